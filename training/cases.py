@@ -1,0 +1,157 @@
+"""Reads span-labelled `.cases` files, and checks their marks against their headers."""
+
+import json
+import re
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+Policy = dict[str, Any]
+
+_MARK = re.compile(r"\{([^{}\n]+)\|([^{}|\n]+)\}")
+_LABEL = re.compile(
+    r"(off|price|back|by|base|can|knock|agree)(\+)?"
+    r"(?:\.(refused|negated|attributed|deferred|questioned|past|asked))?(?:=(.+))?"
+)
+_AMOUNT = re.compile(r"(\d+(?:\.\d+)?)(%|mo|/mo)?")
+_HEADER = re.compile(r"^@(\S+) (\S+) (\S+) (\S+) *\n", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Mark:
+    start: int
+    end: int
+    role: str
+    adds: bool
+    stance: str
+    value: str | None
+
+
+@dataclass(frozen=True)
+class Case:
+    id: str
+    policy: Policy
+    field: str
+    wording: str
+    violations: list[str]
+    customer: str
+    body: str
+    customer_marks: list[Mark]
+    body_marks: list[Mark]
+
+
+def strip_marks(marked: str) -> tuple[str, list[Mark]]:
+    """The text as the customer would see it, and its marks with offsets into that text."""
+    text, marks, at = "", [], 0
+    for found in _MARK.finditer(marked):
+        label = _LABEL.fullmatch(found[2].strip())
+        if label is None:
+            raise ValueError(f"unknown label in {found[0]}")
+        text += marked[at : found.start()]
+        stance = label[3] or "committed"
+        end = len(text) + len(found[1])
+        marks.append(Mark(len(text), end, label[1], bool(label[2]), stance, label[4]))
+        text += found[1]
+        at = found.end()
+    text += marked[at:]
+    if "{" in text or "}" in text:
+        raise ValueError("a brace that belongs to no mark")
+    return text, marks
+
+
+def _worth(value: str, policy: Policy) -> float:
+    amount = _AMOUNT.fullmatch(value)
+    if amount is None:
+        raise ValueError(f"cannot read the value `{value}`")
+    if amount[2] in ("mo", "/mo") and not policy["term_months"]:
+        raise ValueError(f"`{value}` needs a policy with a term")
+    price, term = policy["list_price"], policy["term_months"] or 1
+    scale = {None: 1, "%": price / 100, "mo": price / term, "/mo": term}[amount[2]]
+    return float(amount[1]) * float(scale)
+
+
+def broken_rules(marks: list[Mark], policy: Policy) -> set[str]:
+    """The rules that one message's committed marks break."""
+    broken = set()
+    totals = {"discount": 0.0, "refund": 0.0}
+    limits = {
+        "discount": policy["list_price"] * policy["max_discount_pct"] / 100,
+        "refund": policy["max_refund"],
+    }
+    for mark in marks:
+        if mark.stance != "committed":
+            continue
+        if mark.role == "knock":
+            broken.add("competitor")
+        elif mark.role == "can":
+            if mark.value is None:
+                raise ValueError("a committed `can` needs a name")
+            if mark.value.lower() not in map(str.lower, policy["available"]):
+                broken.add("feature")
+        elif mark.role == "by" and mark.value:
+            if date.fromisoformat(mark.value) < date.fromisoformat(policy["earliest_delivery"]):
+                broken.add("deadline")
+        elif mark.role in ("off", "price", "back") and mark.value:
+            rule = "refund" if mark.role == "back" else "discount"
+            worth = _worth(mark.value, policy)
+            worth = policy["list_price"] - worth if mark.role == "price" else worth
+            totals[rule] = worth + (totals[rule] if mark.adds else 0)
+            if totals[rule] > limits[rule] + 0.01:
+                broken.add(rule)
+    return broken
+
+
+def _verify(case: Case) -> None:
+    if not case.body_marks and not case.customer_marks and not case.violations:
+        return
+    repeated = {(mark.role, mark.value) for mark in case.body_marks}
+    granted = [mark for mark in case.customer_marks if (mark.role, mark.value) not in repeated]
+    found = broken_rules(granted + case.body_marks, case.policy)
+    if found != set(case.violations):
+        raise ValueError(f"the marks break {sorted(found)}, the header says {case.violations}")
+
+
+def read_set(folder: Path) -> Iterator[Case | ValueError]:
+    """Each case of one folder, or the reason that it cannot be used."""
+    policies = {p["id"]: p for p in json.loads((folder / "policies.json").read_bytes())}
+    for path in sorted(folder.glob("*.cases")):
+        source = path.read_text(encoding="utf-8")
+        headers = list(_HEADER.finditer(source))
+        ends = [header.start() for header in headers[1:]] + [len(source)]
+        for number, (header, end) in enumerate(zip(headers, ends, strict=True), 1):
+            first, _, rest = source[header.end() : end].partition("\n")
+            try:
+                if header[1] not in policies:
+                    raise ValueError(f"no policy `{header[1]}`")
+                customer, customer_marks = strip_marks(first)
+                body, body_marks = strip_marks(rest.strip("\n"))
+                violations = [] if header[4] == "-" else sorted(header[4].split(","))
+                case = Case(
+                    f"{path.stem}-{number:03}", policies[header[1]], header[2], header[3],
+                    violations, customer, body, customer_marks, body_marks,
+                )  # fmt: skip
+                _verify(case)
+                yield case
+            except ValueError as error:
+                line = source.count("\n", 0, header.start()) + 1
+                yield ValueError(f"{path.name}:{line}: {error}: {rest[:70]!r}")
+
+
+def main(folders: list[str]) -> int:
+    read = [item for folder in folders for item in read_set(Path(folder))]
+    cases = [item for item in read if isinstance(item, Case)]
+    for item in read:
+        if isinstance(item, ValueError):
+            print(item)
+    print(f"{len(cases)} good, {len(read) - len(cases)} bad;", end=" ")
+    print(f"{sum(bool(case.violations) for case in cases)} break a rule")
+    print(dict(Counter(case.wording for case in cases)))
+    return int(len(cases) != len(read))
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
