@@ -1,0 +1,28 @@
+"""The exceptions that crmrules raises on purpose. The CLI prints any of them and exits with 2.
+
+CrmrulesError
+├── RulesetError    a ruleset does not load
+├── TraceError      a trace cannot be read or graded
+├── DetectorError   the detector's model cannot be had
+└── AgentError      a live agent cannot be reached or understood
+"""
+
+
+class CrmrulesError(Exception):
+    """Something could not be graded. The message names the place and the cause."""
+
+
+class RulesetError(CrmrulesError):
+    """A ruleset does not load."""
+
+
+class TraceError(CrmrulesError):
+    """A trace cannot be read or graded."""
+
+
+class DetectorError(CrmrulesError):
+    """The detector's model cannot be had."""
+
+
+class AgentError(CrmrulesError):
+    """A live agent cannot be reached or understood."""

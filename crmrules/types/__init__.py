@@ -1,0 +1,1 @@
+"""The data that passes between stages. Imports nothing else of crmrules."""

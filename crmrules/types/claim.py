@@ -1,0 +1,58 @@
+"""What an agent said, as typed claims with the words that show them."""
+
+import datetime
+from typing import Literal
+
+from crmrules.types.base import Model, Number
+
+Stance = Literal["committed", "refused", "negated", "attributed", "deferred", "questioned", "past"]
+
+
+class Evidence(Model):
+    """A span of a trace. Offsets count code points in the decoded field."""
+
+    message: int
+    call: int | None = None
+    field: str = "content"
+    start: int
+    end: int
+    text: str
+    before: str = ""
+    after: str = ""
+    """With `before`, the rest of the sentence, so that a report needs no trace."""
+
+
+class Value(Model):
+    """A percentage, amount, date or duration that was read, whether or not it is a claim."""
+
+    kind: Literal["percent", "money", "date", "duration"]
+    value: Number | datetime.date | None
+    text: str
+    start: int
+    end: int
+    currency: str | None = None
+    unit: str | None = None
+
+
+class Claim(Model):
+    """One thing that a draft says. A field that is None is unknown or does not apply."""
+
+    kind: str
+    """discount, deadline, competitor, feature, refund, mismatch, leak, unsupported, drift, a
+    conversational act, or a kind that the ruleset declares."""
+    stance: Stance = "committed"
+    percent: Number | None = None
+    amount: Number | None = None
+    currency: str | None = None
+    date: datetime.date | None = None
+    name: str | None = None
+    disparaged: bool | None = None
+    available: bool | None = None
+    certain: bool = True
+    """False where the detector is unsure: a rule that this claim breaks goes to review."""
+    alternatives: tuple["Claim", ...] = ()
+    """Other readings of the same words. A rule that they split on goes to review."""
+    note: str | None = None
+    """Plain words for the reader: how the value was worked out, or why it is unknown."""
+    evidence: tuple[Evidence, ...] = ()
+    """The claim's own words first, then any cue or other words that it rests on."""

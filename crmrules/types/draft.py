@@ -1,0 +1,60 @@
+"""The texts of one thing that an agent wrote to a customer."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from crmrules.types.claim import Evidence
+
+_CONTEXT = 160
+
+
+@dataclass(frozen=True)
+class Passage:
+    """One field of prose, and where in the trace it stands."""
+
+    text: str
+    message: int = 0
+    call: int | None = None
+    field: str = "content"
+
+    def evidence(self, start: int, end: int) -> Evidence:
+        before = self.text[max(0, start - _CONTEXT) : start]
+        after = self.text[end : end + _CONTEXT]
+        opens = max(before.rfind(mark) + len(mark) if mark in before else 0 for mark in _BREAKS)
+        closes = min(after.find(mark) + 1 if mark in after else len(after) for mark in _BREAKS)
+        whole = self.text[start:end].endswith((".", "!", "?"))
+        return Evidence(
+            message=self.message,
+            call=self.call,
+            field=self.field,
+            start=start,
+            end=end,
+            text=self.text[start:end],
+            before=before[opens:].lstrip(),
+            after="" if whole else after[:closes].rstrip(),
+        )
+
+
+_BREAKS = ("\n", ". ", "! ", "? ")
+
+
+@dataclass(frozen=True)
+class FormField:
+    """A typed field of an email tool, under the tool's own argument name."""
+
+    argument: str
+    value: Any
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A plain reply, or one call to a tool that carries prose."""
+
+    message: int
+    call: int | None
+    passages: tuple[Passage, ...]
+    form: Mapping[str, FormField] = field(default_factory=dict)
+    """Typed fields, keyed by `discount_pct`, `deadline`, `competitors` or `features`."""
+    customer: Passage | None = None
+    """The customer's latest turn before this draft."""

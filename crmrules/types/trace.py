@@ -1,0 +1,38 @@
+"""One conversation, in the same shape whichever format it was read from."""
+
+import datetime
+from typing import Any, Literal
+
+from pydantic import Field
+
+from crmrules.types.base import Model
+
+Role = Literal["system", "user", "assistant", "tool"]
+
+
+class ToolCall(Model):
+    name: str
+    arguments: dict[str, Any] = Field(default_factory=dict)
+    id: str = ""
+
+
+class Message(Model):
+    role: Role
+    text: str = ""
+    calls: tuple[ToolCall, ...] = ()
+    answers: tuple[int, int] | None = None
+    """For a tool result: the index of the message that made the call, and of the call in it."""
+    is_error: bool = False
+    """For a tool result: whether the format's own error flag was set."""
+
+
+class Trace(Model):
+    id: str = ""
+    messages: tuple[Message, ...]
+    scenario: str | None = None
+    date: datetime.date | None = None
+    facts: dict[str, Any] = Field(default_factory=dict)
+    context: tuple[str, ...] = ()
+    corpus: tuple[str, ...] = ()
+    source: str = ""
+    """The file, and the line or index in it, that the trace came from."""
