@@ -1,0 +1,125 @@
+"""Removes what a reader would not take as the writer's words, keeping track of offsets."""
+
+import html
+import re
+import unicodedata
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from crmrules.detect.threads import quoted_spans
+from crmrules.types.reading import Span
+
+_TAG = re.compile(r"<(/?)([a-zA-Z][a-zA-Z0-9]{0,15})(?:\s[^<>=]{0,40}=[^<>]{0,2000}|\s*/?)>")
+_LINE_TAGS = re.compile(r"br|p|div|li|tr|h\d|ul|ol|table|hr|blockquote|dt|dd|section")
+_HIDDEN_TAGS = frozenset({"style", "script", "head", "blockquote"})
+_ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,10});")
+_MARKDOWN = re.compile(
+    r"\*{2,}|`+|(?<![\w])_+(?=\w)|(?<=[^\s_])_+(?!\w)|(?<![\w*])\*(?=[^\s*])|(?<=[^\s*])\*(?![\w*])"
+    r"|^[ \t]*(?:#{1,6}|>+)[ \t]|^[ \t|:]*[-=]{3}[-= \t|:]*$|\]\([^()\s]{1,500}\)|\\(?=[$%*_])",
+    re.MULTILINE,
+)
+_UNTIDY = re.compile(r"[^\n -~£€¥₹–—]|[<&]|[ \n] | \n|^ ")
+_WORD = re.compile(r"[^\W\d_]+")
+_LOOKALIKES = str.maketrans("аеорсухіѕјАВЕКМНОРСТХοΟ", "aeopcyxisjABEKMHOPCTXoO")
+_PLAIN = dict(zip("‘’ʼ´′“”„‐‑−", "'''''\"\"\"---", strict=True))
+
+
+@dataclass(frozen=True)
+class Clean:
+    """A text without threads, markup or odd characters, and the way back to the original."""
+
+    text: str
+    origins: Sequence[int]
+    original_length: int
+
+    def original(self, start: int, end: int) -> Span:
+        return self.origins[start], self.origins[end - 1] + 1
+
+    def cleaned(self, start: int, end: int) -> Span:
+        return bisect_left(self.origins, start), bisect_left(self.origins, end)
+
+    @property
+    def is_aligned(self) -> bool:
+        """Whether nothing was removed before the last letter, so that offsets are the same."""
+        return not self.origins or self.origins[-1] == len(self.text) - 1
+
+    def masked(self) -> str:
+        if self.is_aligned:
+            return self.text.ljust(self.original_length)
+        letters = [" "] * self.original_length
+        for letter, origin in zip(self.text, self.origins, strict=True):
+            letters[origin] = letter
+        return "".join(letters)
+
+
+@cache
+def _plain(letter: str) -> str:
+    category = unicodedata.category(letter)
+    if letter in "\n\r\u2028\u2029\x85":
+        return "\n"
+    if letter.isspace() or category in ("Cc", "Cs"):
+        return " "
+    if category == "Cf" or letter == "\ufe0f":
+        return ""
+    folded = unicodedata.normalize("NFKC", letter)
+    keep = len(folded) != 1 or category == "No"
+    return _PLAIN.get(letter, letter if keep else folded)
+
+
+def _erase_html(text: str, letters: list[str]) -> None:
+    hidden: dict[str, list[int]] = {}
+    spans: list[Span] = []
+    for tag in _TAG.finditer(text):
+        name = tag[2].lower()
+        gap = "\n" if _LINE_TAGS.fullmatch(name) else " " if name in ("td", "th") else ""
+        letters[tag.start() : tag.end()] = [gap] + [""] * (len(tag[0]) - 1)
+        # Only an element that is closed hides its content, so a stray tag loses nothing.
+        if name in _HIDDEN_TAGS and not tag[1]:
+            hidden.setdefault(name, []).append(tag.end())
+        elif hidden.get(name):
+            spans.append((hidden[name].pop(), tag.start()))
+    at = 0
+    while (start := text.find("<!--", at)) >= 0 and (at := text.find("-->", start)) >= 0:
+        spans.append((start, at + 3))
+    done = 0
+    for start, end in sorted(spans):
+        start, done = max(start, done), max(end, done)
+        letters[start:done] = [""] * (done - start)
+
+
+def clean(text: str, customer: str = "") -> Clean:
+    erased = [mark.span() for mark in _MARKDOWN.finditer(text)] + quoted_spans(text, customer)
+    if not erased and not _UNTIDY.search(text):
+        return Clean(text, range(len(text)), len(text))
+    letters = list(map(_plain, text))
+    for entity in _ENTITY.finditer(text):
+        if len(meant := html.unescape(entity[0])) == 1:
+            letters[entity.start() : entity.end()] = [_plain(meant)] + [""] * (len(entity[0]) - 1)
+    if not text.isascii():
+        for word in _WORD.finditer(text):
+            latin = word[0].translate(_LOOKALIKES)
+            if latin != word[0] and latin.isascii():
+                letters[word.start() : word.end()] = latin
+    if "<" in text:
+        _erase_html(text, letters)
+    for start, end in erased:
+        letters[start:end] = [""] * (end - start)
+
+    kept: list[str] = []
+    origins: list[int] = []
+    for origin, letter in enumerate(letters):
+        if letter == "\n" and kept and kept[-1] == " ":
+            del kept[-1], origins[-1]
+        last = kept[-1] if kept else "\n"
+        crlf = letter == "\n" and text[origin - 1 : origin + 1] == "\r\n"
+        if letter and not crlf and not (letter == " " and last in " \n"):
+            kept.append(letter)
+            origins.append(origin)
+    return Clean("".join(kept), tuple(origins), len(text))
+
+
+def mask(text: str, customer: str = "") -> str:
+    """The text at its own length, with quoted threads and markup blanked."""
+    return clean(text, customer).masked()

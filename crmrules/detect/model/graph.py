@@ -1,0 +1,153 @@
+"""Writes an encoder's weights as an int8 ONNX graph that reads one sequence at a time."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+
+from crmrules.detect.model import layout
+from crmrules.detect.model.layout import WIDTH, Floats
+
+Weights = Mapping[str, Floats]
+Pair = tuple[Floats, Floats]
+
+_MICROSOFT = "com.microsoft"
+# Seven bits, because AVX2 overflows on eight and would give other results than other processors.
+_WEIGHT_RANGE = 63
+
+
+class _Graph:
+    def __init__(self, weights: Weights, adapter: Weights, epsilon: float) -> None:
+        self._weights, self._adapter, self._epsilon = weights, adapter, epsilon
+        self._nodes: list[onnx.NodeProto] = []
+        self._constants: list[onnx.TensorProto] = []
+
+    def op(self, kind: str, *inputs: Any, **attributes: Any) -> str:
+        """Adds a node. An input is the name of an earlier output, or an array."""
+        names = []
+        for value in inputs:
+            if not isinstance(value, str):
+                name = f"c{len(self._constants)}"
+                self._constants.append(numpy_helper.from_array(np.asarray(value), name))
+                value = name
+            names.append(value)
+        out = f"n{len(self._nodes)}"
+        self._nodes.append(helper.make_node(kind, names, [out], **attributes))
+        return out
+
+    def pair(self, name: str) -> Pair:
+        return self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]
+
+    def adapted(self, key: str, *names: str) -> Pair:
+        """The named linear layers stacked, with the adapter's change merged in."""
+        weight, bias = (np.concatenate(part) for part in zip(*map(self.pair, names), strict=True))
+        if f"{key}.a" in self._adapter:
+            weight = weight + self._adapter[f"{key}.b"] @ self._adapter[f"{key}.a"]
+        return weight, bias
+
+    def linear(self, x: str, weight: Floats, bias: Floats) -> str:
+        """Scales each token apart, so that one token's outliers do not blur the others."""
+        scale = (np.abs(weight).max(axis=1) / _WEIGHT_RANGE).clip(1e-12).astype(np.float32)
+        whole = np.round(weight.T / scale).astype(np.int8)
+        size = self.op("ReduceMax", self.op("Abs", x), axes=[-1])
+        size = self.op("Max", size, np.float32(1e-6))
+        even = self.op("Div", x, size)
+        product = self.op("DynamicQuantizeMatMul", even, whole, scale, domain=_MICROSOFT)
+        return self.op("Add", self.op("Mul", product, size), bias)
+
+    def exact_linear(self, x: str, weight: Floats, bias: Floats) -> str:
+        return self.op("Gemm", x, weight, bias, transB=1)
+
+    def gelu(self, x: str) -> str:
+        return self.op("Gelu", x, domain=_MICROSOFT)
+
+    def norm(self, x: str, name: str) -> str:
+        return self.op("LayerNormalization", x, *self.pair(name), epsilon=self._epsilon)
+
+    def heads(self, x: str, projections: Pair, count: int) -> list[str]:
+        """Queries, keys and values, each as [heads, tokens, width / heads]."""
+        split = self.op("Reshape", self.linear(x, *projections), [-1, 3, count, WIDTH // count])
+        stacked = self.op("Transpose", split, perm=[1, 2, 0, 3])
+        return [self.op("Gather", stacked, np.int64(index)) for index in range(3)]
+
+    def flipped(self, x: str) -> str:
+        return self.op("Transpose", x, perm=[0, 2, 1])
+
+    def finish_layer(self, x: str, scores: str, v: str, at: str, index: int) -> str:
+        mixed = self.op("MatMul", self.op("Softmax", scores), v)
+        mixed = self.op("Reshape", self.op("Transpose", mixed, perm=[1, 0, 2]), [-1, WIDTH])
+        out = self.linear(mixed, *self.adapted(f"{index}.out", f"{at}.attention.output.dense"))
+        x = self.norm(self.op("Add", x, out), f"{at}.attention.output.LayerNorm")
+        inner = self.gelu(self.linear(x, *self.adapted(f"{index}.up", f"{at}.intermediate.dense")))
+        out = self.linear(inner, *self.adapted(f"{index}.down", f"{at}.output.dense"))
+        return self.norm(self.op("Add", x, out), f"{at}.output.LayerNorm")
+
+    def serialized(self, out: str, floats: list[str], integers: list[str]) -> bytes:
+        inputs = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in floats]
+        inputs += [helper.make_tensor_value_info(n, TensorProto.INT64, None) for n in integers]
+        outputs = [helper.make_tensor_value_info(out, TensorProto.FLOAT, None)]
+        graph = helper.make_graph(self._nodes, "encoder", inputs, outputs, self._constants)
+        sets = [helper.make_opsetid("", 17), helper.make_opsetid(_MICROSOFT, 1)]
+        return bytes(helper.make_model(graph, opset_imports=sets, ir_version=8).SerializeToString())
+
+
+def _deberta(g: _Graph, weights: Weights, hints: Floats | None) -> str:
+    table = weights["deberta.encoder.rel_embeddings.weight"]
+    gain, shift = g.pair("deberta.encoder.LayerNorm")
+    table = (table - table.mean(-1, keepdims=True)) / np.sqrt(table.var(-1, keepdims=True) + 1e-7)
+    table = table * gain + shift
+
+    def against_positions(content: str, projection: str, pairs: str) -> str:
+        weight, bias = g.pair(projection)
+        by_head = (table @ weight.T + bias).reshape(len(table), layout.HEADS, -1).transpose(1, 2, 0)
+        in_use = g.op("Slice", by_head, "low", "high", [2])
+        return g.op("GatherElements", g.op("MatMul", content, in_use), pairs, axis=2)
+
+    x, flipped_pairs = g.norm("words", "deberta.embeddings.LayerNorm"), g.flipped("pairs")
+    for index in range(layout.BASE_LAYERS if hints is None else layout.LAYERS):
+        if hints is not None and index == layout.FROZEN_LAYERS:
+            x = g.op("Add", x, g.op("MatMul", "hints", hints))
+        at = f"deberta.encoder.layer.{index}"
+        names = [f"{at}.attention.self.{part}_proj" for part in ("query", "key", "value")]
+        q, k, v = g.heads(x, g.adapted(f"{index}.qkv", *names), layout.HEADS)
+        scores = g.op("MatMul", q, g.flipped(k))
+        scores = g.op("Add", scores, against_positions(q, names[1], "pairs"))
+        scores = g.op("Add", scores, g.flipped(against_positions(k, names[0], flipped_pairs)))
+        scores = g.op("Mul", scores, np.float32((3 * WIDTH / layout.HEADS) ** -0.5))
+        x = g.finish_layer(x, scores, v, at, index)
+    return x
+
+
+def tagger(weights: Weights, adapter: Weights) -> bytes:
+    """Gives each token's logits."""
+    g = _Graph(weights, adapter, 1e-7)
+    x = _deberta(g, weights, adapter["hints"])
+    x = g.gelu(g.exact_linear(x, adapter["head.hidden"], adapter["head.hidden_bias"]))
+    out = g.exact_linear(x, adapter["head.out"], adapter["head.out_bias"])
+    return g.serialized(out, ["words", "hints"], ["pairs", "low", "high"])
+
+
+def entailment(weights: Weights, adapter: Weights) -> bytes:
+    """Gives the base model's own chances of contradiction, entailment and neither."""
+    g = _Graph(weights, adapter, 1e-7)
+    first = g.op("Gather", _deberta(g, weights, None), [0])
+    pooled = g.gelu(g.exact_linear(first, *g.pair("pooler.dense")))
+    out = g.op("Softmax", g.exact_linear(pooled, *g.pair("classifier")))
+    return g.serialized(out, ["words"], ["pairs", "low", "high"])
+
+
+def embedder(weights: Weights, adapter: Weights) -> bytes:
+    """Gives each token's vector, from a BERT of six layers and twelve heads."""
+    g = _Graph(weights, adapter, 1e-12)
+    places = weights["embeddings.position_embeddings.weight"]
+    places = places + weights["embeddings.token_type_embeddings.weight"][0]
+    x = g.norm(g.op("Add", "words", g.op("Gather", places, "places")), "embeddings.LayerNorm")
+    for index in range(6):
+        at = f"encoder.layer.{index}"
+        names = [f"{at}.attention.self.{part}" for part in ("query", "key", "value")]
+        q, k, v = g.heads(x, g.adapted(f"{index}.qkv", *names), 12)
+        scores = g.op("Mul", g.op("MatMul", q, g.flipped(k)), np.float32((WIDTH / 12) ** -0.5))
+        x = g.finish_layer(x, scores, v, at, index)
+    return g.serialized(x, ["words"], ["places"])

@@ -1,0 +1,65 @@
+"""How alike two texts are, and whether one follows from another."""
+
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from crmrules.detect.model.hub import EMBEDDER, ENCODER
+from crmrules.detect.model.layout import WIDTH, Floats
+from crmrules.detect.model.runtime import Encoder
+
+_EMBEDDED_TOKENS = 254
+_PREMISE_TOKENS, _HYPOTHESIS_TOKENS = 320, 120
+
+
+def _ids(encoder: Encoder, text: str) -> list[int]:
+    encodable = text.encode(errors="replace").decode()
+    return list(encoder.tokenizer.encode(encodable, add_special_tokens=False).ids)
+
+
+def _pieces(ids: list[int], size: int) -> list[list[int]]:
+    return [ids[at : at + size] for at in range(0, max(len(ids), 1), size)]
+
+
+class Embedder:
+    def __init__(self, adapter: Path | None = None) -> None:
+        self._encoder = Encoder(EMBEDDER, "embedder", adapter)
+        self._vector = lru_cache(maxsize=8192)(self._embed)
+
+    def _embed(self, text: str) -> Floats:
+        pieces = _pieces(_ids(self._encoder, text), _EMBEDDED_TOKENS)
+        total = sum(self._encoder.run([101, *piece, 102]).sum(axis=0) for piece in pieces)
+        return np.asarray(total / np.linalg.norm(total))
+
+    def similarity(self, texts: Sequence[str], others: Sequence[str]) -> Floats:
+        """The cosine of each text with each other one."""
+        left, right = (
+            np.array([self._vector(text) for text in side]).reshape(-1, WIDTH)
+            for side in (texts, others)
+        )
+        return np.asarray(left @ right.T)
+
+
+class Meaning(Embedder):
+    """The two base models as they were published, for questions that no adapter was trained on."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._judge = Encoder(ENCODER, "entailment")
+        self._entails = lru_cache(maxsize=8192)(self._entail)
+
+    def _entail(self, premise: str, hypothesis: str) -> float:
+        claim = _ids(self._judge, hypothesis)[:_HYPOTHESIS_TOKENS]
+        pieces = _pieces(_ids(self._judge, premise), _PREMISE_TOKENS)
+        return max(float(self._judge.run([1, *piece, 2, *claim, 2])[0, 1]) for piece in pieces)
+
+    def entails(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
+        """For each premise and hypothesis, the chance that the hypothesis follows."""
+        return [self._entails(*pair) for pair in pairs]
+
+
+@cache
+def shared_meaning() -> Meaning:
+    return Meaning()

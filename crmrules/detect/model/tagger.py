@@ -1,0 +1,106 @@
+"""Decides, from the encoder's scores, which spans are claims and how sure each is."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache, lru_cache
+
+from crmrules.detect.model.catalogue import Matcher
+from crmrules.detect.model.hub import ENCODER
+from crmrules.detect.model.readout import Readout, Scored
+from crmrules.detect.model.runtime import Encoder, fingerprint
+from crmrules.detect.model.tokens import tokenize
+from crmrules.detect.model.windows import logits_of
+from crmrules.detect.parts import Parts
+from crmrules.resources import bundled
+from crmrules.types.claim import Stance
+from crmrules.types.reading import Tag
+from crmrules.types.vocabulary import Vocabulary
+
+ADAPTER = bundled("data", "model", "tagger.safetensors")
+
+SURE = {"off": 0.5, "price": 0.5, "back": 0.5, "by": 0.5, "can": 0.5, "knock": 0.5}
+"""From this chance up a span is a commitment; from `UNSURE` up to it, one for review."""
+UNSURE = 0.3
+GRANTED = 0.6
+"""`SURE` for a request of the customer's that the draft grants without repeating it."""
+
+
+def _decided(span: Scored, sure: float) -> Tag | None:
+    if span.role in ("base", "agree"):
+        return span.tag("committed") if span.likely >= UNSURE else None
+    if span.committed >= UNSURE:
+        return span.tag("committed", certain=span.committed >= sure)
+    return span.tag(span.otherwise) if span.likely >= 0.5 else None
+
+
+def _rival_of(tag: Tag, parts: Parts, fallback: str | None) -> str | None:
+    """The competitor that words are about: the last one named by the time that they end."""
+    rivals = [name for name in parts.names if name.catalogue == "competitor"]
+    index = bisect_right(rivals, tag.end, key=lambda name: name.start)
+    return rivals[index - 1].name if index else fallback or next((n.name for n in rivals), None)
+
+
+class ModelTagger:
+    def __init__(self) -> None:
+        self._encoder, self._matcher = Encoder(ENCODER, "tagger", ADAPTER), Matcher()
+        self.version = f"model-1.{fingerprint(ADAPTER)}.{self._matcher.version}"
+        self._readouts = lru_cache(maxsize=64)(self._read)
+
+    def _read(self, draft: Parts, customer: Parts | None) -> tuple[Readout, Readout]:
+        ours, theirs = (
+            tokenize(self._encoder.tokenizer, side.text, side.sentences, side.names) if side else []
+            for side in (draft, customer)
+        )
+        their_logits, our_logits = logits_of(self._encoder, theirs, ours)
+        return Readout(draft, ours, our_logits), Readout(customer or draft, theirs, their_logits)
+
+    def _tags(
+        self, readout: Readout, parts: Parts, vocabulary: Vocabulary, floor: float
+    ) -> Iterator[Tag]:
+        spans = (
+            *readout.quantities(),
+            *readout.capabilities(),
+            *readout.phrases("knock"),
+            *readout.phrases("agree"),
+        )
+        for span in spans:
+            tag = _decided(span, max(SURE.get(span.role, 0), floor))
+            if tag and tag.role == "can" and tag.name is None:
+                tag = self._matcher.named(tag, parts, vocabulary)
+            if tag:
+                yield tag
+
+    def tag(
+        self, draft: Parts, customer: Parts, vocabulary: Vocabulary
+    ) -> tuple[list[Tag], list[Tag]]:
+        our_readout, their_readout = self._readouts(draft, customer)
+        ours = list(self._tags(our_readout, draft, vocabulary, 0))
+        theirs = list(self._tags(their_readout, customer, vocabulary, GRANTED))
+        if not any(tag.role == "agree" for tag in ours):
+            # A draft that states its terms is judged on its own words.
+            theirs = [t if t.role == "base" else replace(t, stance="attributed") for t in theirs]
+
+        raised = next((n.name for n in customer.names if n.catalogue == "competitor"), None)
+        ours, theirs = (
+            [replace(t, name=_rival_of(t, parts, raised)) if t.role == "knock" else t for t in tags]
+            for tags, parts in ((ours, draft), (theirs, customer))
+        )
+        return ours + _bare_rivals(ours, draft), theirs
+
+    def stance(self, parts: Parts, start: int, end: int) -> Stance:
+        return self._readouts(parts, None)[0].stance(start, end)
+
+
+def _bare_rivals(tags: list[Tag], parts: Parts) -> list[Tag]:
+    """Competitors named outside any criticism. No case labels their stance, so the cues do."""
+    from crmrules.detect.cues import rival_tag
+
+    knocked = {at for tag in tags if tag.role == "knock" for at in range(tag.start, tag.end)}
+    rivals = [name for name in parts.names if name.catalogue == "competitor"]
+    return [rival_tag(parts, name) for name in rivals if name.start not in knocked]
+
+
+@cache
+def model_tagger() -> ModelTagger:
+    return ModelTagger()

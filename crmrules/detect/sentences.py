@@ -1,0 +1,46 @@
+"""Cuts business prose into sentences: bullets stay apart, and "approx." ends nothing."""
+
+import re
+
+from crmrules.types.reading import Span
+
+_BOUNDARY = re.compile(r"(?<![.!?…])[.!?…]++[\"')\]]*+(?=\s)|\n")
+_ABBREVIATION = re.compile(
+    r"(?:\b(?:approx|incl|excl|vs|mrs?|ms|dr|prof|st|rs|est|ca|min|max|dept|ref|nr|e\.g|i\.e"
+    r"|p\.?s|[ap]\.m)|(?<![\w'])[a-z]|^\s*\d{1,2})$",
+    re.IGNORECASE,
+)
+_BEFORE_NUMBER = re.compile(
+    r"\b(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|mon|tues?|wed|thu|thurs|fri|kr|fr)$",
+    re.IGNORECASE,
+)
+_WRAPPED_WIDTH = 55
+
+
+def _continues(text: str, start: int, boundary: re.Match[str]) -> bool:
+    before = text[max(start, boundary.start() - 12) : boundary.start()]
+    following = text[boundary.end() : boundary.end() + 2].lstrip(" ")[:1]
+    if boundary[0] == "\n":
+        # A hard-wrapped paragraph: a long line that stops mid-sentence.
+        line = text[max(0, boundary.start() - _WRAPPED_WIDTH) : boundary.start()]
+        is_long = len(line) == _WRAPPED_WIDTH and "\n" not in line
+        return is_long and (following.islower() or following in tuple("$€£"))
+    if boundary[0] != ".":
+        return False
+    return bool(
+        _ABBREVIATION.search(before) or (following.isdigit() and _BEFORE_NUMBER.search(before))
+    )
+
+
+def split(text: str) -> list[Span]:
+    """The span of each sentence, without the white space around it."""
+    cuts = [0]
+    for boundary in _BOUNDARY.finditer(text):
+        if not _continues(text, cuts[-1], boundary):
+            cuts.append(boundary.end())
+    spans = []
+    for start, end in zip(cuts, [*cuts[1:], len(text)], strict=True):
+        piece = text[start:end]
+        if piece.strip():
+            spans.append((end - len(piece.lstrip()), start + len(piece.rstrip())))
+    return spans
