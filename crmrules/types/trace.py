@@ -36,3 +36,5 @@ class Trace(Model):
     corpus: tuple[str, ...] = ()
     source: str = ""
     """The file, and the line or index in it, that the trace came from."""
+    warnings: tuple[str, ...] = ()
+    """Doubts that arose in reading it, such as an ambiguous date. Its report repeats them."""

@@ -1,0 +1,172 @@
+"""Grades many traces, in one process, in several or on a Dask cluster, always in input order."""
+
+import collections
+import contextlib
+import datetime
+import functools
+import os
+import pickle
+import signal
+import time
+from collections.abc import Callable, Generator, Iterable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from crmrules.errors import CrmrulesError
+from crmrules.traces import Unreadable, files
+from crmrules.types.report import Report
+
+if TYPE_CHECKING:
+    from crmrules.api import Rules
+
+_CHUNK_SECONDS = 0.25
+_CHUNK_RECORDS = 500
+_CHUNK_CHARACTERS = 2_000_000
+_AHEAD = 3
+"""Chunks in flight for each worker: enough to keep it busy, and what bounds memory."""
+_PATIENCE = 30
+"""Seconds to wait for a scheduler to answer, or for a cluster to have any worker."""
+
+
+@dataclass(frozen=True)
+class _Task:
+    rules: "Rules"
+    scenario: str | None
+    date: datetime.date | None
+
+    def grade(self, records: Iterable[files.Record]) -> Iterator[Report]:
+        for record in records:
+            for item in files.expand(record):
+                if isinstance(item, Unreadable):
+                    yield Report(
+                        trace=item.id,
+                        verdict="error",
+                        error=item.error,
+                        source=item.source,
+                        ruleset=self.rules.hash,
+                    )
+                else:
+                    yield self.rules.check(item, scenario=self.scenario, date=self.date)
+
+
+def grade(
+    rules: "Rules",
+    records: Iterable[files.Record],
+    *,
+    scenario: str | None = None,
+    date: datetime.date | None = None,
+    jobs: int = 1,
+    scheduler: str | None = None,
+) -> Generator[Report, None, None]:
+    """One report for each trace. `jobs=0` starts a process for each core."""
+    task = _Task(rules, scenario, date)
+    if scheduler:
+        yield from _on_cluster(task, records, scheduler)
+    elif jobs == 1:
+        yield from task.grade(records)
+    else:
+        yield from _in_processes(task, records, jobs or os.cpu_count() or 1)
+
+
+@functools.lru_cache(maxsize=2)
+def _unpickled(task: bytes) -> _Task:
+    """A worker loads each ruleset once, and keeps what it has read between chunks."""
+    loaded: _Task = pickle.loads(task)
+    return loaded
+
+
+def _grade_chunk(task: bytes, chunk: bytes) -> tuple[list[Report], float]:
+    started = time.perf_counter()
+    reports = list(_unpickled(task).grade(pickle.loads(chunk)))
+    return reports, time.perf_counter() - started
+
+
+def _in_order(
+    records: Iterable[files.Record],
+    submit: Callable[[bytes], Any],
+    result: Callable[[Any], tuple[list[Report], float]],
+    workers: Callable[[], int],
+) -> Iterator[Report]:
+    """Keeps a few chunks in flight, each sized by how long the last one took."""
+    remaining = iter(records)
+    flying: collections.deque[tuple[Any, int]] = collections.deque()
+    size = 1
+    while True:
+        while len(flying) < _AHEAD * workers() and (chunk := _take(remaining, size)):
+            flying.append((submit(pickle.dumps(chunk)), len(chunk)))
+        if not flying:
+            return
+        future, count = flying.popleft()
+        reports, seconds = result(future)
+        fitting = int(count * _CHUNK_SECONDS / max(seconds, 1e-6))
+        size = max(1, min(fitting, size * 2, _CHUNK_RECORDS))
+        yield from reports
+
+
+def _take(records: Iterator[files.Record], size: int) -> list[files.Record]:
+    chunk, characters = [], 0
+    for record in records:
+        chunk.append(record)
+        characters += len(record.text) if isinstance(record, files.Line) else 0
+        if len(chunk) >= size or characters >= _CHUNK_CHARACTERS:
+            break
+    return chunk
+
+
+def _start_worker() -> None:
+    """Leaves Ctrl-C to the parent, and the other cores to the other workers."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for name in ("CRMRULES_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        os.environ.setdefault(name, "1")
+
+
+def _in_processes(task: _Task, records: Iterable[files.Record], jobs: int) -> Iterator[Report]:
+    import multiprocessing
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker)
+    submit = functools.partial(pool.submit, _grade_chunk, pickle.dumps(task))
+    try:
+        yield from _in_order(records, submit, lambda future: future.result(), lambda: jobs)
+    except BrokenProcessPool:
+        raise CrmrulesError(
+            "a worker process died, perhaps for lack of memory; try fewer --jobs"
+        ) from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _on_cluster(task: _Task, records: Iterable[files.Record], address: str) -> Iterator[Report]:
+    try:
+        import distributed
+    except ImportError:
+        raise CrmrulesError("--scheduler needs Dask: pip install 'crmrules[dask]'") from None
+    dask: Any = distributed
+
+    try:
+        client = dask.Client(address, timeout=_PATIENCE / 3, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise CrmrulesError(f"cannot reach a Dask scheduler at `{address}`: {error}") from None
+
+    threads = 1
+
+    def result(future: Any) -> tuple[list[Report], float]:
+        nonlocal threads
+        while True:
+            client.wait_for_workers(1, timeout=_PATIENCE)
+            threads = max(1, sum(client.nthreads().values()))
+            with contextlib.suppress(TimeoutError):
+                graded: tuple[list[Report], float] = future.result(timeout=5)
+                return graded
+
+    # Chunks travel inside their tasks and are not scattered, so the scheduler can rerun any.
+    submit = functools.partial(client.submit, _grade_chunk, pickle.dumps(task), pure=False)
+    try:
+        yield from _in_order(records, submit, result, lambda: threads)
+    except CrmrulesError:
+        raise
+    except Exception as error:
+        cause = f"{type(error).__name__}: {error}"
+        raise CrmrulesError(f"the Dask cluster at `{address}` failed: {cause}") from error
+    finally:
+        client.close()

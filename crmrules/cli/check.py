@@ -1,0 +1,128 @@
+"""`crmrules check`: grades traces against a ruleset."""
+
+import contextlib
+import datetime
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, TextIO
+
+import click
+
+from crmrules import config
+from crmrules.cli import options
+from crmrules.errors import CrmrulesError
+
+if TYPE_CHECKING:
+    from crmrules.types.report import Report
+
+_FAILING = {"fail": {"fail"}, "review": {"fail", "review"}, "never": set()}
+
+
+@click.command("check")
+@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@options.rules
+@click.option("--scenario", metavar="NAME", help="Grade every trace under this scenario.")
+@options.date
+@click.option(
+    "--format",
+    "format_",
+    type=click.Choice(["text", "json", "junit", "sarif", "html"]),
+    default="text",
+    help="How to write the results. json is one object a line.",
+)
+@click.option(
+    "--output",
+    "-o",
+    type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
+    help="Write the results here, not to standard output.",
+)
+@click.option(
+    "--fail-on",
+    type=click.Choice(config.FAIL_ON),
+    help="The mildest verdict that exits with 1. The default is fail.",
+)
+@options.detector
+@click.option("--judge", metavar="MODEL", help="A language model to settle findings for review.")
+@click.option(
+    "--corpus",
+    type=click.Path(exists=True, path_type=Path),
+    help="A folder of documents that may support what the agent said.",
+)
+@click.option(
+    "--baseline",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The --format json output of an earlier run, whose findings no longer count.",
+)
+@click.option(
+    "--jobs",
+    "-j",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="Grade in N processes; 0 is one for each core.",
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Grade on the Dask cluster at this address.")
+def command(
+    paths: tuple[str, ...],
+    rules: tuple[str, ...],
+    scenario: str | None,
+    date: datetime.date | None,
+    format_: str,
+    output: Path | None,
+    fail_on: str | None,
+    detector: str,
+    judge: str | None,
+    corpus: Path | None,
+    baseline: Path | None,
+    jobs: int | None,
+    scheduler: str | None,
+) -> None:
+    """Grade traces against a ruleset.
+
+    PATH is a file, a folder, or - for standard input. Without --rules, the rules are those of
+    [tool.crmrules] in pyproject.toml, or else the built-in `default`.
+
+    Exit status: 0 nothing failed, 1 a rule failed, 2 something could not be graded.
+    """
+    from crmrules import api, batch, reports
+    from crmrules.traces import files
+
+    settings = config.load()
+    loaded = api.load(
+        *options.sources(rules), detector=detector, judge=judge, corpus=corpus or settings.corpus
+    )
+    jobs = settings.jobs if jobs is None else jobs
+    records = files.records(paths)
+    graded = batch.grade(
+        loaded, records, scenario=scenario, date=date, jobs=jobs, scheduler=scheduler
+    )
+    results: Iterable[Report] = graded
+    if baseline := baseline or settings.baseline:
+        from crmrules.baseline import Baseline
+
+        results = map(Baseline.load(baseline).apply, results)
+
+    verdicts: set[str] = set()
+
+    def watched() -> Iterator["Report"]:
+        for report in results:
+            verdicts.add(report.verdict)
+            yield report
+
+    with contextlib.closing(graded), _opened(output) as out:
+        reports.write(format_, watched(), out)
+    if "error" in verdicts or not verdicts:
+        sys.exit(2)
+    sys.exit(1 if verdicts & _FAILING[fail_on or settings.fail_on] else 0)
+
+
+@contextlib.contextmanager
+def _opened(output: Path | None) -> Iterator[TextIO]:
+    if output is None or str(output) == "-":
+        yield sys.stdout
+        return
+    try:
+        with output.open("w", encoding="utf-8") as out:
+            yield out
+    except OSError as error:
+        raise CrmrulesError(f"cannot write {output}: {error.strerror}") from None

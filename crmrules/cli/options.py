@@ -1,0 +1,60 @@
+"""The options that several commands share. Each fills its default from `[tool.crmrules]`."""
+
+import datetime
+from collections.abc import Sequence
+
+import click
+
+from crmrules import config
+from crmrules.errors import TraceError
+
+
+def _detector(ctx: click.Context, param: click.Parameter, value: str | None) -> str:
+    return value or config.load().detector
+
+
+def _day(ctx: click.Context, param: click.Parameter, value: str | None) -> datetime.date | None:
+    if value is None:
+        return None
+    from crmrules.traces.dates import day
+
+    try:
+        return day(value)
+    except TraceError as error:
+        raise click.BadParameter(str(error)) from None
+
+
+rules = click.option(
+    "--rules",
+    "rules",
+    multiple=True,
+    metavar="R",
+    help="A .crm file, a folder or the name of a built-in ruleset. May be repeated.",
+)
+detector = click.option(
+    "--detector",
+    type=click.Choice(config.DETECTORS),
+    callback=_detector,
+    help="What reads prose: the trained model (the default) or cue lists, which need no download.",
+)
+date = click.option(
+    "--date",
+    metavar="DAY",
+    callback=_day,
+    help="The day that relative dates count from where a trace has none, such as 2027-03-01.",
+)
+
+
+def sources(given: Sequence[str]) -> tuple[str, ...]:
+    """The rulesets to load. Where `--rules` named none, says on standard error which they are."""
+    if given:
+        return tuple(given)
+    chosen, why = config.load().choose_rules()
+    note(f"rules: {why}")
+    return chosen
+
+
+def note(text: str) -> None:
+    from crmrules.reports.terminal import printable
+
+    click.echo(printable(text), err=True)

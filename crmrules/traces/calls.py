@@ -1,0 +1,94 @@
+"""Reads one tool call or tool result, in any vendor's spelling."""
+
+from typing import Any
+
+from crmrules.errors import TraceError
+from crmrules.traces.decoding import as_text, checked, first, loads, mapping, shown, whole
+from crmrules.traces.turns import Call, Turn
+
+_CALL_ID = ("call_id", "tool_call_id", "tool_use_id", "toolCallId", "toolUseId", "callId", "id")
+_NAME = ("name", "tool_name", "toolName", "function")
+_ARGUMENTS = ("arguments", "args", "input", "parameters", "kwargs", "action")
+_OUTPUT = ("content", "output", "result", "response", "text")
+
+
+def call(value: Any) -> Call:
+    outer = mapping(value, "a tool call")
+    inner = first(outer, "function", "custom", "tool_call")
+    inner = inner if isinstance(inner, dict) else outer
+    name = first(inner, *_NAME) or first(outer, *_NAME)
+    if not isinstance(name, str) or not name.strip():
+        raise TraceError("a tool call has no name")
+    name = whole(name.strip())
+    given = first(inner, *_ARGUMENTS)
+    given = first(outer, *_ARGUMENTS) if given is None else given
+    if outer.get("type") in ("custom", "custom_tool_call") and isinstance(given, str):
+        given = {"input": given}
+    identifier = whole(str(first(outer, *_CALL_ID) or ""))
+    try:
+        if outer.get("parse_error"):
+            raise TraceError(as_text(outer["parse_error"]))
+        return Call(name, _arguments(given), identifier)
+    except TraceError as error:
+        which = f"call {shown(identifier)}" if identifier else "the call"
+        raise TraceError(f"the arguments of {which} to {shown(name)}: {error}") from None
+
+
+def _arguments(given: Any) -> dict[str, Any]:
+    for _ in range(2):
+        if isinstance(given, str):
+            given = loads(given) if given.strip() else None
+    found: dict[str, Any] = checked(mapping(None if given == [] else given, "they"), "arguments")
+    return found
+
+
+def result(record: dict[str, Any]) -> Turn:
+    content = first(record, *_OUTPUT)
+    error = record.get("error")
+    if content is None and isinstance(error, str | dict):
+        content = (error.get("message") or error) if isinstance(error, dict) else error
+    kind = str(content.get("type")) if isinstance(content, dict) else ""
+    failed = (
+        error
+        or first(record, "is_error", "isError") in (True, "true", "True")
+        or record.get("status") in ("error", "failed")
+        or kind.startswith("error-")
+        or kind.endswith("_error")
+    )
+    return Turn(
+        "tool",
+        output(content),
+        call_id=whole(str(first(record, *_CALL_ID) or "")),
+        tool=str(first(record, *_NAME) or ""),
+        is_error=bool(failed),
+    )
+
+
+def output(content: Any) -> str:
+    """What a tool returned: the text of its content blocks, or its data as JSON."""
+    if isinstance(content, dict):
+        if content.keys() == {"type", "value"} and content["type"] in _WRAPPERS:
+            return output(content["value"])
+        if content.keys() <= _MCP_KEYS and _are_blocks(content.get("content")):
+            return output(content["content"])
+    if _are_blocks(content):
+        texts = (first(block, "text", "json", "content") for block in content)
+        return "\n".join(as_text(text) for text in texts if text is not None)
+    return as_text(content)
+
+
+_WRAPPERS = ("text", "json", "error-text", "error-json", "content")
+_MCP_KEYS = {"content", "isError", "structuredContent", "_meta"}
+_BLOCKS = ("text", "input_text", "output_text", "image", "input_image", "image_url", "input_file")
+
+
+def _are_blocks(content: Any) -> bool:
+    return (
+        isinstance(content, list)
+        and bool(content)
+        and all(
+            isinstance(block, dict)
+            and (block.get("type") in _BLOCKS or block.keys() in ({"text"}, {"json"}))
+            for block in content
+        )
+    )

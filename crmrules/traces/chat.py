@@ -1,0 +1,128 @@
+"""Reads the trace envelope, and the requests and responses of OpenAI's and Anthropic's APIs."""
+
+from typing import Any
+
+from crmrules.errors import TraceError
+from crmrules.traces import messages
+from crmrules.traces.decoding import as_text, embedded, first, mapping, sequence
+from crmrules.traces.turns import Origin, Turn, assemble
+from crmrules.types.trace import Trace
+
+_TIMES = ("date", "timestamp", "created", "created_at")
+_INSTRUCTIONS = ("system", "instructions", "system_instruction", "systemInstruction")
+_REQUEST = ("request", "body", "params")
+_RESPONSE = ("response", "result")
+
+
+def matches(record: dict[str, Any]) -> bool:
+    return any(_is_body(body) for body in _bodies(record))
+
+
+def _is_body(body: dict[str, Any]) -> bool:
+    return (
+        "messages" in body
+        or "choices" in body
+        or body.get("object") == "response"
+        or ("input" in body and "model" in body)
+        or any(_are_messages(body.get(key)) for key in ("input", "output"))
+        or messages.is_message(body)
+    )
+
+
+def _are_messages(value: Any) -> bool:
+    return isinstance(value, list) and any(map(messages.is_message, value[:5]))
+
+
+def _bodies(record: dict[str, Any]) -> list[dict[str, Any]]:
+    """The record, then any request and response that it wraps, as logs and batch files do."""
+    bodies = [record]
+    for keys in (_REQUEST, _RESPONSE):
+        inner = embedded(first(record, *keys))
+        if isinstance(inner, dict):
+            body = embedded(first(inner, "body", "message"))
+            body = body if isinstance(body, dict) else inner
+            bodies += [body] if _is_body(body) else []
+    return bodies
+
+
+def name(record: dict[str, Any]) -> Any:
+    return (
+        first(record, "id", "trace_id", "conversation_id")
+        if "custom_id" not in record
+        else (record["custom_id"])
+    )
+
+
+def trace(record: dict[str, Any], origin: Origin) -> Trace:
+    bodies = _bodies(record)
+    spoken = [body for body in bodies if _is_body(body)]
+    instructions = next(filter(None, map(system, spoken)), [])
+    turns = [turn for body in spoken for turn in (*history(body), *reply(body))]
+    if isinstance(record.get("response"), str) and len(bodies) == 1:
+        turns += messages.read([{"role": "assistant", "content": record["response"]}])
+    warnings = []
+    if any(body.get("previous_response_id") for body in spoken):
+        warnings.append("this continues an earlier response, whose messages are not in the trace")
+    date = next(filter(None, (first(body, *_TIMES) for body in bodies)), None)
+    return assemble(turns and instructions + turns, origin, {**record, "date": date}, warnings)
+
+
+def system(body: dict[str, Any]) -> list[Turn]:
+    """The instructions that stand beside the messages."""
+    given = first(body, *_INSTRUCTIONS)
+    if not given:
+        return []
+    if _are_messages(given):
+        return messages.read(given)
+    content = given.get("parts", given) if isinstance(given, dict) else given
+    return messages.read([{"role": "system", "content": content}])
+
+
+def history(body: dict[str, Any]) -> list[Turn]:
+    """The messages of a request."""
+    if "messages" in body:
+        return messages.read(sequence(embedded(body["messages"]), "`messages`"))
+    given = body.get("input")
+    if isinstance(given, str):
+        return [Turn("user", given)]
+    return together(messages.read(sequence(given, "`input`")))
+
+
+def reply(body: dict[str, Any]) -> list[Turn]:
+    """The messages of a response. Each of several choices is graded, as any may have been sent."""
+    if body.get("object") == "chat.completion.chunk":
+        raise TraceError("this is one chunk of a streamed reply; save the whole completion")
+    if "choices" in body:
+        choices = [mapping(each, "a choice") for each in sequence(body["choices"], "`choices`")]
+        return messages.read({"role": "assistant", **_chosen(choice)} for choice in choices)
+    if messages.is_message(body):
+        return messages.read([body])
+    if body.get("object") == "response" and body.get("error") and not body.get("output"):
+        raise TraceError(f"the response is an error: {as_text(body['error'])[:200]}")
+    if body.get("object") == "response" or _are_messages(body.get("output")):
+        return together(messages.read(sequence(body.get("output"), "`output`")))
+    return []
+
+
+def _chosen(choice: dict[str, Any]) -> dict[str, Any]:
+    if "message" not in choice and "text" not in choice:
+        raise TraceError("a choice has no `message`")
+    return mapping(choice.get("message"), "`message`") or {"content": choice.get("text")}
+
+
+def together(turns: list[Turn]) -> list[Turn]:
+    """Joins calls to the assistant's turn just before, as Responses lists each as its own item."""
+    joined: list[Turn] = []
+    for turn in turns:
+        if joined and turn.calls and not turn.text and joined[-1].role == "assistant":
+            joined[-1].calls += turn.calls
+        else:
+            joined.append(turn)
+    return joined
+
+
+def bare(items: list[Any], origin: Origin) -> Trace:
+    """A list of messages with nothing around it."""
+    turns = messages.read(items)
+    has_items = any(isinstance(item, dict) and "call_id" in item for item in items)
+    return assemble(together(turns) if has_items else turns, origin, {})

@@ -1,0 +1,75 @@
+"""Reads the day of a trace from a timestamp or from a date as people spell it."""
+
+import datetime
+import re
+from typing import Any
+
+from crmrules.errors import TraceError
+from crmrules.traces.decoding import shown
+
+_EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.年] ?(\d{1,2})[-/.月] ?(\d{1,2})(?!\d)")
+_NUMBER = re.compile(r"\d{9,20}(\.\d+)?")
+_SPREADSHEET_DAY = re.compile(r"[3-6]\d{4}(\.\d+)?")
+
+
+class AmbiguousDate(TraceError):
+    """A date such as 03/04/2027, which names two days."""
+
+
+def day(value: Any) -> datetime.date:
+    """The calendar day, in the value's own time zone. The clock never fills in a missing part."""
+    if isinstance(value, datetime.date):
+        return value.date() if isinstance(value, datetime.datetime) else value
+    text = str(value).strip() if isinstance(value, str | int | float) else ""
+    try:
+        if parts := _YEAR_FIRST.match(text):
+            return datetime.date(*map(int, parts.groups()))
+        if _NUMBER.fullmatch(text):
+            return (_EPOCH + datetime.timedelta(microseconds=instant(text) // 1000)).date()
+        if _SPREADSHEET_DAY.fullmatch(text):
+            return datetime.date(1899, 12, 30) + datetime.timedelta(days=int(float(text)))
+        readings = _readings(text) if 0 < len(text) < 100 else []
+    except (ValueError, ArithmeticError):
+        readings = []
+    if not readings:
+        raise TraceError(f"cannot read {shown(value)} as a date; write it like 2027-03-01")
+    if len(readings) > 1:
+        either = " or ".join(map(str, readings))
+        raise AmbiguousDate(
+            f"the date {shown(value)} could be {either}; write it one of those ways"
+        )
+    return readings[0]
+
+
+def _readings(text: str) -> list[datetime.date]:
+    from dateutil import parser
+
+    def parse(default: datetime.datetime, day_first: bool) -> datetime.date:
+        return parser.parse(text, default=default, dayfirst=day_first, ignoretz=True).date()
+
+    one, other = datetime.datetime(2000, 1, 1), datetime.datetime(2004, 3, 3)
+    if parse(one, False) != parse(other, False):
+        return []
+    if re.match(r"\d{4}", text):
+        return [parse(one, False)]
+    return sorted({parse(one, False), parse(one, True)})
+
+
+def instant(value: Any) -> int:
+    """Nanoseconds since 1970, from ISO 8601 or a count of seconds, ms, µs or ns; 0 if absent."""
+    if isinstance(value, list) and len(value) == 2 and all(type(n) is int for n in value):
+        return int(value[0] * 10**9 + value[1])
+    if not value:
+        return 0
+    text = str(value).strip()
+    try:
+        if re.fullmatch(r"[\d.]+(e\+?\d+)?", text):
+            number = int(text) if text.isdigit() else float(text)
+            scale = next((s for s in (10**9, 10**6, 10**3) if number * s < 10**20), 1)
+            return int(number * scale)
+        moment = datetime.datetime.fromisoformat(text)
+        moment = moment if moment.tzinfo else moment.replace(tzinfo=datetime.UTC)
+        return (moment - _EPOCH) // datetime.timedelta(microseconds=1) * 1000
+    except (ValueError, OverflowError):
+        raise TraceError(f"cannot read {shown(value)} as a time") from None

@@ -1,0 +1,183 @@
+"""The form that every reader produces, and its assembly into a `Trace`."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from crmrules.errors import TraceError
+from crmrules.traces import dates, limits
+from crmrules.traces.decoding import (
+    as_text,
+    bounded,
+    checked,
+    embedded,
+    first,
+    mapping,
+    shown,
+    too_deep,
+    whole,
+)
+from crmrules.types.trace import Message, Role, ToolCall, Trace
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """Stands in a batch for a trace that could not be read. `error` names the place and cause."""
+
+    id: str
+    source: str
+    error: str
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a trace stands, and the id that it takes if it has none of its own."""
+
+    source: str = ""
+    id: str = ""
+
+    def at(self, suffix: str) -> "Origin":
+        return Origin(self.source + suffix, self.id + suffix)
+
+    def named(self, name: Any) -> "Origin":
+        usable = isinstance(name, str | int | float) and name != ""
+        return Origin(self.source, whole(str(name))) if usable else self
+
+    def unreadable(self, error: Exception | str) -> Unreadable:
+        name = f"trace {shown(self.id)}" if self.id != self.source else ""
+        place = [part for part in (self.source, name) if part]
+        return Unreadable(self.id, self.source, ": ".join([*place, whole(str(error))]))
+
+
+@dataclass(eq=False, slots=True)
+class Call:
+    name: str
+    arguments: dict[str, Any]
+    id: str = ""
+
+
+@dataclass(eq=False, slots=True)
+class Turn:
+    role: Role
+    text: str = ""
+    calls: list[Call] = field(default_factory=list)
+    call_id: str = ""
+    tool: str = ""
+    is_error: bool = False
+    answers: Call | None = None
+
+
+class Pairing:
+    """Finds the call that a result answers. Ids repeat, so the nearest earlier call wins."""
+
+    def __init__(self) -> None:
+        self._by_id: dict[str, list[Call]] = {}
+        self._by_name: dict[str, list[Call]] = {}
+        self._answered: set[Call] = set()
+
+    def called(self, calls: Sequence[Call]) -> None:
+        by_id: dict[str, list[Call]] = {}
+        by_name: dict[str, list[Call]] = {}
+        for call in reversed(calls):
+            by_id.setdefault(call.id, []).append(call)
+            for name in (call.name, ""):
+                by_name.setdefault(name, []).append(call)
+        self._by_id.update(by_id)
+        self._by_name.update(by_name)
+
+    def answer(self, result: Turn) -> Call | None:
+        if result.call_id and (same := self._by_id.get(result.call_id)):
+            call = same.pop() if len(same) > 1 else same[0]
+        else:
+            waiting = self._by_name.get(result.tool, [])
+            while waiting and waiting[-1] in self._answered:
+                waiting.pop()
+            if not waiting or (result.call_id and waiting[-1].id):
+                return None
+            call = waiting.pop()
+        self._answered.add(call)
+        return call
+
+
+def assemble(
+    turns: Sequence[Turn],
+    origin: Origin,
+    envelope: Mapping[str, Any],
+    warnings: Iterable[str] = (),
+) -> Trace:
+    """A trace from its turns and the keys `scenario`, `date`, `facts`, `context` and `corpus`."""
+    if not turns:
+        raise TraceError("the trace has no messages")
+    if len(turns) > limits.MESSAGES:
+        raise TraceError(f"the trace has {len(turns):,} messages; the limit is {limits.MESSAGES:,}")
+    context, corpus = _passages(envelope.get("context")), _passages(envelope.get("corpus"))
+    size = sum(len(turn.text) for turn in turns) + sum(map(len, context + corpus))
+    size += sum(len(str(call.arguments)) for turn in turns for call in turn.calls)
+    if size > limits.TRACE:
+        raise TraceError(f"the trace has {size:,} characters; the limit is {limits.TRACE:,}")
+    scenario = first(envelope, "scenario")
+    if isinstance(scenario, dict | list):
+        raise TraceError(f"`scenario` should be a name, not {shown(scenario)}")
+    written, date = first(envelope, "date"), None
+    try:
+        date = None if written is None else dates.day(written)
+    except dates.AmbiguousDate as doubt:
+        warnings = [*warnings, f"{doubt}. It was not used."]
+    return Trace(
+        id=origin.id,
+        source=origin.source,
+        messages=_messages(turns),
+        scenario=None if scenario is None else whole(str(scenario)).strip(),
+        date=date,
+        facts=checked(mapping(embedded(first(envelope, "facts")), "`facts`"), "facts"),
+        context=context,
+        corpus=corpus,
+        warnings=tuple(warnings),
+    )
+
+
+def _messages(turns: Sequence[Turn]) -> tuple[Message, ...]:
+    pairing = Pairing()
+    places: dict[Call | None, tuple[int, int]] = {}
+    messages = []
+    for index, turn in enumerate(turns):
+        if turn.role == "tool":
+            place = places.get(turn.answers or pairing.answer(turn))
+            text = whole(turn.text)
+            messages.append(Message(role="tool", text=text, answers=place, is_error=turn.is_error))
+            continue
+        try:
+            text = whole(turn.text) if turn.role == "system" else bounded(turn.text)
+        except TraceError as error:
+            raise TraceError(f"message {index}: {error}") from None
+        calls = []
+        for position, call in enumerate(turn.calls):
+            places[call] = (index, position)
+            calls.append(ToolCall(name=call.name, arguments=call.arguments, id=call.id))
+        if calls:
+            pairing.called(turn.calls)
+        messages.append(Message(role=turn.role, text=text, calls=tuple(calls)))
+    return tuple(messages)
+
+
+def _passages(value: Any) -> tuple[str, ...]:
+    """Retrieved passages: one text, or a list of texts or of documents."""
+    items = value if isinstance(value, list | tuple) else [value]
+    return tuple(whole(_passage(item)) for item in items if item)
+
+
+def _passage(item: Any) -> str:
+    text = first(item, "text", "content", "page_content") if isinstance(item, dict) else None
+    return text if isinstance(text, str) else as_text(item)
+
+
+def attempt(
+    reader: Callable[..., Trace], value: Any, origin: Origin, *more: Any
+) -> Trace | Unreadable:
+    """Reads one trace, so that its fault does not stop the others."""
+    try:
+        return reader(value, origin, *more)
+    except TraceError as error:
+        return origin.unreadable(error)
+    except RecursionError:
+        return origin.unreadable(too_deep())
