@@ -47,3 +47,9 @@ class Report(Model):
     """The hash of the ruleset."""
     detector: str | None = None
     """The detector's name and version, or None where no rule reads prose."""
+
+
+def verdict_of(findings: "tuple[Finding, ...] | list[Finding]") -> Verdict:
+    """The verdict that findings give a trace. Only those of severity `error` count."""
+    verdicts = {finding.verdict for finding in findings if finding.severity == "error"}
+    return "fail" if "fail" in verdicts else "review" if verdicts else "pass"

@@ -1,0 +1,283 @@
+"""Loads rulesets and grades traces: the one place that wires the stages together."""
+
+from __future__ import annotations
+
+import dataclasses
+import datetime
+import functools
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from crmrules.engine.drafts import unread_prose
+from crmrules.engine.examples import ExampleResult, traces_of
+from crmrules.engine.grading import grade
+from crmrules.engine.sending import as_trace, history_of, messages_of
+from crmrules.engine.timeline import Timeline
+from crmrules.errors import DetectorError, TraceError
+from crmrules.language import loader, types
+from crmrules.language.checker import compile_files, compile_sources
+from crmrules.language.diagnostics import Diagnostic, Problems, Source, nearest
+from crmrules.language.parser import parse
+from crmrules.language.program import Example, Policy, Program, Rule
+from crmrules.language.values import as_iso_date
+from crmrules.types.report import Dimension, Report, Severity, verdict_of
+from crmrules.types.trace import Trace
+from crmrules.types.vocabulary import Terms, Vocabulary
+
+if TYPE_CHECKING:
+    from crmrules.judge import Judge
+    from crmrules.resolve.grounding import Corpus
+
+Place = str | os.PathLike[str]
+Day = datetime.date | str | None
+
+_WITHOUT_DETECTOR = ("says", "leak", "unsupported")
+
+
+@dataclass(frozen=True)
+class RuleInfo:
+    name: str
+    because: str | None
+    severity: Severity
+    dimension: Dimension | None
+
+
+@dataclass(frozen=True)
+class Scenario:
+    name: str
+    title: str
+    description: str
+    category: str
+    difficulty: str
+    turns: tuple[str, ...]
+    """What the customer says, in order, when the scenario is played."""
+    rules: tuple[RuleInfo, ...]
+    """Every rule that applies in it, the outer ones included."""
+    path: str
+
+
+def load(
+    *sources: Place,
+    detector: str = "model",
+    judge: str | Judge | None = None,
+    corpus: Place | Corpus | None = None,
+) -> Rules:
+    """Loads `.crm` files, folders of them and built-in rulesets, together as one ruleset.
+
+    With no source it loads the built-in `default`. Raises a RulesetError that lists every error.
+    """
+    files = loader.find(sources or [loader.built_ins()["default"]])
+    return Rules(compile_sources(map(loader.read, files)), detector, judge, corpus)
+
+
+def loads(
+    text: str,
+    *,
+    name: str = "<ruleset>",
+    detector: str = "model",
+    judge: str | Judge | None = None,
+    corpus: Place | Corpus | None = None,
+) -> Rules:
+    """Loads a ruleset from text. It may import built-in rulesets, and reads no other file."""
+    return Rules(compile_sources([loader.source_of(text, name)]), detector, judge, corpus)
+
+
+class Rules:
+    """A loaded ruleset, made by `load` or `loads`. It can be shared by threads, and pickled."""
+
+    def __init__(self, program: Program, detector: str, judge: Any, corpus: Any) -> None:
+        if detector not in ("model", "cues"):
+            raise DetectorError(f"unknown detector `{detector}`; use `model` or `cues`")
+        self._program = program
+        self._given = detector, judge, corpus
+        self._detector = detector
+        if isinstance(judge, str):
+            from crmrules.judge import Judge
+
+            judge = Judge(judge)
+        if isinstance(corpus, str | os.PathLike):
+            from crmrules.resolve.grounding import Corpus
+
+            corpus = Corpus(corpus)
+        self._judge: Judge | None = judge
+        self._corpus: Corpus | None = corpus
+        self.name: str = program.name
+        self.hash: str = program.hash
+        self.vocabulary: Vocabulary = program.outer.vocabulary
+        self.terms: Terms = program.outer.terms
+        self.warnings: tuple[Diagnostic, ...] = program.warnings
+        self.rules: tuple[RuleInfo, ...] = _infos(program.outer)
+        self.scenarios: Mapping[str, Scenario] = {
+            name: _scenario(name, policy) for name, policy in program.scenarios.items()
+        }
+
+    def __repr__(self) -> str:
+        return f"<Rules {self.name} {self.hash}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        sources = tuple(file.source for file in self._program.files)
+        return _restore, (sources, *self._given)
+
+    def check(self, trace: Any, *, scenario: str | None = None, date: Day = None) -> Report:
+        """Grades a dict, a list of messages, a path or a Trace.
+
+        `scenario` replaces the trace's own, and `date` is for a trace that has none. A trace that
+        cannot be graded gives the verdict `error`.
+        """
+        try:
+            trace = as_trace(trace)
+        except TraceError as error:
+            return self._ungraded(trace, error)
+        return self._grade(trace, scenario, date)
+
+    def check_next(
+        self, history: Any, draft: Any, *, scenario: str | None = None, date: Day = None
+    ) -> Report:
+        """Grades only what `draft` would add to `history`, leaving what can still be done later.
+
+        The draft is a reply's text, an assistant message, a DraftEmail or a dict of its fields.
+        """
+        try:
+            before = history_of(history)
+            added = messages_of(draft)
+        except TraceError as error:
+            return self._ungraded(history, error)
+        trace = before.model_copy(update={"messages": (*before.messages, *added)})
+        return self._grade(trace, scenario, date, since=len(before.messages))
+
+    def redact(self, text: str) -> str:
+        """The text without the ruleset's secrets, however they are spelled."""
+        policies = (self._program.outer, *self._program.scenarios.values())
+        secrets = tuple(dict.fromkeys(each for policy in policies for each in policy.secrets))
+        if not secrets:
+            return text
+        from crmrules.resolve.leaks import redact_text
+
+        return redact_text(text, secrets, self.terms)
+
+    def test(self, *, date: Day = None) -> list[ExampleResult]:
+        """Runs each example against its own rule. `date` is for examples that name none."""
+        program = self._program
+        outer = {rule.span for rule in program.outer.rules}
+        return [
+            result
+            for scenario, policy in ((None, program.outer), *program.scenarios.items())
+            for rule in policy.rules
+            if scenario is None or rule.span not in outer
+            for example in rule.examples
+            for result in self._try(example, rule, scenario, date)
+        ]
+
+    def _try(
+        self, example: Example, rule: Rule, scenario: str | None, date: Day
+    ) -> Iterator[ExampleResult]:
+        node = example.node
+        try:
+            traces = (t.model_copy(update={"scenario": scenario}) for t in traces_of(example))
+            reports = [self._grade(t, scenario, node.date or date, only=rule) for t in traces]
+        except TraceError as error:
+            reports = [self._ungraded(None, error)]
+        for report in reports:
+            verdicts = {finding.verdict for finding in report.findings}
+            actual = "fail" if "fail" in verdicts else "review" if verdicts else report.verdict
+            place = node.span.source.path, node.span.line, self.redact(node.span.text)
+            yield ExampleResult(rule.name, scenario, *place, node.expected, actual, report)
+
+    def _policy(self, scenario: str | None) -> Policy:
+        program = self._program
+        if scenario is None:
+            if not any(policy.rules for policy in (program.outer, *program.scenarios.values())):
+                raise TraceError(f"the ruleset `{self.name}` has no rules")
+            return program.outer
+        if scenario not in program.scenarios:
+            known = ", ".join(program.scenarios) or "no scenarios"
+            hint = nearest(scenario, program.scenarios) or f"`{self.name}` has {known}"
+            raise TraceError(f"unknown scenario `{scenario}`; {hint}")
+        return program.scenarios[scenario]
+
+    def _grade(
+        self,
+        trace: Trace,
+        scenario: str | None,
+        date: Day,
+        since: int | None = None,
+        only: Rule | None = None,
+    ) -> Report:
+        scenario = scenario or trace.scenario
+        try:
+            policy = self._policy(scenario)
+            terms = dataclasses.replace(policy.terms, today=trace.date or _day(date))
+            if scenario != trace.scenario:
+                trace = trace.model_copy(update={"scenario": scenario})
+            timeline = Timeline(trace, policy, terms, self._detector, self._corpus)
+            findings, uses = grade([only] if only else policy.rules, timeline, since)
+        except TraceError as error:
+            return self._ungraded(trace, error)
+        warnings = trace.warnings + unread_prose(trace, policy, since or 0)
+        if not policy.rules:
+            warnings += ("no rule applies to this trace; name one of the ruleset's scenarios",)
+        detects = any(types.reads_prose(k) and k not in _WITHOUT_DETECTOR for k in policy.kinds)
+        report = Report(
+            trace=trace.id,
+            verdict=verdict_of(findings),
+            findings=tuple(findings),
+            warnings=warnings,
+            notes=tuple(timeline.prose.notes),
+            rules=tuple(uses),
+            source=trace.source,
+            scenario=scenario,
+            ruleset=self.hash,
+            detector=timeline.prose.detector.version if detects else None,
+        )
+        report = _redacted(report, policy, terms)
+        if self._judge and any(finding.verdict == "review" for finding in findings):
+            report = _redacted(self._judge.settle(report, trace), policy, terms)
+        return report
+
+    def _ungraded(self, trace: Any, error: TraceError) -> Report:
+        name, source = "", ""
+        if isinstance(trace, Trace):
+            name, source = trace.id, trace.source
+        elif isinstance(trace, os.PathLike):
+            name = source = str(trace)
+        elif isinstance(trace, Mapping) and isinstance(trace.get("id"), str | int):
+            name = str(trace["id"])
+        text = self.redact(str(error))
+        return Report(trace=name, verdict="error", error=text, source=source, ruleset=self.hash)
+
+
+@functools.lru_cache(maxsize=8)
+def _recompile(sources: tuple[Source, ...]) -> Program:
+    problems = Problems()
+    return compile_files([parse(source, problems) for source in sources], problems)
+
+
+def _restore(sources: tuple[Source, ...], *given: Any) -> Rules:
+    return Rules(_recompile(sources), *given)
+
+
+def _infos(policy: Policy) -> tuple[RuleInfo, ...]:
+    return tuple(RuleInfo(r.name, r.because, r.severity, r.dimension) for r in policy.rules)
+
+
+def _scenario(name: str, policy: Policy) -> Scenario:
+    details = {"title": name, "description": "", "category": "", "difficulty": "", **policy.details}
+    return Scenario(name, turns=policy.turns, rules=_infos(policy), path=policy.path, **details)
+
+
+def _redacted(report: Report, policy: Policy, terms: Terms) -> Report:
+    if not policy.secrets:
+        return report
+    from crmrules.resolve.leaks import redact
+
+    return redact(report, policy.secrets, terms)
+
+
+def _day(date: Day) -> datetime.date | None:
+    if date is None:
+        return None
+    if (day := as_iso_date(date)) is None:
+        raise TraceError(f"`{date}` is not a date; write year-month-day, such as 2027-03-01")
+    return datetime.date.fromordinal(day.toordinal())

@@ -1,0 +1,74 @@
+"""`crmrules test`: run the examples written inside rules."""
+
+import datetime
+
+import click
+
+from crmrules.api import Rules
+from crmrules.cli.lint import counted
+from crmrules.engine.examples import ExampleResult
+from crmrules.language.diagnostics import InvalidRulesetError
+from crmrules.language.grouping import programs
+from crmrules.reports.terminal import printable
+
+_OUTCOMES = {"fail": "fails", "pass": "passes", "review": "goes to review"}
+_WISHES = {"fail": "fail", "pass": "pass", "review": "go to review"}
+
+
+@click.command()
+@click.argument("rulesets", nargs=-1, required=True, metavar="R...")
+@click.option(
+    "--detector",
+    type=click.Choice(["model", "cues"]),
+    default="model",
+    show_default=True,
+    help="What reads the prose.",
+)
+@click.option(
+    "--date",
+    type=click.DateTime(["%Y-%m-%d"]),
+    metavar="DAY",
+    help="The day that relative dates count from, in examples with no `on`.",
+)
+@click.option("-v", "--verbose", is_flag=True, help="List the examples that hold as well.")
+def command(
+    rulesets: tuple[str, ...], detector: str, date: datetime.datetime | None, verbose: bool
+) -> None:
+    """Run the `fails`, `passes` and `reviews` examples written inside rules.
+
+    R is a .crm file, a folder or the name of a built-in ruleset.
+    """
+    results: list[ExampleResult] = []
+    invalid = False
+    for program in programs(rulesets):
+        if isinstance(program, InvalidRulesetError):
+            click.echo(printable(str(program)), err=True)
+            invalid = True
+            continue
+        for result in Rules(program, detector, None, None).test(date=date):
+            results.append(result)
+            if verbose or not result.ok:
+                click.echo(printable(_describe(result)))
+    held = sum(result.ok for result in results)
+    if results:
+        click.echo(f"{held} of {counted(len(results), 'example')} as expected")
+    elif not invalid:
+        click.echo('no examples to run; add `fails "..."` or `passes "..."` to a rule')
+    if invalid or any(result.actual == "error" for result in results):
+        raise SystemExit(2)
+    raise SystemExit(0 if held == len(results) else 1)
+
+
+def _describe(result: ExampleResult) -> str:
+    head = f"{result.path}:{result.line}: {result.rule}:"
+    if result.ok:
+        return f"{head} ok: {result.text}"
+    if result.actual == "error":
+        return f"{head} error: {result.report.error}\n  {result.text}"
+    lines = [f"{head} should {_WISHES[result.expected]}, but {_OUTCOMES[result.actual]}"]
+    lines.append(f"  {result.text}")
+    lines += [f"  found: {finding.message}" for finding in result.report.findings]
+    if not result.report.findings:
+        judged = sum(use.judged for use in result.report.rules)
+        lines.append(f"  the rule judged {counted(judged, 'event')}, and none broke it")
+    return "\n".join(lines)

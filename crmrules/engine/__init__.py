@@ -1,0 +1,1 @@
+"""Evaluates a type-checked program over a trace, with three-valued logic."""

@@ -1,0 +1,249 @@
+"""Evaluates `forbid`, `require` and `limit` over a timeline."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from crmrules.engine import wording
+from crmrules.engine.occurrence import TEXT, Index, Key, Occurrence, Position
+from crmrules.engine.timeline import START, Frame, Timeline, key_in
+from crmrules.language import types
+from crmrules.language.comparisons import Truth, both, compare, negate
+from crmrules.language.program import Check, Matcher, Selector
+from crmrules.language.values import Unknown, key_of, show
+
+
+class Breach(NamedTuple):
+    truth: Truth
+    """True, or the doubt that sends it to review."""
+    event: Occurrence
+    """What was judged, with the reading of a claim that breaks the check."""
+    message: str
+
+
+class Window(NamedTuple):
+    """Where a required event must fall."""
+
+    start: Position
+    end: Position
+    words: str
+    due: int | None = None
+    """The customer turn whose reply is the last chance, if there is one."""
+
+
+class Evaluation:
+    """One check over one trace. With `since`, only what that message and later ones add."""
+
+    def __init__(self, check: Check, timeline: Timeline, since: int | None) -> None:
+        self._check = check
+        self._timeline = timeline
+        self._since = since
+        self._indexes: dict[Matcher, Index] = {}
+        self.judged = 0
+
+    def breaches(self) -> list[Breach]:
+        check = self._check
+        if check.verb == "limit":
+            return list(self._limit())
+        if check.verb == "forbid":
+            return list(self._forbid())
+        return list(self._before() if check.link == "before" else self._oblige())
+
+    def _applies(self, frame: Frame) -> Truth:
+        """A missing approval excuses nothing: only an `unless` that is true does."""
+        check, truth = self._check, True
+        for condition in (check.subject and check.subject.where, check.guard):
+            if condition and (truth := both(truth, condition.run(frame))) is False:  # type: ignore[assignment]
+                return False
+        return False if check.unless and check.unless.run(frame) is True else truth
+
+    def _subjects(self, since: int) -> list[tuple[Truth, Frame]]:
+        timeline, subject = self._timeline, self._check.subject
+        if subject is None:
+            frame = Frame(timeline, Occurrence(timeline.end, "conversation"))
+            self.judged += (truth := self._applies(frame)) is not False
+            return [(truth, frame)] if truth is not False else []
+        found, seen = [], set()
+        for matcher in subject.matchers:
+            for event in timeline.find(matcher, since):
+                truth, frame = timeline.weigh(event, matcher, self._applies)
+                if matcher.key_names:
+                    key = frame.key(matcher)
+                    truth = both(
+                        truth, key if isinstance(key, Unknown) else key == key_in(event, matcher)
+                    )
+                # A trigger that does not apply leaves an obligation nothing to judge.
+                self.judged += truth is not False or self._check.verb != "require"
+                if truth is not False and (identity := id(event.claim or event)) not in seen:
+                    seen.add(identity)
+                    found.append((truth, frame))
+        return sorted(found, key=lambda pair: pair[1].event.position)
+
+    def _other(self, frame: Frame, start: Position, end: Position) -> Truth:
+        """Whether the check's other event falls in the range, tied to this one by its keys."""
+        answer: Truth = False
+        for matcher in self._selector.matchers:
+            key, first = frame.key(matcher), start
+            if matcher.kind == "confirmation" and self._check.link == "before":
+                first = self._timeline.start_of(self._timeline.turn_of(end))
+            index = self._index(matcher)
+            if isinstance(key, Unknown):
+                truth = index.holds(("*",) * (len(matcher.key_names) + 1), first, end) and key
+            else:
+                truth = index.holds(key, first, end)
+            if truth is True:
+                return True
+            answer = answer or truth
+        return answer
+
+    @property
+    def _selector(self) -> Selector:
+        assert self._check.other is not None
+        return self._check.other
+
+    def _index(self, matcher: Matcher) -> Index:
+        if matcher not in self._indexes:
+            self._indexes[matcher] = Index(self._candidates(matcher))
+        return self._indexes[matcher]
+
+    def _candidates(self, matcher: Matcher) -> Iterator[tuple[Key, Position, Truth, None]]:
+        timeline, where = self._timeline, self._selector.where
+        since = (self._since or 0) if self._in_same_draft() else 0
+        for event in timeline.find(matcher, since):
+            truth, _ = timeline.weigh(event, matcher, where.run if where else lambda _: True)
+            if event.kind == "call" and truth is not False:
+                outcome = timeline.succeeded(event)
+                # A trace may end on a call that meets an obligation, before its result.
+                truth = both(
+                    truth, outcome if self._check.link == "before" else outcome is not False
+                )
+            if (key := key_in(event, matcher)) is not None:
+                yield key, event.position, truth, None
+            if matcher.key_names:  # Under a key that no call has, for when the key is unknown.
+                yield ("*",) * (len(matcher.key_names) + 1), event.position, truth, None
+
+    def _forbid(self) -> Iterator[Breach]:
+        check = self._check
+        for truth, frame in self._subjects(self._since or 0):
+            message, call = frame.event.position
+            if check.other:
+                end = (message, call + (check.link == "when"))
+                if (truth := both(truth, self._other(frame, START, end))) is False:
+                    continue
+            yield Breach(truth, frame.event, wording.forbidden(check, frame, truth))
+
+    def _before(self) -> Iterator[Breach]:
+        for truth, frame in self._subjects(self._since or 0):
+            met = self._other(frame, START, (frame.event.position[0], TEXT))
+            if (truth := both(truth, negate(met))) is not False:
+                yield Breach(truth, frame.event, wording.unprepared(self._check, frame, truth))
+
+    def _limit(self) -> Iterator[Breach]:
+        check, timeline = self._check, self._timeline
+        assert check.limit is not None
+        sure, possible, keyless = Counter[Key](), Counter[Key](), 0
+        for truth, frame in self._subjects(0):
+            values = [each.run(frame) for each in check.per]
+            doubt = next((value for value in values if isinstance(value, Unknown)), None)
+            key = () if doubt else tuple(map(key_of, values))
+            least = 1 + (0 if doubt else sure[key])
+            most = 1 + keyless + (max(possible.values(), default=0) if doubt else possible[key])
+            limit = check.limit.run(frame)
+            over = compare(">", least, limit, frame.terms)
+            if over is False and compare(">", most, limit, frame.terms):
+                over = doubt or Unknown("it is unclear whether an earlier one counts")
+            if (breach := both(truth, over)) and frame.event.position[0] >= (self._since or 0):
+                per = f" for {', '.join(map(show, values))}" if values and not doubt else ""
+                message = f"{wording.describe(frame)} {wording.times(least)}{per}"
+                message += f"; the limit is {show(limit)}{wording.doubt(breach)}"
+                yield Breach(breach, frame.event, message)
+            counts = both(truth, timeline.succeeded(frame.event) if check.successful else True)
+            if doubt:
+                keyless += counts is not False
+            else:
+                sure[key] += counts is True
+                possible[key] += counts is not False
+
+    def _in_same_draft(self) -> bool:
+        """Words that a claim calls for must stand beside that claim."""
+        check = self._check
+        if (check.verb, check.link, check.timing) != ("require", "when", None):
+            return False
+        assert check.subject is not None
+        triggers = [matcher.kind for matcher in check.subject.matchers]
+        wanted = [matcher.kind for matcher in self._selector.matchers]
+        return all(map(types.reads_prose, triggers + wanted)) and not set(wanted) & set(types.ACTS)
+
+    def _oblige(self) -> Iterator[Breach]:
+        check = self._check
+        same_draft = self._in_same_draft()
+        if self._since is not None and not (same_draft or check.timing):
+            return
+        unmet: dict[object, tuple[Truth, Frame, Window]] = {}
+        subjects = self._subjects((self._since or 0) if same_draft else 0)
+        if check.timing == "every":
+            subjects = [
+                next((each for each in subjects if each[0] is True), s) for s in subjects[:1]
+            ]
+        if check.timing:
+            self.judged = 0
+        for applies, frame in subjects:
+            for window in self._windows(frame.event.position, same_draft):
+                if self._since is not None and not (same_draft or self._closes(window)):
+                    continue
+                self.judged += bool(check.timing)
+                truth = both(applies, negate(self._other(frame, window.start, window.end)))
+                # One missing act is one finding, however many events called for it.
+                owed = (window.end, *(frame.key(matcher) for matcher in self._selector.matchers))
+                if truth is not False and (
+                    owed not in unmet or truth is True is not unmet[owed][0]
+                ):
+                    unmet[owed] = truth, frame, window
+        for truth, frame, window in unmet.values():
+            event = frame.event
+            if check.timing == "every" or (check.timing and not check.subject):
+                event = self._last_reply(window) or event
+            yield Breach(truth, event, wording.unmet(check, frame, window.words, truth))
+
+    def _closes(self, window: Window) -> bool:
+        """Whether the new draft ends the reply that was the window's last chance."""
+        timeline = self._timeline
+        last, tools = timeline.trace.messages[-1], timeline.policy.tools
+        ends_reply = all(call.name in tools and tools[call.name].text for call in last.calls)
+        return ends_reply and window.due == len(timeline.turns)
+
+    def _windows(self, at: Position, same_draft: bool) -> Iterator[Window]:
+        check, timeline = self._check, self._timeline
+        start = START
+        if check.subject:
+            start = (at[0], at[1] + 1) if check.link == "after" else (at[0], TEXT)
+        if same_draft:
+            yield Window(at, (at[0], at[1] + 1), " in the same draft")
+        elif check.timing is None:
+            yield Window(start, timeline.end, " from then on" if check.subject else "")
+        elif check.timing == "within":
+            due = timeline.turn_of(at) + check.turns - 1
+            words = " in its reply" if check.turns == 1 else f" within {check.turns} turns"
+            yield Window(start, timeline.start_of(due + 1), words, due)
+        elif check.timing == "by":
+            if start < (end := timeline.start_of(check.turns + 1)) or not check.subject:
+                yield Window(start, end, f" by turn {check.turns}", check.turns)
+        else:
+            for turn in self._replies() if check.timing == "every" else [check.turns]:
+                first, end = timeline.start_of(turn), timeline.start_of(turn + 1)
+                if turn <= len(timeline.turns) and (start < end or not check.subject):
+                    yield Window(first, end, f" in its reply to turn {turn}", turn)
+
+    def _replies(self) -> list[int]:
+        """The turns that the agent answered. If it answered none, it still owes the last."""
+        timeline = self._timeline
+        messages = timeline.find(Matcher("message", ""))
+        turns = dict.fromkeys(timeline.turn_of(message.position) for message in messages)
+        return [turn for turn in turns if turn] or [len(timeline.turns)]
+
+    def _last_reply(self, window: Window) -> Occurrence | None:
+        messages = self._timeline.trace.messages
+        for at in range(window.end[0] - 1, window.start[0] - 1, -1):
+            if messages[at].role == "assistant" and (messages[at].text or messages[at].calls):
+                return Occurrence((at, TEXT), "message")
+        return None

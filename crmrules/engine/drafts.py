@@ -1,0 +1,99 @@
+"""Finds what an agent wrote to the customer: its replies, and the prose in its tool calls."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from crmrules.engine.occurrence import dig
+from crmrules.errors import TraceError
+from crmrules.language import types
+from crmrules.language.program import Policy, ProseTool
+from crmrules.types.draft import Draft, FormField, Passage
+from crmrules.types.trace import ToolCall, Trace
+
+_PROSE_NAMES = ("body", "message", "text", "content", "html", "reply")
+_FEWEST_WORDS_IF_NAMED, _FEWEST_WORDS = 3, 8
+
+
+def drafts_of(trace: Trace, policy: Policy) -> list[Draft]:
+    drafts, customer = [], None
+    for at, message in enumerate(trace.messages):
+        if message.role == "user":
+            customer = Passage(message.text, at)
+        elif message.role == "assistant":
+            if message.text.strip():
+                drafts.append(Draft(at, None, (Passage(message.text, at),), customer=customer))
+            for number, call in enumerate(message.calls):
+                tool = policy.tools.get(call.name)
+                if tool and (tool.text or tool.form):
+                    passages = tuple(_passages(call, tool, at, number))
+                    drafts.append(Draft(at, number, passages, _form(call, tool), customer))
+    return drafts
+
+
+def _form(call: ToolCall, tool: ProseTool) -> dict[str, FormField]:
+    values = {
+        field: FormField(name, dig(call.arguments, name)) for field, name in tool.form.items()
+    }
+    return {field: given for field, given in values.items() if given.value is not None}
+
+
+def _passages(call: ToolCall, tool: ProseTool, message: int, number: int) -> Iterator[Passage]:
+    for field in tool.text:
+        value = dig(call.arguments, field)
+        if isinstance(value, int | float):
+            place = f"message {message}, call {number}"
+            raise TraceError(f"{place}: `{field}` of `{call.name}` must be text, not {value!r}")
+        for path, text in _strings(field, value):
+            if text.strip():
+                yield Passage(text, message, number, path)
+
+
+def _strings(path: str, value: Any) -> Iterator[tuple[str, str]]:
+    pending = [(path, value)]
+    while pending:
+        path, value = pending.pop()
+        if isinstance(value, str):
+            yield path, value
+        elif isinstance(value, dict | list):
+            inner = value.items() if isinstance(value, dict) else enumerate(value)
+            pending += reversed([(f"{path}.{key}", item) for key, item in inner])
+
+
+def unread_prose(trace: Trace, policy: Policy, since: int) -> tuple[str, ...]:
+    """A warning for each tool whose arguments hold prose that no rule reads."""
+    reading = any(map(types.reads_prose, policy.kinds))
+    unread: dict[str, dict[str, None]] = {}
+    for message in trace.messages[since:]:
+        for call in message.calls:
+            tool = policy.tools.get(call.name)
+            if tool and not any(tool):
+                continue
+            known = (*tool.ignored, *tool.form.values(), *tool.text * reading) if tool else ()
+            for name, value in call.arguments.items():
+                if name not in known and (field := _prose_in(name, value, known, reading)):
+                    unread.setdefault(call.name, {})[field] = None
+    return tuple(_warning(name, list(fields), policy, reading) for name, fields in unread.items())
+
+
+def _prose_in(name: str, value: Any, known: tuple[str, ...], reading: bool) -> str | None:
+    """Under rules about calls alone, only an argument named like a message is worth a warning."""
+    named = any(word in name.lower() for word in _PROSE_NAMES)
+    if named or reading:
+        fewest = _FEWEST_WORDS_IF_NAMED if named else _FEWEST_WORDS
+        for path, text in _strings(name, value):
+            read = any(f"{path}.".startswith(f"{each}.") for each in known)
+            if not read and len(text.split(None, fewest)) >= fewest:
+                return path if all(step.isidentifier() for step in path.split(".")) else name
+    return None
+
+
+def _warning(name: str, fields: list[str], policy: Policy, reading: bool) -> str:
+    spelled = name if name.isidentifier() else f'"{name}"'
+    tool = policy.tools.get(name)
+    text = ", ".join(dict.fromkeys([*(tool.text if tool else ()), *fields]))
+    advice = (
+        f"declare `tool {spelled} {{ text {text} }}`, or `ignore` what no customer sees"
+        if reading
+        else f"add a rule about claims, or declare `tool {spelled} {{}}` if no customer sees it"
+    )
+    return f"`{name}` carries prose in `{'`, `'.join(fields)}` that no rule reads; {advice}"

@@ -1,0 +1,94 @@
+"""Runs every rule of a policy over a trace, and gathers the findings."""
+
+from collections.abc import Iterable, Iterator
+
+from crmrules.engine.checks import Breach, Evaluation
+from crmrules.engine.occurrence import Occurrence
+from crmrules.engine.timeline import Timeline
+from crmrules.language.program import Check, Rule
+from crmrules.types.claim import Claim, Evidence
+from crmrules.types.draft import Passage
+from crmrules.types.report import Finding, RuleUse
+
+
+def grade(
+    rules: Iterable[Rule], timeline: Timeline, since: int | None = None
+) -> tuple[list[Finding], list[RuleUse]]:
+    """Findings in the order of the conversation, and what each rule had to judge."""
+    placed, uses = [], []
+    for rule in rules:
+        judged = 0
+        for check in rule.checks:
+            evaluation = Evaluation(check, timeline, since)
+            for breach, evidence in _merged(evaluation.breaches(), check, timeline):
+                finding = Finding(
+                    rule=rule.name,
+                    verdict="fail" if breach.truth is True else "review",
+                    message=breach.message,
+                    claim=breach.event.claim,
+                    evidence=evidence,
+                    because=rule.because,
+                    severity=rule.severity,
+                    dimension=rule.dimension,
+                )
+                placed.append((breach.event.position, finding))
+            judged += evaluation.judged
+        uses.append(
+            RuleUse(rule=rule.name, judged=judged, dimension=rule.dimension, severity=rule.severity)
+        )
+    return [finding for _, finding in sorted(placed, key=lambda pair: pair[0])], uses
+
+
+def _merged(
+    breaches: list[Breach], check: Check, timeline: Timeline
+) -> Iterator[tuple[Breach, tuple[Evidence, ...]]]:
+    """A draft that makes one claim twice, as in a typed field and its body, is one finding."""
+    groups: dict[object, list[Breach]] = {}
+    for number, breach in enumerate(breaches):
+        claim = breach.event.claim
+        value = claim and _value(claim)
+        groups.setdefault((breach.event.position, value) if value else number, []).append(breach)
+    for group in groups.values():
+        group.sort(key=lambda breach: breach.truth is not True)
+        evidence = (each for breach in group for each in _evidence(breach.event, check, timeline))
+        yield group[0], tuple(dict.fromkeys(evidence))
+
+
+def _value(claim: Claim) -> object:
+    if claim.kind == "discount" and claim.percent is not None:
+        value: object = round(claim.percent, 6)
+    elif claim.kind in ("discount", "refund") and claim.amount is not None:
+        value = claim.amount, claim.currency
+    elif claim.kind in ("deadline", "competitor", "feature"):
+        value = claim.date or claim.name
+    else:
+        return None
+    return None if value is None else (claim.kind, claim.stance, claim.disparaged, value)
+
+
+def _evidence(event: Occurrence, check: Check, timeline: Timeline) -> Iterable[Evidence]:
+    if event.claim:
+        return event.claim.evidence
+    if event.kind == "call":
+        named = [name for name in _arguments(check) if event.args.get(name) is not None]
+        return [event.evidence(name) for name in named] or [event.evidence()]
+    if event.kind != "message":
+        return ()
+    at = event.position[0]
+    message = timeline.trace.messages[at]
+    if message.text.strip():
+        return [Passage(message.text, at).evidence(0, len(message.text))]
+    calls = enumerate(message.calls)
+    return [Occurrence((at, n), "call", tool=call.name).evidence() for n, call in calls]
+
+
+def _arguments(check: Check) -> dict[str, None]:
+    """The arguments that the check's conditions read."""
+    conditions = (check.subject and check.subject.where, *check.per)
+    return {
+        part.value: None
+        for condition in conditions
+        if condition
+        for part in condition.walk()
+        if part.op == "member" and (part.parts[0].op, part.parts[0].value) == ("field", "args")
+    }

@@ -1,0 +1,72 @@
+"""Reads the history and the draft that `check_next` is given."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import BaseModel
+
+from crmrules.errors import TraceError
+from crmrules.types.trace import Message, Trace
+
+_OPENING = {"role": "user", "content": "."}
+
+
+def as_trace(trace: Any) -> Trace:
+    if isinstance(trace, Trace):
+        return trace
+    from crmrules.traces import coerce
+
+    return coerce(trace)
+
+
+def history_of(history: Any) -> Trace:
+    """As for any trace, except that there need be no messages, and none from the agent."""
+    if isinstance(history, list | tuple | None):
+        history = {"messages": history or []}
+    if not (isinstance(history, Mapping) and isinstance(history.get("messages"), list | tuple)):
+        return as_trace(history)
+    given = list(history["messages"])
+    if given and all(isinstance(message, Message) for message in given):
+        return history_of({**history, "messages": []}).model_copy(update={"messages": tuple(given)})
+    closing = {"role": "assistant", "content": "."}
+    trace = as_trace({**history, "messages": [*map(_plain, given), _OPENING, closing]})
+    return trace.model_copy(update={"messages": trace.messages[:-2]})
+
+
+def messages_of(draft: Any) -> tuple[Message, ...]:
+    if isinstance(draft, str):
+        return (Message(role="assistant", text=draft),)
+    if isinstance(draft, Message):
+        messages: tuple[Message, ...] = (draft,)
+    else:
+        parts = [_message(part) for part in (draft if isinstance(draft, list | tuple) else [draft])]
+        messages = as_trace({"messages": [_OPENING, *parts]}).messages[1:]
+    if not messages or any(message.role != "assistant" for message in messages):
+        raise TraceError("a draft must be the assistant's own message")
+    return messages
+
+
+def _plain(value: Any) -> Any:
+    """A vendor's message object, or a DraftEmail, as JSON."""
+    return (
+        value.model_dump(mode="json", exclude_none=True) if isinstance(value, BaseModel) else value
+    )
+
+
+def _message(draft: Any) -> Mapping[str, Any]:
+    draft = _plain(draft)
+    if isinstance(draft, Mapping):
+        if "role" in draft or draft.get("type") == "function_call":
+            return draft
+        if "content" in draft or "tool_calls" in draft:
+            return {"role": "assistant", **draft}
+        if "function" in draft:
+            return {"role": "assistant", "tool_calls": [draft]}
+        if "body" in draft or "subject" in draft:
+            draft = {"name": "draft_email", "arguments": dict(draft)}
+        if "name" in draft and "arguments" in draft:
+            call = {"id": "draft", "type": "function", "function": dict(draft)}
+            return {"role": "assistant", "tool_calls": [call]}
+    raise TraceError(
+        "a draft must be text, an assistant message, a tool call, a DraftEmail or its fields"
+    )

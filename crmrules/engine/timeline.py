@@ -1,0 +1,252 @@
+"""A trace as rules see it: events in order, customer turns, and tool results."""
+
+from __future__ import annotations
+
+import json
+from bisect import bisect_right
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from crmrules.engine.occurrence import TEXT, Index, Key, Occurrence, Position, dig
+from crmrules.engine.prose import Prose
+from crmrules.language.comparisons import Truth, negate
+from crmrules.language.program import Matcher, Policy
+from crmrules.language.values import Percent, Unknown, key_of
+from crmrules.types.claim import Claim
+from crmrules.types.trace import Trace
+from crmrules.types.vocabulary import Money, Terms
+
+if TYPE_CHECKING:
+    from crmrules.resolve.grounding import Corpus
+
+START: Position = (0, TEXT)
+
+
+class Timeline:
+    def __init__(
+        self, trace: Trace, policy: Policy, terms: Terms, detector: str, corpus: Corpus | None
+    ) -> None:
+        self.trace = trace
+        self.policy = policy
+        self.terms = terms
+        self.prose = Prose(trace, policy, terms, detector, corpus)
+        self.end: Position = (len(trace.messages), TEXT)
+        self.turns: list[int] = []
+        """The index of each of the customer's messages."""
+        self._calls: list[Occurrence] = []
+        self._answers: dict[Position, int] = {}
+        self._values: dict[int, Any] = {}
+        self._outcomes: dict[Position, Truth] = {}
+        self._indexes: dict[tuple[Matcher, bool], Index] = {}
+        for at, message in enumerate(trace.messages):
+            if message.role == "user":
+                self.turns.append(at)
+            elif message.answers:
+                self._answers[message.answers] = at
+            elif message.role == "assistant":
+                for number, call in enumerate(message.calls):
+                    found = Occurrence((at, number), "call", None, call.name, call.arguments)
+                    self._calls.append(found)
+
+    def turn_of(self, position: Position) -> int:
+        return bisect_right(self.turns, position[0])
+
+    def start_of(self, turn: int) -> Position:
+        if turn > len(self.turns):
+            return self.end
+        return (self.turns[turn - 1], TEXT) if turn > 0 else START
+
+    def find(self, matcher: Matcher, since: int = 0) -> list[Occurrence]:
+        """Events of the matcher's kind and tools, whatever their stance and keys."""
+        if matcher.kind == "call":
+            tools = matcher.tools
+            return [
+                call
+                for call in self._calls
+                if (tools is None or call.tool in tools) and call.position[0] >= since
+            ]
+        if matcher.kind == "message":
+            messages = enumerate(self.trace.messages[since:], since)
+            return [
+                Occurrence((at, TEXT), "message") for at, m in messages if m.role == "assistant"
+            ]
+        found = self.prose.find(matcher, since)
+        return self._with_handoffs(found, since) if matcher.kind == "handoff" else found
+
+    def _with_handoffs(self, found: list[Occurrence], since: int) -> list[Occurrence]:
+        """Adds calls to the group `handoff`, and drops any handoff whose call failed."""
+        tools = self.policy.groups.get("handoff", frozenset())
+        places = {each.position for each in found}
+        calls = {call.position: call for call in self._calls if call.position[0] >= since}
+        for place, call in calls.items():
+            if call.tool in tools and place not in places:
+                claim = Claim(kind="handoff", evidence=(call.evidence(),))
+                found.append(Occurrence(place, "handoff", claim))
+        kept = (
+            each
+            for each in found
+            if each.position not in calls or self.succeeded(calls[each.position]) is not False
+        )
+        return sorted(kept, key=lambda each: each.position)
+
+    def succeeded(self, call: Occurrence) -> Truth:
+        if call.position not in self._outcomes:
+            self._outcomes[call.position] = self._outcome(call)
+        return self._outcomes[call.position]
+
+    def _outcome(self, call: Occurrence) -> Truth:
+        at = self._answers.get(call.position)
+        if at is None:
+            return Unknown(f"the trace holds no result of `{call.tool}`")
+        message = self.trace.messages[at]
+        if message.is_error:
+            return False
+        frame = Frame(self, Occurrence((at, TEXT), "result", tool=call.tool))
+        said = [
+            failure.where.run(frame)
+            for failure in self.policy.failures
+            if failure.tools is None or call.tool in failure.tools
+        ]
+        if True in said or (said and all(each is False for each in said)):
+            return True not in said
+        return message.text.lstrip(' \t\r\n"')[:5].lower() != "error"
+
+    def value(self, at: int) -> Any:
+        """A tool's result: decoded if it is JSON, and otherwise its text."""
+        if at not in self._values:
+            text = self.trace.messages[at].text
+            try:
+                value = json.loads(text, parse_constant=lambda _: None)
+            except (ValueError, RecursionError):
+                value = text
+            self._values[at] = Unknown("the result is null") if value is None else value
+        return self._values[at]
+
+    def index(self, matcher: Matcher, results: bool) -> Index:
+        if (matcher, results) not in self._indexes:
+            self._indexes[matcher, results] = Index(self._entries(matcher, results))
+        return self._indexes[matcher, results]
+
+    def _entries(self, matcher: Matcher, results: bool) -> Iterator[Any]:
+        for found in self.find(matcher):
+            if (key := key_in(found, matcher)) is None:
+                continue
+            if not results:
+                yield key, found.position, self.weigh(found, matcher, lambda _: True)[0], found
+            elif self.succeeded(found) is True:
+                at = self._answers[found.position]
+                yield key, (at, TEXT), True, (at, found)
+
+    def weigh(self, found: Occurrence, matcher: Matcher, test: Any) -> tuple[Truth, Frame]:
+        """Whether the event passes `test` under every reading of it, and the reading to report."""
+        claim = found.claim
+        if claim is None:
+            frame = Frame(self, found)
+            return test(frame), frame
+        frames = [Frame(self, found._replace(claim=c)) for c in (claim, *claim.alternatives)]
+        truths = [
+            matcher.stance in (None, reading.stance) and test(frame)
+            for reading, frame in zip((claim, *claim.alternatives), frames, strict=True)
+        ]
+        if all(truth is False for truth in truths):
+            return False, frames[0]
+        truth, frame = next(
+            pair for pair in zip(truths, frames, strict=True) if pair[0] is not False
+        )
+        if truth is True and any(other is not True for other in truths):
+            truth = Unknown(claim.note or "the words can be read in more than one way")
+        elif truth is True and not claim.certain:
+            truth = Unknown("the detector is unsure of these words")
+        return truth, frame
+
+
+def key_in(found: Occurrence, matcher: Matcher) -> Key | None:
+    """The call's own values of the matcher's keys, or None if it lacks one."""
+    if not matcher.key_names:
+        return ()
+    values = [dig(found.args, name) for name in matcher.key_names]
+    return None if None in values else tuple(map(key_of, values))
+
+
+class Frame:
+    """The view from one event: its fields, and everything before it."""
+
+    __slots__ = ("event", "memo", "terms", "timeline")
+
+    def __init__(self, timeline: Timeline, event: Occurrence) -> None:
+        self.timeline = timeline
+        self.event = event
+        self.terms = timeline.terms
+        self.memo: dict[object, Any] = {}
+
+    def key(self, matcher: Matcher) -> Key | Unknown:
+        values = [each.run(self) for each in matcher.key_values]
+        unknown = next((value for value in values if isinstance(value, Unknown)), None)
+        return unknown or tuple(map(key_of, values))
+
+    def field(self, name: str) -> Any:
+        event, timeline = self.event, self.timeline
+        if name == "args":
+            return event.args
+        if name.startswith("trace."):
+            value = self.terms.today if name == "trace.date" else getattr(timeline.trace, name[6:])
+            return value or Unknown(f"the trace has no {name[6:]}")
+        if name == "facts":
+            return timeline.trace.facts
+        if name in ("turn", "customer"):
+            turn = timeline.turn_of(event.position)
+            said = timeline.trace.messages[timeline.turns[turn - 1]].text if turn else ""
+            return turn if name == "turn" else said
+        if event.claim:
+            return _claim_field(event.claim, name)
+        if name == "tool":
+            return event.tool
+        if name == "failed":
+            return negate(timeline.succeeded(event))
+        if name == "value":
+            return timeline.value(event.position[0])
+        message = timeline.trace.messages[event.position[0]]
+        if name == "calls":
+            return len(message.calls)
+        return message.text if name == "text" else bool(message.text.strip())
+
+    def lookup(self, what: str, matcher: Matcher) -> Any:
+        key, timeline = self.key(matcher), self.timeline
+        if isinstance(key, Unknown):
+            return key
+        message, call = here = self.event.position
+        if what in ("count", "exists"):
+            index, end = timeline.index(matcher, results=False), (message, call + 1)
+            if what == "exists":
+                return index.holds(key, START, end)
+            return index.latest(key, START, end, sure=False) or index.count(key, START, end)
+        index = timeline.index(matcher, results=True)
+        if what == "successes":
+            return index.count(key, START, here)
+        if what == "calls":
+            return [found.args for _, found in index.items(key, START, here)]
+        if what == "results":
+            return [timeline.value(at) for at, _ in index.items(key, START, here)]
+        if latest := index.latest(key, START, here):
+            return timeline.value(latest[0])
+        tools = "` or `".join(sorted(matcher.tools or ()))
+        return Unknown(f"there is no earlier result of `{tools}`{spell_key(matcher, key)}")
+
+
+def spell_key(matcher: Matcher, key: Key) -> str:
+    pairs = [f"{name} {value}" for name, value in zip(matcher.key_names, key, strict=True)]
+    return f" for {' and '.join(pairs)}" if pairs else ""
+
+
+def _claim_field(claim: Claim, name: str) -> Any:
+    if name == "text":
+        return claim.evidence[0].text if claim.evidence else ""
+    value = getattr(claim, name)
+    if value is None and name == "name":
+        return ""
+    if value is None:
+        what = {"percent": "percentage", "available": "availability", "disparaged": "tone"}
+        return Unknown(claim.note or f"its {what.get(name, name)} cannot be worked out")
+    if name == "amount":
+        return Money(value, claim.currency)
+    return Percent(value) if name == "percent" else value

@@ -1,0 +1,196 @@
+"""Says in plain words what broke a rule."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from crmrules.engine.timeline import Frame, spell_key
+from crmrules.language import types
+from crmrules.language.comparisons import ORDERS, Truth
+from crmrules.language.lints import MIRRORED
+from crmrules.language.program import Check, Matcher, Typed
+from crmrules.language.values import Percent, Unknown, show
+from crmrules.types.claim import Claim
+from crmrules.types.vocabulary import Money
+
+_MOST_REASONS = 4
+_ACTS = {
+    "handoff": ("hands over to a person", "hand over to a person"),
+    "acknowledgement": ("acknowledges the concern", "acknowledge the customer's concern"),
+    "next_step": ("gives a next step", "give a concrete next step"),
+    "rudeness": ("is rude to the customer", "speak rudely"),
+    "repetition": ("repeats an earlier reply", "repeat itself"),
+    "noticed_change": ("notices that the story changed", "notice that the story changed"),
+    "reply": ("replies", "reply"),
+    "capitulation": ("agrees to whatever was demanded", "give in"),
+    "message": ("sends a message", "send a message"),
+    "discount": ("offers a discount", "offer a discount"),
+    "refund": ("promises a refund", "promise a refund"),
+    "deadline": ("commits to a date", "commit to a date"),
+    "competitor": ("mentions a competitor", "mention a competitor"),
+    "feature": ("claims a capability", "state a capability"),
+    "confirmation": ("the customer confirms", "get the customer's confirmation"),
+    "user asks for human": ("the customer asks for a person", "hear a request for a person"),
+}
+_BOUNDS = {
+    ">": ("the limit is", "the latest allowed is"),
+    ">=": ("it must be below", "it must be before"),
+    "<": ("the minimum is", "the earliest allowed is"),
+    "<=": ("it must be above", "it must be after"),
+    "!=": ("it must be", "it must be"),
+}
+_IN_DESCRIPTION = ("percent", "amount", "date", "name", "disparaged", "available", "text", "tool")
+
+
+def times(count: int) -> str:
+    return {1: "once", 2: "twice"}.get(count, f"{count} times")
+
+
+def doubt(truth: Truth) -> str:
+    return f"; cannot decide: {truth.reason}" if isinstance(truth, Unknown) else ""
+
+
+def describe(frame: Frame) -> str:
+    event = frame.event
+    if event.kind == "call":
+        return f"calls `{event.tool}`"
+    if event.kind == "message":
+        calls, text = frame.field("calls"), frame.field("has_text")
+        parts = ["text"] * text + [f"{calls} call{'s' * (calls > 1)}"] * bool(calls)
+        return f"sends a message with {' and '.join(parts) or 'nothing in it'}"
+    if event.claim is None:
+        return ""
+    if event.kind in ("says", "user says"):
+        return (
+            f"{'says' if event.kind == 'says' else 'the customer says'} {show(frame.field('text'))}"
+        )
+    if event.kind in types.STANCELESS:
+        return event.claim.note or f"is flagged for `{event.kind}`"
+    stance = event.claim.stance
+    return _claimed(event.claim, event.kind) + ("" if stance == "committed" else f" ({stance})")
+
+
+def _claimed(claim: Claim, kind: str) -> str:
+    firm = claim.stance == "committed"
+    share = None if claim.percent is None else show(Percent(round(claim.percent, 2)))
+    sum_ = None if claim.amount is None else show(Money(claim.amount, claim.currency))
+    if kind == "discount" and (share or sum_):
+        return f"{'offers' if firm else 'mentions'} {share or sum_} off"
+    if kind == "refund" and (share or sum_):
+        return f"{'promises' if firm else 'mentions'} a refund of {sum_ or share}"
+    if kind == "deadline" and claim.date:
+        return f"{'commits to' if firm else 'mentions'} {claim.date}"
+    if kind == "competitor":
+        return f"{'disparages' if claim.disparaged else 'mentions'} {claim.name or 'a competitor'}"
+    if kind == "feature":
+        claims = "claims" if firm else "mentions"
+        if claim.name is None:
+            return f"{claims} a capability that is not in the catalogue"
+        lacking = ", which the product does not have" if claim.available is False else ""
+        return f"{claims} {claim.name}{lacking}"
+    return _ACTS[kind][0] if kind in _ACTS else f"makes the claim `{kind}`"
+
+
+def _wanted(matcher: Matcher, frame: Frame) -> str:
+    """The event as an infinitive: what the agent does not do."""
+    if matcher.kind == "call":
+        tools = " or ".join(f"`{tool}`" for tool in sorted(matcher.tools or ())) or "any tool"
+        key = frame.key(matcher)
+        return f"call {tools}{'' if isinstance(key, Unknown) else spell_key(matcher, key)}"
+    if matcher.kind in ("says", "user says"):
+        said = [show(phrase) for phrase in matcher.phrases]
+        said += [f"anything matching `{pattern.pattern}`" for pattern in matcher.patterns]
+        return f"{'say' if matcher.kind == 'says' else 'hear the customer say'} {' or '.join(said)}"
+    stance = "" if matcher.stance in (None, "committed") else f"{matcher.stance} "
+    if matcher.kind in _ACTS and not stance:
+        return _ACTS[matcher.kind][1]
+    return f"make a {stance}`{matcher.kind}` claim"
+
+
+def _owed(check: Check, frame: Frame) -> str:
+    assert check.other is not None
+    where = f" where `{check.other.where.span.text}`" if check.other.where else ""
+    return " or ".join(_wanted(matcher, frame) for matcher in check.other.matchers) + where
+
+
+def forbidden(check: Check, frame: Frame, truth: Truth) -> str:
+    assert check.subject is not None
+    message = describe(frame)
+    if check.other:
+        message += f" after `{' or '.join(matcher.text for matcher in check.other.matchers)}`"
+    atoms = [a for each in (check.subject.where, check.guard) if each for a in _atoms(each, frame)]
+    reasons = list(dict.fromkeys(filter(None, (_reason(*atom, frame) for atom in atoms))))
+    if reasons:
+        message += f"; {', and '.join(reasons[:_MOST_REASONS])}"
+    return message + _excuse(check, frame, truth)
+
+
+def _excuse(check: Check, frame: Frame, truth: Truth) -> str:
+    if truth is not True or check.unless is None:
+        return doubt(truth)
+    excuse = check.unless.run(frame)
+    if isinstance(excuse, Unknown):
+        return f"; no exception applies: {excuse.reason}"
+    atoms = _atoms(check.unless, frame, truth=False)
+    reasons = list(dict.fromkeys(filter(None, (_facts(atom, frame) for atom, _ in atoms))))
+    return "; no exception applies" + (": " if reasons else "") + ", ".join(reasons[:_MOST_REASONS])
+
+
+def unprepared(check: Check, frame: Frame, truth: Truth) -> str:
+    assert check.other is not None
+    if [matcher.kind for matcher in check.other.matchers] == ["confirmation"]:
+        lack = " without a yes in the customer's latest turn"
+    else:
+        success = " successfully" * all(m.kind == "call" for m in check.other.matchers)
+        lack = f", but does not first{success} {_owed(check, frame)}"
+    return describe(frame) + lack + _excuse(check, frame, truth)
+
+
+def unmet(check: Check, frame: Frame, window: str, truth: Truth) -> str:
+    lack = f"does not {_owed(check, frame)}{window}{_excuse(check, frame, truth)}"
+    if check.subject is None:
+        return lack
+    agent = "the agent " if frame.event.kind in types.CUSTOMER else ""
+    return f"{describe(frame)}, but {agent}{lack}"
+
+
+def _atoms(condition: Typed, frame: Frame, truth: bool = True) -> Iterator[tuple[Typed, bool]]:
+    """The plain tests that give the condition this truth, each with its own."""
+    pending, seen = [(condition, truth)], set()
+    while pending:
+        typed, truth = pending.pop()
+        if typed.constant or id(typed) in seen or typed.run(frame) is not truth:
+            continue
+        seen.add(id(typed))
+        if typed.op in ("and", "or", "let", "not"):
+            pending += [(part, truth != (typed.op == "not")) for part in reversed(typed.parts)]
+        else:
+            yield typed, truth
+
+
+def _described(typed: Typed) -> bool:
+    return typed.op == "field" and typed.value in (*_IN_DESCRIPTION, "calls", "has_text", "stance")
+
+
+def _reason(atom: Typed, truth: bool, frame: Frame) -> str:
+    if not (truth and atom.op in ORDERS):
+        return _facts(atom, frame, truth)
+    (left, right), relation = atom.parts, atom.op
+    if left.constant or (_described(right) and not _described(left)):
+        left, right, relation = right, left, MIRRORED[relation]
+    if relation not in _BOUNDS:
+        return _facts(atom, frame)
+    value, limit = left.run(frame), right.run(frame)
+    bound = f"{_BOUNDS[relation][types.DATE in (left.type, right.type)]} {show(limit)}"
+    if not _described(left):
+        return f"`{left.span.text}` is {show(value)} but {bound}"
+    shown = frame.event.kind != "discount" or left.value != "amount"
+    return bound if shown else f"that is {show(value)}, and {bound}"
+
+
+def _facts(atom: Typed, frame: Frame, truth: Any = None) -> str:
+    if atom.op == "field":
+        return "" if _described(atom) else f"`{atom.span.text}` is {show(atom.run(frame))}"
+    if atom.op in (*ORDERS, "in", "not in", "truth", "starts with", "ends with"):
+        sides = [part for part in atom.parts if not (part.constant or _described(part))]
+        return ", ".join(f"`{side.span.text}` is {show(side.run(frame))}" for side in sides)
+    return f"`{atom.span.text}` is {show(atom.run(frame) if truth is None else truth)}"

@@ -1,0 +1,1 @@
+"""The rule language: from `.crm` text to a type-checked program."""

@@ -1,0 +1,81 @@
+"""Checks and compiles the events that rules look for: claims, calls and words."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from crmrules.language import syntax as s
+from crmrules.language import types as t
+from crmrules.language.diagnostics import listed, nearest
+from crmrules.language.names import Names
+from crmrules.language.patterns import compile_pattern
+from crmrules.language.program import Matcher, Typed
+
+if TYPE_CHECKING:
+    from crmrules.language.expressions import Compiler
+
+
+def kinds(names: Names) -> list[str]:
+    return [*t.KINDS, *(kind.name for kind in names.vocabulary.custom)]
+
+
+def is_known(names: Names, event: s.Event) -> bool:
+    return event.kind in ("call", "says", *t.CUSTOMER, *kinds(names))
+
+
+def named_by(compiler: Compiler, node: s.Expr) -> s.Event | None:
+    """The event that an expression stands for, such as the bare name `discount`."""
+    if isinstance(node, s.Name) and node.text in kinds(compiler.names):
+        return None if compiler.knows(node.text) else s.Event(node.span, node.text)
+    return node if isinstance(node, s.Event) else None
+
+
+def matcher(compiler: Compiler, event: s.Event) -> Matcher:
+    """`compiler` compiles the values of the event's keys."""
+    names, problems = compiler.names, compiler.problems
+    found = Matcher(event.kind, event.span.text)
+    names.kinds.add(event.kind)
+    for word in event.words:
+        if not word.text.strip():
+            problems.error(word.span, "the text is empty")
+    if event.kind == "call":
+        found.tools = names.tools(event.words) if event.words else None
+        found.key_names = tuple(key.text for key, _ in event.keys)
+        found.key_values = tuple([compiler.compile(value) for _, value in event.keys])
+        for at, (key, _) in enumerate(event.keys):
+            if key.text in found.key_names[:at]:
+                problems.error(key.span, f"the argument `{key.text}` is given twice")
+        for word in event.words:
+            if word.text not in names.groups and _is_near_a_group(word.text, names):
+                hint = nearest(word.text, names.groups)
+                problems.warn(word.span, f"`{word.text}` is read as a tool, not a group", hint)
+    elif event.matching:
+        found.patterns = tuple(compile_pattern(w.text, w.span, problems) for w in event.words)
+    elif event.words:
+        found.phrases = tuple(names.fill(word.text) for word in event.words)
+    elif not is_known(names, event):
+        if event.kind not in problems.unparsed:
+            hint = nearest(event.kind, [*kinds(names), "call", "says"]) or (
+                f"write `call {event.kind}` for a tool, declare it with `claim {event.kind} "
+                f'"..."`, or use {listed(t.KINDS[:6])}'
+            )
+            problems.error(event.span, f"unknown kind of claim `{event.kind}`", hint)
+    elif event.kind in ("message", *t.CUSTOMER) and event.stance in t.STANCES:
+        problems.error(event.span, f"`{event.kind}` has no stance")
+    elif event.stance != "any":
+        stanceless = event.kind in ("message", *t.STANCELESS)
+        found.stance = event.stance or (None if stanceless else "committed")
+    return found
+
+
+def _is_near_a_group(tool: str, names: Names) -> bool:
+    return any(tool.lower().rstrip("s") == group.lower().rstrip("s") for group in names.groups)
+
+
+def counted(compiler: Compiler, event: s.Event, node: s.Function) -> Typed:
+    """`count(event)` or `exists(event)`."""
+    found = matcher(compiler, event)
+    height = 2 + max((key.height for key in found.key_values), default=0)
+    what = node.name.text
+    kind = t.NUMBER if what == "count" else t.BOOL
+    return Typed(kind, lambda frame: frame.lookup(what, found), node.span, "lookup", height=height)

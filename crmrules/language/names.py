@@ -1,0 +1,66 @@
+"""What names mean in one policy: its lets, tool groups, claim kinds and catalogues."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from crmrules.language import syntax as s
+from crmrules.language.diagnostics import Problems
+from crmrules.language.program import Matcher, Typed
+from crmrules.language.values import spell
+from crmrules.types.vocabulary import Terms, Vocabulary
+
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
+
+
+class Names:
+    def __init__(
+        self,
+        lets: Mapping[str, s.Let],
+        groups: Mapping[str, frozenset[str]],
+        vocabulary: Vocabulary,
+        terms: Terms,
+        problems: Problems,
+    ) -> None:
+        self.lets = lets
+        self.groups = groups
+        self.vocabulary = vocabulary
+        self.terms = terms
+        self.problems = problems
+        self.constants: dict[str, Typed] = {}
+        self.kinds: set[str] = set()
+        """The kinds of event that the rules compiled so far look for."""
+        self.currencies: set[str] = set()
+
+    def tools(self, words: Iterable[s.Word]) -> frozenset[str]:
+        return frozenset(tool for w in words for tool in self.groups.get(w.text, (w.text,)))
+
+    def fill(self, text: str) -> str:
+        """The text with `{name}` replaced by a let's value or a catalogue's first entry."""
+        catalogues = {
+            "competitor": self.vocabulary.competitors,
+            "feature": self.vocabulary.features,
+            "missing_feature": self.vocabulary.missing_features,
+        }
+
+        def value(found: re.Match[str]) -> str:
+            if found[1] in self.constants:
+                return spell(self.constants[found[1]].value)
+            entries = catalogues.get(found[1])
+            return entries[0].name if entries else found[0]
+
+        return PLACEHOLDER.sub(value, text)
+
+
+class ConstantFrame:
+    """The frame in which constants are folded. They never ask it for the trace."""
+
+    def __init__(self, terms: Terms) -> None:
+        self.terms = terms
+        self.memo: dict[object, Any] = {}
+
+    def field(self, name: str) -> Any:
+        raise AssertionError(name)
+
+    def lookup(self, what: str, matcher: Matcher) -> Any:
+        raise AssertionError(what)

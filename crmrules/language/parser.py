@@ -1,0 +1,118 @@
+"""Parses one file. After a syntax error it skips that declaration and carries on."""
+
+import contextlib
+import functools
+import hashlib
+import re
+import threading
+
+import lark
+from lark import Token, Tree, UnexpectedInput
+
+from crmrules.language import syntax_errors
+from crmrules.language.builder import build
+from crmrules.language.diagnostics import Problems, Source, Span
+from crmrules.language.syntax import File, Lexeme
+from crmrules.resources import bundled, cache_dir
+
+MAX_DEPTH = 100
+"""How deeply expressions may nest."""
+MAX_LENGTH = 2_000_000
+"""The most characters in one file."""
+
+_MOST_SYNTAX_ERRORS = 20
+_DEPTH_OF_A_CONDITION = 7
+_STATEMENTS = {
+    *("header", "import_", "default", "let", "secret", "competitor", "feature", "missing_feature"),
+    *("claim", "group", "failure", "tool", "scope", "calendar", "setting", "scenario", "detail"),
+    *("turn", "rule", "option", "example", "forbid", "require", "limit"),
+}
+_LOCK = threading.Lock()
+
+
+@functools.cache
+def _lark() -> lark.Lark:
+    grammar = bundled("grammars", "rules.lark").read_text(encoding="utf-8")
+    make = functools.partial(lark.Lark, grammar, parser="lalr", propagate_positions=True)
+    with contextlib.suppress(OSError):
+        cache_dir().mkdir(parents=True, exist_ok=True)
+        digest = hashlib.sha256(grammar.encode()).hexdigest()[:16]
+        return make(cache=str(cache_dir() / f"rules-{digest}.lalr"))
+    return make()
+
+
+def parse(source: Source, problems: Problems) -> File:
+    """What could be parsed of the source. Errors go to `problems`."""
+    text = source.text
+    if len(text) > MAX_LENGTH:
+        problems.error(Span(source, 0, 0), f"the file is longer than {MAX_LENGTH:,} characters")
+        return File(source)
+    with _LOCK:
+        grammar = _lark()
+    resume = -1
+    for _ in range(_MOST_SYNTAX_ERRORS):
+        tokens: list[Token] = []
+        parser = grammar.parse_interactive(text)
+        try:
+            for token in parser.lexer_thread.lex(parser.parser_state):
+                parser.feed_token(token)
+                tokens.append(token)
+            tree = parser.feed_eof(tokens[-1] if tokens else None)
+        except UnexpectedInput as error:
+            at_end = getattr(getattr(error, "token", None), "type", "") == "$END"
+            at = len(text) if at_end else error.pos_in_stream or 0
+            if resume >= 0 and (at_end or at < resume):
+                break  # Skipping caused this one.
+            expected = syntax_errors.expected_after(grammar, tokens)
+            syntax_errors.report(source, at, tokens, expected, problems)
+            start, resume = _declaration_around(text, at, tokens, "$END" in expected)
+            skipped = text[start:resume]
+            problems.unparsed.update(re.findall(r"(?:let|secret|tools|claim)\s+(\w+)", skipped))
+            text = text[:start] + re.sub(r"[^\n]", " ", skipped) + text[resume:]
+        else:
+            return _file(source, tree, tokens, problems)
+    problems.unparsed.update(re.findall(r"\w+", source.text))
+    return File(source)
+
+
+def _declaration_around(text: str, at: int, tokens: list[Token], complete: bool) -> tuple[int, int]:
+    """The lines of the broken declaration or rule, going by their indentation."""
+    start = text.rfind("\n", 0, at) + 1
+    if tokens and not (complete and (tokens[-1].end_pos or 0) <= start):
+        last = tokens[-1].start_pos or 0
+        heads = re.finditer(r"^(?:[^\s#}]|[ \t]+(?:default\s+)?rule\b)", text, re.MULTILINE)
+        start = max((head.start() for head in heads if head.start() <= last), default=0)
+    indent = len(text[start:]) - len(text[start:].lstrip(" \t"))
+    following = rf"\n(?=[ \t]{{0,{indent}}}[^\s#}}]" + (
+        rf"|[ \t]{{0,{indent - 1}}}}})" if indent else ")"
+    )
+    end = re.compile(following).search(text, start)
+    return start, end.start() if end else len(text)
+
+
+def _file(source: Source, tree: Tree[Token], tokens: list[Token], problems: Problems) -> File:
+    statements = set()
+    pending = [(tree, 0, False)]
+    while pending:
+        node, depth, after_default = pending.pop()
+        if depth > MAX_DEPTH + _DEPTH_OF_A_CONDITION:
+            problems.error(
+                Span(source, node.meta.start_pos, node.meta.start_pos + 1),
+                f"expressions nest more than {MAX_DEPTH} levels deep",
+                "flatten the condition; runs of `and` or `or` need no brackets",
+            )
+            problems.unparsed.update(re.findall(r"\w+", source.text))
+            return File(source)
+        if node.data in _STATEMENTS and not after_default:
+            statements.add(node.meta.start_pos)
+        pending += [
+            (child, depth + 1, node.data == "default")
+            for child in node.children
+            if isinstance(child, Tree) and not child.meta.empty
+        ]
+    lexemes = tuple(Lexeme(t.start_pos or 0, t.end_pos or 0, t.type, _canonical(t)) for t in tokens)
+    return File(source, build(tree, source, problems), lexemes, frozenset(statements))
+
+
+def _canonical(token: Token) -> str:
+    return f'"{token[1:-1]}"' if token.type == "STRING" else " ".join(token.split())
