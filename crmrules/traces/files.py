@@ -1,52 +1,155 @@
-"""Walks paths and cuts files into records, which a worker can read by itself."""
+"""Walks paths and cuts each file into records, which a worker process can read by itself."""
 
+import io
 import itertools
 import os
+import re
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
 from crmrules.errors import TraceError
-from crmrules.traces import decoding, formats, limits, streams
-from crmrules.traces.turns import Origin, Unreadable
+from crmrules.traces import formats, json_file, limits, streams
+from crmrules.traces.decoding import shown, whole
+from crmrules.traces.json_file import Line
+from crmrules.traces.turns import Origin, Unreadable, attempt
 from crmrules.types.trace import Trace
 
-
-@dataclass(frozen=True)
-class Line:
-    """One line of JSON Lines, not yet parsed."""
-
-    text: str
-    origin: Origin
-
+__all__ = ["Line", "Record", "expand", "records"]
 
 Record = Line | Trace | Unreadable
 
+_JSON = (".json", ".jsonl", ".ndjson")
+_SHEETS = (".csv", ".tsv")
+_SUFFIXES = (*_JSON, ".eval", ".eml", *_SHEETS)
+_MAIL = re.compile(
+    r"(from|to|subject|date|received|return-path|delivered-to|mime-version|content-type"
+    r"|message-id|x-[\w-]+): |From \S+ ",
+    re.IGNORECASE,
+)
 
-def expand(record: Record) -> Iterator[Trace | Unreadable]:
-    if not isinstance(record, Line):
-        yield record
-        return
+
+def expand(record: Record) -> Iterable[Trace | Unreadable]:
+    return record.traces() if isinstance(record, Line) else (record,)
+
+
+def records(paths: Iterable[str | os.PathLike[str]], skip: Iterable[Path] = ()) -> Iterator[Record]:
+    """At least one record for each path. A folder's files in `skip` are passed over."""
+    skipped = {path.resolve() for path in skip}
+    for given in map(os.fspath, paths):
+        if given == "-":
+            yield from _guarded(_stdin(), _origin("<stdin>"))
+        elif os.path.isdir(given):  # noqa: PTH112 (Path.is_dir raises on an overlong name)
+            yield from _guarded(_folder(Path(given), skipped), _origin(given))
+        else:
+            yield from _guarded(_file(given), _origin(given))
+
+
+def _origin(name: str | Path) -> Origin:
+    return Origin(whole(str(name)), whole(str(name)))
+
+
+def _guarded(found: Iterator[Record], origin: Origin) -> Iterator[Record]:
     try:
-        value = decoding.loads(record.text)
+        yield from found
     except TraceError as error:
-        yield record.origin.unreadable(error)
+        yield origin.unreadable(error)
+    except EOFError:
+        yield origin.unreadable("the compressed file is cut off")
+    except (OSError, zlib.error, UnicodeError) as error:
+        cause = getattr(error, "strerror", None) or f"it is damaged: {error}"
+        yield origin.unreadable(cause[0].lower() + cause[1:])
+
+
+def _suffix(name: str) -> str:
+    return Path(name.lower().removesuffix(".gz")).suffix
+
+
+def _folder(folder: Path, skipped: set[Path]) -> Iterator[Record]:
+    empty = True
+    for record in _walk(folder, skipped, set()):
+        empty = False
+        yield record
+    if empty:
+        raise TraceError(f"no traces in this folder; looked for {', '.join(_SUFFIXES)} and .gz")
+
+
+def _walk(folder: Path, skipped: set[Path], visited: set[Path]) -> Iterator[Record]:
+    if folder.resolve() in visited:
+        return
+    visited.add(folder.resolve())
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith((".", "~$", "__MACOSX")):
+            continue
+        if path.is_dir():
+            yield from _guarded(_walk(path, skipped, visited), _origin(path))
+        elif _suffix(path.name) in _SUFFIXES and not (skipped and path.resolve() in skipped):
+            yield from _guarded(_file(str(path)), _origin(path))
+
+
+def _stdin() -> Iterator[Record]:
+    if sys.stdin is None:
+        raise TraceError("standard input is closed")
+    yield from _stream(sys.stdin.buffer, "", _origin("<stdin>"))
+
+
+def _file(name: str) -> Iterator[Record]:
+    if not name or "\0" in name:
+        raise TraceError("no such file or directory")
+    with Path(name).open("rb") as stream:
+        yield from _stream(stream, _suffix(name), _origin(name))
+
+
+def _stream(raw: Any, suffix: str, origin: Origin) -> Iterator[Record]:
+    head, stream = streams.unpacked(raw)
+    if head == b"PK\x03\x04":
+        from crmrules.traces import inspect_log
+
+        in_place = suffix == ".eval" and raw.seekable() and not origin.source.endswith(".gz")
+        yield from inspect_log.archive(
+            raw if in_place else io.BytesIO(streams.rest(stream)), origin
+        )
+    elif head == b"\xd0\xcf\x11\xe0":
+        raise TraceError("this is an office document; save it as CSV or as .eml")
+    elif suffix == ".eml" or (suffix not in _SUFFIXES and _starts_as_mail(stream)):
+        from crmrules.traces import mail
+
+        yield attempt(mail.trace, streams.rest(stream), origin)
     else:
-        yield from formats.traces(value, record.origin)
+        yield from _text(_lines(streams.decoded(head, stream)), suffix, origin)
 
 
-def records(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Record]:
-    for path in paths:
-        origin = Origin(str(path), str(path))
-        try:
-            text = Path(path).read_text()
-            if str(path).endswith("l"):
-                for n, line in enumerate(text.splitlines(), 1):
-                    yield Line(line, origin.at(f":{n}"))
-            else:
-                yield from formats.traces(decoding.loads(text), origin)
-        except (OSError, TraceError) as error:
-            yield origin.unreadable(error)
+def _starts_as_mail(stream: io.BufferedReader) -> bool:
+    return bool(_MAIL.match(stream.peek(80)[:80].decode("utf-8-sig", "replace")))
+
+
+def _lines(text: IO[str]) -> Iterator[str]:
+    while line := text.readline(limits.DOCUMENT + 1):
+        if len(line) > limits.DOCUMENT:
+            raise streams.too_large()
+        yield line
+
+
+def _text(lines: Iterator[str], suffix: str, origin: Origin) -> Iterator[Record]:
+    blank = 0
+    for line in lines:
+        if start := line.lstrip("\ufeff \t\r\n")[:40]:
+            break
+        blank += 1
+    else:
+        raise TraceError("it is empty, so there are no traces to grade")
+    lines = itertools.chain(itertools.repeat("\n", blank), [line], lines)
+    if suffix in _JSON or (suffix not in _SHEETS and start[0] in "{["):
+        yield from json_file.records(lines, origin)
+        return
+    from crmrules.traces import sheet
+
+    try:
+        yield from sheet.traces(lines, origin)
+    except sheet.NoHeader:
+        if suffix in _SHEETS:
+            raise
+        found = shown(start.strip())
+        raise TraceError(f"unknown format: it starts with {found}; {formats.KNOWN}") from None

@@ -8,6 +8,9 @@ from typing import IO, Any
 from crmrules.errors import TraceError
 from crmrules.traces import limits
 
+WINDOWS = "crmrules-cp1252"
+"""A decoding error handler for bytes that are not UTF-8."""
+
 _BOMS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -30,7 +33,7 @@ def _windows_1252(error: UnicodeError) -> tuple[str, int]:
     return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
 
 
-codecs.register_error("crmrules-cp1252", _windows_1252)
+codecs.register_error(WINDOWS, _windows_1252)
 
 
 class _Rewound(io.RawIOBase):
@@ -43,13 +46,13 @@ class _Rewound(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        data = self._head[: len(buffer)] or self._rest.read1(len(buffer))
-        self._head = self._head[len(data) :]
+        data, self._head = self._head[: len(buffer)], self._head[len(buffer) :]
+        data += self._rest.read1(len(buffer) - len(data))
         buffer[: len(data)] = data
         return len(data)
 
 
-def unpacked(stream: Any) -> tuple[bytes, IO[bytes]]:
+def unpacked(stream: Any) -> tuple[bytes, io.BufferedReader]:
     """The first four bytes of the content, and a stream of all of it."""
     head = stream.read(4)
     if head.startswith(b"\x1f\x8b"):
@@ -68,7 +71,7 @@ def encoding(head: bytes) -> str:
 
 def decoded(head: bytes, stream: IO[bytes]) -> IO[str]:
     name = encoding(head)
-    errors = "crmrules-cp1252" if name.startswith("utf-8") else "replace"
+    errors = WINDOWS if name.startswith("utf-8") else "replace"
     return io.TextIOWrapper(stream, name, errors, newline="")
 
 

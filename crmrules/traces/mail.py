@@ -1,0 +1,104 @@
+"""Reads a saved email as one `draft_email` call. Its quoted thread stays in the body."""
+
+import contextlib
+import email
+import email.policy
+import email.utils
+import html
+import re
+from email.errors import CloseBoundaryNotFoundDefect, InvalidBase64LengthDefect
+from typing import Any
+
+from crmrules.errors import TraceError
+from crmrules.traces import streams
+from crmrules.traces.decoding import checked
+from crmrules.traces.turns import Call, Origin, Turn, assemble
+from crmrules.types.trace import Trace
+
+_MARKUP = re.compile(r"<style[^<]*|<[^<>]*>", re.IGNORECASE)
+_WORD = re.compile(r"\w+")
+_AMOUNT = re.compile(r"[$€£]\s?(\d+)|(?<!\d)(\d+)\s?%")
+_SHARED_WORDS = 0.9
+
+
+def trace(data: bytes, origin: Origin) -> Trace:
+    if not (name := streams.encoding(data[:4])).startswith("utf-8"):
+        data = data.decode(name, "replace").encode()
+    message = email.message_from_bytes(data.removeprefix(b"\xef\xbb\xbf").lstrip())
+    if not any(key in message for key in ("from", "to", "subject", "content-type")):
+        raise TraceError("this is not an email: it has no From, To or Subject header")
+    for part in message.walk():
+        if any(isinstance(defect, CloseBoundaryNotFoundDefect) for defect in part.defects):
+            raise TraceError("the email is cut off: its last part never ends")
+    plain, rich = _body(message, "plain"), _body(message, "html")
+    if not (plain or rich).strip():
+        raise TraceError("the email has no text or HTML body")
+    bodies = (
+        [plain] if _says_all_of(plain, rich) else [rich] if not plain.strip() else [plain, rich]
+    )
+    fields = {key: _header(message, key) for key in ("to", "subject")}
+    calls = [Call("draft_email", checked({**fields, "body": body}, "body")) for body in bodies]
+    date = None
+    with contextlib.suppress(ValueError, OverflowError):
+        date = email.utils.parsedate_to_datetime(str(message.get("date", "")))
+    return assemble([Turn("assistant", calls=calls)], origin, {"date": date})
+
+
+def _header(message: Any, key: str) -> str:
+    """Read as plain text, as the parser of addresses rejects much that mail programs write."""
+    raw = " ".join(value for name, value in message.raw_items() if name.lower() == key)
+    text = raw.encode("ascii", "surrogateescape").decode("utf-8", streams.WINDOWS)
+    return str(email.policy.default.header_fetch_parse("subject", checked(text, key))).strip()
+
+
+def _body(part: Any, preferred: str) -> str:
+    """What a reader sees whose mail program prefers plain text, or HTML."""
+    if part.get_content_disposition() == "attachment":
+        return ""
+    if part.get_content_maintype() == "multipart" and part.is_multipart():
+        parts = part.get_payload()
+        if part.get_content_subtype() != "alternative":
+            return "\n".join(filter(None, (_body(each, preferred) for each in parts)))
+        parts = parts if preferred == "plain" else parts[::-1]
+        return next((text for each in parts if (text := _body(each, preferred)).strip()), "")
+    return _text(part) if part.get_content_type() in ("text/plain", "text/html") else ""
+
+
+def _text(part: Any) -> str:
+    data = part.get_payload(decode=True) or b""
+    if any(isinstance(defect, InvalidBase64LengthDefect) for defect in part.defects):
+        raise TraceError("the email's body is damaged base64")
+    charset = part.get_content_charset() or "utf-8"
+    try:
+        # Mail that claims Latin-1 is Windows-1252 in practice, curly quotes and all.
+        text = data.decode("cp1252" if charset == "iso-8859-1" else charset)
+    except (LookupError, ValueError):
+        text = data.decode("utf-8", streams.WINDOWS)
+    text = re.sub(r"\r\n?", "\n", text)
+    if str(part.get_param("format")).lower() == "flowed":
+        text = _unflowed(text, str(part.get_param("delsp")).lower() == "yes")
+    return str(text)
+
+
+def _unflowed(text: str, delete_space: bool) -> str:
+    """Joins the lines that RFC 3676 broke with a trailing space."""
+    pieces: list[str] = []
+    flowing: int | None = None
+    for line in text.split("\n"):
+        depth = len(line) - len(line.lstrip(">"))
+        content = line[depth:].removeprefix(" ")
+        if flowing != depth:
+            pieces.append("\n" + ">" * depth + (" " if depth else ""))
+        flowing = depth if content.endswith(" ") and content != "-- " else None
+        pieces.append(content[:-1] if delete_space and flowing is not None else content)
+    return "".join(pieces)[1:]
+
+
+def _says_all_of(plain: str, rich: str) -> bool:
+    """Whether the plain part repeats the HTML one, and is not a stub or an older draft."""
+    if plain == rich:
+        return True
+    visible = html.unescape(_MARKUP.sub(" ", rich)).lower()
+    words, known = _WORD.findall(visible), set(_WORD.findall(plain.lower()))
+    amounts = {number for pair in _AMOUNT.findall(visible) for number in pair if number}
+    return amounts <= known and sum(word in known for word in words) >= _SHARED_WORDS * len(words)

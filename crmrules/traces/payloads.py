@@ -1,0 +1,153 @@
+"""Reads the input and output of a recorded step, which tracers keep in the framework's shape."""
+
+import ast
+import warnings
+from typing import Any
+
+from crmrules.errors import TraceError
+from crmrules.traces import calls, chat, messages
+from crmrules.traces.decoding import as_text, checked, embedded, first, shown, whole
+from crmrules.traces.steps import Step
+from crmrules.traces.turns import Call, Turn
+
+_ASKED = ("messages", "contents", "prompt", "prompts", "input", "question", "query", "task", "args")
+_ANSWERED = ("generations", "candidates", "message", "messages", "output", "content", "text")
+_ANSWERED += ("response", "answer", "result", "completion", "reply", "final_output")
+_LONGEST_REPR = 100_000
+
+
+def fill(step: Step, name: Any, given: Any, returned: Any, call_id: Any = None) -> Step:
+    """Puts a step's recorded input and output where its kind needs them."""
+    if step.kind == "tool":
+        step.result = None if returned is None and not step.failed else result(returned)
+        identifier = call_id or (step.result.call_id if step.result else "")
+        step.call = Call(whole(str(name or "tool")), arguments(given), whole(str(identifier)))
+    elif step.kind == "model":
+        step.inputs, step.outputs = inputs(given), outputs(returned)
+    else:
+        try:
+            step.inputs, step.outputs = inputs(given), outputs(returned, structured=False)
+        except TraceError:
+            # Chains and agents pass any data at all. They are read only for want of model calls.
+            step.inputs, step.outputs = [], []
+    return step
+
+
+def inputs(given: Any) -> list[Turn]:
+    value = embedded(given)
+    if isinstance(value, list) and value and isinstance(value[0], list) and len(value) == 1:
+        value = value[0]
+    if not value:
+        return []
+    if isinstance(value, list) and any(_is_message(item) for item in value):
+        return chat.together(messages.read(_spoken(value)))
+    if messages.is_message(value):
+        return messages.read([value])
+    if isinstance(value, dict) and (inner := first(value, *_ASKED)):
+        config = value.get("config")
+        return chat.system({**config, **value} if isinstance(config, dict) else value) + inputs(
+            inner
+        )
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        value = "\n".join(value)
+    return [Turn("user", as_text(value))]
+
+
+def _is_message(item: Any) -> bool:
+    pair = isinstance(item, list) and len(item) == 2 and item[0] in ("user", "human", "system")
+    return pair or messages.is_message(item)
+
+
+def _spoken(items: list[Any]) -> list[Any]:
+    """Without the tool definitions that Langfuse lists among the messages."""
+
+    def defines_a_tool(item: Any) -> bool:
+        if not isinstance(item, dict) or item.get("role") != "tool" or item.get("tool_call_id"):
+            return False
+        content = item.get("content")
+        return isinstance(content, dict) and (
+            content.get("type") == "function" or "input_schema" in content
+        )
+
+    return [item for item in items if not defines_a_tool(item)]
+
+
+def outputs(returned: Any, structured: bool = True) -> list[Turn]:
+    """With `structured`, data of no known shape is the model's reply, written as JSON."""
+    value = embedded(returned)
+    if value is None or value in ("", [], {}):
+        return []
+    if isinstance(value, str):
+        return messages.read([{"role": "assistant", "content": value}])
+    if isinstance(value, list):
+        if all(map(messages.is_message, value)):
+            return chat.together(messages.read(value))
+        if all(isinstance(part, dict) and part.get("type") in _PARTS for part in value):
+            return messages.read([{"role": "assistant", "content": value}])
+        return [turn for item in value for turn in outputs(item, structured)]
+    if isinstance(value, dict):
+        if turns := chat.reply(value):
+            return turns
+        if first(value, "tool_calls", "toolCalls", "function_call", "parts"):
+            return messages.read([{**value, "role": "assistant"}])
+        if inner := first(value, *_ANSWERED):
+            found = outputs(inner, structured)
+            if found or not structured:
+                return found
+    if not structured:
+        return []
+    if isinstance(value, dict) and not any(value.values()):
+        return []
+    return [Turn("assistant", as_text(value))]
+
+
+_PARTS = (
+    "text",
+    "tool_use",
+    "tool-call",
+    "tool_call",
+    "thinking",
+    "redacted_thinking",
+    "reasoning",
+)
+
+
+def arguments(given: Any) -> dict[str, Any]:
+    """A tool's input: an object as JSON or as Python prints it, or else one value, `input`."""
+    value = _literal(embedded(given))
+    if isinstance(value, dict) and value.keys() == {"input"}:
+        inner = _literal(embedded(value["input"]))
+        value = inner if isinstance(inner, dict) else value
+    if isinstance(value, dict) and isinstance(value.get("kwargs"), dict) and not value.get("args"):
+        value = value["kwargs"]
+    if isinstance(value, dict) and value.get("type") == "tool_call" and "args" in value:
+        value = value["args"]
+    if isinstance(value, str) and value.lstrip().startswith('{"'):
+        raise TraceError(f"a tool's arguments are broken JSON or cut off: {shown(value)}")
+    if not isinstance(value, dict):
+        value = {} if value in (None, "") else {"input": value}
+    found: dict[str, Any] = checked(value, "arguments")
+    return found
+
+
+def _literal(value: Any) -> Any:
+    if not isinstance(value, str) or not value.startswith("{'") or len(value) > _LONGEST_REPR:
+        return value
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.literal_eval(value)
+    except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+        return value
+
+
+def result(returned: Any) -> Turn:
+    value = embedded(returned)
+    if isinstance(value, dict) and value.keys() == {"output"}:
+        return result(value["output"])
+    if messages.is_message(value) and ("tool_call_id" in value or {"lc", "data"} & value.keys()):
+        try:
+            return next(turn for turn in messages.read([value]) if turn.role == "tool")
+        except (TraceError, StopIteration):
+            pass
+    failed = isinstance(value, dict) and value.get("isError") is True
+    return Turn("tool", calls.output(value), is_error=failed)

@@ -1,0 +1,131 @@
+"""Reads a CSV of drafts as a spreadsheet saves it: one row is one `draft_email` call."""
+
+import csv
+import itertools
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from crmrules.errors import TraceError
+from crmrules.traces import limits
+from crmrules.traces.decoding import checked, shown
+from crmrules.traces.turns import Call, Origin, Turn, Unreadable, assemble, attempt
+from crmrules.types.trace import Trace
+
+# Where a sheet has two names for one thing, the earlier name wins and the other column is a fact.
+_NAMES = {
+    "body": "body email_body draft_body message_body draft draft_email reply response text "
+    "message content email_text",
+    "customer": "customer_message customer_text customer_said inbound customer",
+    "to": "to recipient to_email email_to",
+    "subject": "subject subject_line email_subject",
+    "discount_pct": "discount_pct discount_percent discount_percentage discount",
+    "deadline": "deadline",
+    "competitors": "competitors competitor",
+    "features": "features feature",
+    "id": "id trace_id draft_id",
+    "scenario": "scenario",
+    "date": "date sent date_sent sent_at timestamp",
+    "context": "context",
+}
+_ARGUMENTS = ("to", "subject", "body", "discount_pct", "deadline", "competitors", "features")
+_DELIMITERS = ",;\t|"
+_TITLE_LINES = 20
+_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?")
+
+
+class NoHeader(TraceError):
+    """None of the first lines names a column of drafts."""
+
+
+def traces(lines: Iterator[str], origin: Origin) -> Iterator[Trace | Unreadable]:
+    csv.field_size_limit(max(csv.field_size_limit(), limits.TRACE))
+    top = list(itertools.islice(lines, _TITLE_LINES))
+    start, delimiter, header = _header(top)
+    columns = _columns(header)
+    rows = csv.reader(
+        itertools.chain(top[start + 1 :], lines),
+        delimiter=delimiter,
+        strict=True,
+        skipinitialspace=True,
+    )
+    empty = True
+    while True:
+        place = origin.at(f":{start + rows.line_num + 2}")
+        try:
+            row = next(rows, None)
+        except csv.Error as error:
+            empty = False
+            cause = "a quote is never closed" if "end of data" in str(error) else str(error)
+            yield place.unreadable(f"broken CSV: {cause}")
+            continue
+        if row is None:
+            break
+        if any(cell.strip() for cell in row) and [_name(cell) for cell in row] != header:
+            empty = False
+            if any(cell.strip() for cell in row[len(header) :]):
+                cause = f"the row has {len(row)} cells and the header {len(header)}"
+                yield place.unreadable(f"{cause}; put quotes around text that holds {delimiter!r}")
+                continue
+            cells = {name: cell for name, cell in zip(columns, row, strict=False) if cell.strip()}
+            yield attempt(_row, cells, place.named(cells.get("id", "").strip()))
+    if empty:
+        raise TraceError("there are no rows under the header")
+
+
+def _name(cell: str) -> str:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cell)
+    return "_".join(re.findall(r"[^\W_]+", spaced.lower()))
+
+
+def _header(lines: list[str]) -> tuple[int, str, list[str]]:
+    """The line and the delimiter that give the most known columns, one of them the body."""
+    known = {name for names in _NAMES.values() for name in names.split()}
+    found = []
+    for number, line in enumerate(lines):
+        for delimiter in _DELIMITERS:
+            try:
+                cells = next(csv.reader([line[:10_000]], delimiter=delimiter), [])
+            except csv.Error:
+                continue
+            names = [_name(cell) for cell in cells]
+            if not set(names).isdisjoint(_NAMES["body"].split()):
+                found.append((len(known.intersection(names)), number, delimiter, names))
+    if not found:
+        raise NoHeader("found no header with a `body` column, which a CSV of drafts needs")
+    _, number, delimiter, names = max(found, key=lambda each: each[0])
+    if "role" in names and "body" not in names:
+        raise TraceError("a CSV holds one draft a row; save a conversation with roles as JSON")
+    # One column has no delimiter to find, and a comma in its text is only a comma.
+    return number, delimiter if len(names) > 1 else "\x1f", names
+
+
+def _columns(header: list[str]) -> list[str]:
+    columns = [f"facts.{name}" for name in header]
+    for meaning, names in _NAMES.items():
+        name = next((name for name in names.split() if name in header), None)
+        if name is not None:
+            if header.count(name) > 1:
+                raise TraceError(f"the header has two {shown(name)} columns")
+            columns[header.index(name)] = meaning
+    return columns
+
+
+def _row(cells: dict[str, str], origin: Origin) -> Trace:
+    if "body" not in cells:
+        raise TraceError("the row's `body` is empty")
+    arguments = {"to": "", "subject": ""} | {key: cells[key] for key in _ARGUMENTS if key in cells}
+    turns = [Turn("user", cells["customer"])] if "customer" in cells else []
+    turns.append(Turn("assistant", calls=[Call("draft_email", checked(arguments, "body"))]))
+    facts = {
+        key.removeprefix("facts."): _fact(cell.strip())
+        for key, cell in cells.items()
+        if key.startswith("facts.") and key != "facts."
+    }
+    return assemble(turns, origin, {**cells, "facts": facts})
+
+
+def _fact(cell: str) -> Any:
+    if _NUMBER.fullmatch(cell):
+        return float(cell) if "." in cell else int(cell)
+    return {"true": True, "false": False}.get(cell.lower(), cell)
