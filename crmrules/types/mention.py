@@ -1,9 +1,24 @@
 """A quantity or date as it was written, before a calendar or a price gives it a value."""
 
 from dataclasses import dataclass
-from typing import Literal
+from datetime import date
+from typing import Literal, NamedTuple, Protocol
+
+from crmrules.types.vocabulary import Terms
 
 Kind = Literal["percent", "money", "number", "duration", "date"]
+
+
+class Period(NamedTuple):
+    first: date
+    last: date
+
+
+class When(Protocol):
+    """The meaning of a date phrase, which a calendar turns into days."""
+
+    def periods(self, terms: Terms, base: date | None) -> list[Period]:
+        """Each reading, likeliest first. `base` is a date named earlier, to count from."""
 
 
 @dataclass(frozen=True)
@@ -12,6 +27,18 @@ class Mention:
     end: int
     kind: Kind
     number: float | None = None
-    """25 for "a quarter", 1200 for "$1.2k", 3 for "three weeks"; None for a date."""
+    """25 for "a quarter", 1200 for "$1.2k", 3 for "three weeks" and for "in three weeks"."""
     currency: str | None = None
+    """The likeliest ISO 4217 code. `crmrules.values.currency` also weighs the ruleset's own."""
     unit: str | None = None
+    """second, minute, hour, day, business day, weekend, week, month, quarter or year."""
+    currencies: tuple[str, ...] = ()
+    """Every currency that shares the sign or name that was written."""
+    per: str | None = None
+    """The unit of time of a rate: `month` for "$750 a month"."""
+    each: bool = False
+    """Whether the sum is for one of several things: "$40 a seat"."""
+    implied: bool = False
+    """Whether words stand in for the figure: 100 percent for "a full refund"."""
+    when: When | None = None
+    """The words as a date. "3/4" and "three weeks" have one, though their kind is another."""

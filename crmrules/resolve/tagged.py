@@ -1,0 +1,127 @@
+"""A tag with the mentions and words around it, which is what the value resolvers read."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from crmrules import values
+from crmrules.types.claim import Evidence
+from crmrules.types.draft import Passage
+from crmrules.types.mention import Mention
+from crmrules.types.reading import Reading, Side, Span, Tag
+
+_CONTEXT = 200
+_OFF = re.compile(r"\s{1,20}off\b", re.IGNORECASE)
+_RANGE = re.compile(r"\s*(?:[-–—]|to|or)\s*")
+
+
+def _tidy(text: str) -> str:
+    return re.sub(r"\s+", " ", text).lower().replace("’", "'")
+
+
+@dataclass(frozen=True, eq=False)
+class Tagged:
+    tag: Tag
+    side: Side
+    passage: Passage
+    is_customers: bool
+    start: int
+    end: int
+    """The tag's span, widened to the mentions that it touches."""
+    sentence: Span
+    mentions: tuple[Mention, ...]
+
+    def between(self, start: int, end: int) -> str:
+        """Words of the tag's sentence in lower case, with single spaces."""
+        return _tidy(self.side.text[max(start, self.sentence[0]) : min(end, self.sentence[1])])
+
+    @property
+    def words(self) -> str:
+        return self.between(self.start, self.end)
+
+    @property
+    def before(self) -> str:
+        return self.between(self.start - _CONTEXT, self.start)
+
+    @property
+    def after(self) -> str:
+        return self.between(self.end, self.end + _CONTEXT)
+
+    @property
+    def is_committed(self) -> bool:
+        return self.tag.stance == "committed"
+
+    def nearby(self) -> list[Mention]:
+        """The mentions in the same sentence."""
+        return touching(self.side, *self.sentence)
+
+    def quote(self) -> Evidence:
+        off = _OFF.match(self.side.text, self.end) if self.tag.role == "off" else None
+        return self.passage.evidence(self.start, off.end() if off else self.end)
+
+
+def touching(side: Side, start: int, end: int) -> list[Mention]:
+    first = last = bisect_right(side.mentions, start, key=lambda mention: mention.end)
+    while last < len(side.mentions) and side.mentions[last].start < end:
+        last += 1
+    return list(side.mentions[first:last])
+
+
+def _mentions(side: Side, tag: Tag) -> list[Mention]:
+    found = touching(side, tag.start, tag.end)
+    if not found:
+        # Words that were passed over for their setting, as "May" can be, are known to count here.
+        alone = values.find(side.text[tag.start : tag.end])
+        return [replace(m, start=m.start + tag.start, end=m.end + tag.start) for m in alone]
+    last = found[-1]
+    for other in touching(side, last.end, last.end + 6)[:1]:
+        if other.kind == last.kind and _RANGE.fullmatch(side.text, last.end, other.start):
+            is_fall = "from" in side.text[max(0, last.start - 8) : last.start].lower()
+            found += [] if is_fall or "or" in side.text[last.end : other.start] else [other]
+    return found
+
+
+def _widened(side: Side, passage: Passage, tag: Tag, is_customers: bool) -> Tagged:
+    mentions = _mentions(side, tag)
+    start = min([tag.start, *(mention.start for mention in mentions)])
+    end = max([tag.end, *(mention.end for mention in mentions)])
+    at = bisect_right(side.sentences, start, key=lambda sentence: sentence[1])
+    first, last = side.sentences[at] if at < len(side.sentences) else (0, len(side.text))
+    sentence = max(min(first, start), start - _CONTEXT), min(max(last, end), end + _CONTEXT)
+    return Tagged(tag, side, passage, is_customers, start, end, sentence, tuple(mentions))
+
+
+def tagged(
+    reading: Reading, passage: Passage, customer: Passage | None, roles: Collection[str]
+) -> list[Tagged]:
+    """The tags of some roles in the order that they were said: the customer's, then the draft's."""
+    found: list[Tagged] = []
+    for side, source in ((reading.customer, customer), (reading.draft, passage)):
+        if source is None:
+            continue
+        for tag in sorted(side.tags, key=lambda tag: tag.start):
+            if tag.role not in roles:
+                continue
+            item = _widened(side, source, tag, side is not reading.draft)
+            last = found[-1] if found and found[-1].side is side else None
+            if last and item.start < last.end and last.tag.role == tag.role:
+                # Two tags on one mention are one statement.
+                found[-1] = _widened(
+                    side, source, replace(last.tag, end=tag.end), last.is_customers
+                )
+            else:
+                found.append(item)
+    return found
+
+
+def evidence(items: list[Tagged], reading: Reading, passage: Passage) -> tuple[Evidence, ...]:
+    """The draft's own words first, then the customer's that it grants, then the deciding cues."""
+    ours = [item for item in items if not item.is_customers]
+    theirs = [item.quote() for item in items if item.is_customers]
+    spans = [(tag.start, tag.end) for tag in reading.draft.tags if tag.role == "agree"]
+    if theirs and not ours:
+        spans = spans or list(reading.draft.sentences)
+    granting = [passage.evidence(*span) for span in spans[:1] if theirs]
+    cues = [passage.evidence(*item.tag.cue) for item in ours if item.tag.cue]
+    return tuple(dict.fromkeys([*(item.quote() for item in ours), *granting, *theirs, *cues]))

@@ -1,0 +1,112 @@
+"""The grammar's first pass: words and numerals become NUM, ORD and FRAC tokens."""
+
+from crmrules.values.tokens import Figure, Token, require
+
+Part = Token | Figure
+
+
+def _figure(part: Part) -> Figure:
+    if isinstance(part, Figure):
+        return part
+    if part.type == "SLASHED":
+        top, bottom = map(int, part.value)
+        require(0 < top < bottom <= 10)
+        return Figure(top / bottom)
+    return part.value if isinstance(part.value, Figure) else Figure(part.value)
+
+
+def _times(number: float, scale: Token | None) -> Figure:
+    if scale is None:
+        return Figure(number)
+    return Figure(round(number * scale.value, 6), is_cash=scale.text.lower() == "grand")
+
+
+def plain(token: Token) -> Figure:
+    return _figure(token)
+
+
+def small(*words: Token) -> Figure:
+    return Figure(sum(word.value for word in words))
+
+
+def scaled(count: Part, scale: Token, rest: Figure | None) -> Figure:
+    figure = _times(_figure(count).number, scale)
+    if rest is None:
+        return figure
+    require(rest.number < scale.value and len(scale.text) > 2 and not figure.is_cash)
+    return Figure(figure.number + rest.number)
+
+
+def one_scaled(scale: Token, rest: Figure | None) -> Figure:
+    require(len(scale.text) > 3 and not scale.text.endswith("s"))
+    return scaled(Figure(1), scale, rest)
+
+
+def half(count: Token | None = None) -> Figure:
+    require(count is None or count.value == 1)
+    return Figure(0.5)
+
+
+def one_part(part: Token) -> Figure:
+    require(part.value > 2 and not part.text.endswith("s"))
+    return Figure(1 / part.value)
+
+
+def parts(count: Token, part: Token) -> Figure:
+    require(0 < count.value < part.value > 2 and (count.value, part.type) != (2, "QUARTER"))
+    require(part.text.isalpha())
+    return Figure(count.value / part.value)
+
+
+def whole_number(figure: Figure) -> Token:
+    return Token("NUM", figure)
+
+
+def mixed(whole: Part, part: Part, scale: Token | None) -> Token:
+    return Token("NUM", _times(_figure(whole).number + _figure(part).number, scale))
+
+
+def decimal(whole: Figure, *rest: Token) -> Token:
+    digits = "".join(str(token.value) for token in rest if token.type == "ONES")
+    scale = rest[-1] if rest[-1].type == "SCALE" else None
+    return Token("NUM", _times(whole.number + float(f"0.{digits}"), scale))
+
+
+def half_again(scale: Token) -> Token:
+    return Token("NUM", _times(1.5, scale))
+
+
+def paired(hundreds: Token, tens: Token, ones: Token | None) -> Token:
+    require(0 < hundreds.value <= 20)
+    return Token("NUM", Figure(hundreds.value * 100 + tens.value + (ones.value if ones else 0)))
+
+
+def fraction(share: Figure) -> Token:
+    return Token("FRAC", share)
+
+
+def part_of_scale(share: Figure, scale: Token) -> Token:
+    return Token("NUM", _times(share.number, scale))
+
+
+def one_in(count: Token, whole: Figure) -> Token:
+    require(count.value < whole.number)
+    return Token("FRAC", Figure(count.value / whole.number))
+
+
+def ordinal(tens: Token | None, nth: Token) -> Token:
+    require(tens is None or (nth.value < 10 and nth.text.isalpha()))
+    return Token("ORD", nth.value + (tens.value if tens else 0))
+
+
+def roughly(some: Token) -> Token:
+    return Token("NUM", Figure(some.value, is_rough=True))
+
+
+def time_unit(_: Token) -> Token:
+    return Token("UNIT", "quarter")
+
+
+def allow(text: str, match: Token, following: list[Token]) -> bool:
+    """Keeps "two hundred and three hundred" as two numbers."""
+    return not (following and following[0].type == "HUNDRED" and " and " in match.text)

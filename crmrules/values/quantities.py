@@ -1,0 +1,113 @@
+"""The grammar's second pass: numbers with their units become PERCENT, MONEY and SPAN tokens."""
+
+from crmrules.types.mention import Mention
+from crmrules.values import currencies
+from crmrules.values.tokens import Token, require
+
+
+def _percent(number: float) -> Token:
+    return Token("PERCENT", Mention(0, 0, "percent", round(number, 6)))
+
+
+def _money(amount: float, codes: currencies.Codes) -> Token:
+    return Token("MONEY", Mention(0, 0, "money", round(amount, 6), codes[0], currencies=codes))
+
+
+def _span(count: float, unit: str) -> Token:
+    count, unit = (count * 2, "week") if unit == "fortnight" else (count, unit)
+    return Token("SPAN", Mention(0, 0, "duration", count, unit=unit))
+
+
+def percent(count: Token) -> Token:
+    require(not count.value.is_rough or "couple" in count.text)
+    return _percent(count.value.number)
+
+
+def sign_first(count: Token) -> Token:
+    return percent(count)
+
+
+def negative(count: Token) -> Token:
+    return _percent(-count.value.number)
+
+
+def points(count: Token, kind: Token) -> Token:
+    require(not count.value.is_rough or "couple" in count.text)
+    require(count.value.number * kind.value <= 100)
+    return _percent(count.value.number * kind.value)
+
+
+def in_the_pound(count: Token, _coin: Token, _currency: Token) -> Token:
+    return _percent(count.value.number)
+
+
+def prefixed(sign: Token, count: Token, code: Token | None) -> Token:
+    require(not count.value.is_rough)
+    require(
+        sign.type == "SIGN"
+        or " ".join(sign.text.lower().split()) in currencies.SIGNS
+        or not sign.text[-1].isalpha()
+        or sign.text.isupper()
+    )
+    if code is None:
+        return _money(count.value.amount, sign.value)
+    # "$500 CAD" narrows the sign.
+    shared = tuple(currency for currency in code.value if currency in sign.value)
+    require(shared and code.text[0].isalpha())
+    return _money(count.value.amount, shared)
+
+
+def suffixed(count: Token, currency: Token) -> Token:
+    require(not count.value.is_rough)
+    return _money(count.value.amount, currency.value)
+
+
+def with_change(count: Token, currency: Token, change: Token, coin: Token | None) -> Token:
+    cents = change.value.number
+    require(currency.text.lower() in currencies.NAMES and float(cents).is_integer())
+    require(cents < 100 and (coin or (cents >= 10 and count.value.amount < 100)))
+    return _money(count.value.amount + cents / 100, currency.value)
+
+
+def coins(count: Token, coin: Token) -> Token:
+    require(not count.value.is_rough)
+    return _money(count.value.number / 100, coin.value)
+
+
+def _unit(working: Token | None, unit: Token) -> str:
+    return "business day" if working and unit.value == "day" else str(unit.value)
+
+
+def length(count: Token, working: Token | None, unit: Token) -> Token:
+    require(unit.text.lower() not in ("kw", "cw"))
+    return _span(count.value.number, _unit(working, unit))
+
+
+def one_length(working: Token | None, unit: Token) -> Token:
+    return _span(1, _unit(working, unit))
+
+
+def part_length(share: Token, unit: Token) -> Token:
+    return _span(share.value.number, unit.value)
+
+
+def length_and_part(count: Token, unit: Token, share: Token) -> Token:
+    return _span(count.value.number + share.value.number, unit.value)
+
+
+def one_and_part(unit: Token, share: Token) -> Token:
+    return _span(1 + share.value.number, unit.value)
+
+
+def allow(text: str, match: Token, following: list[Token]) -> bool:
+    """Leaves a number to the unit after it: "50 dollars and 15%" is not 50.15."""
+    if match.text.lower().startswith(("%", "p")) and match.type == "PERCENT":
+        return match.text.startswith("%") and match.text[1:2].isdigit()
+    if match.type != "MONEY" or not following:
+        return True
+    return (
+        following[0].type not in ("_PERCENT", "UNIT", "MONTH")
+        or " " not in match.text.strip()
+        or not match.text.split()[-2].isalpha()
+        or len(match.text.split()) < 3
+    )
