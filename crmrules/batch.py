@@ -14,7 +14,9 @@ from typing import TYPE_CHECKING, Any
 
 from crmrules.errors import CrmrulesError
 from crmrules.traces import Unreadable, files
+from crmrules.traces.turns import Origin
 from crmrules.types.report import Report
+from crmrules.types.trace import Trace
 
 if TYPE_CHECKING:
     from crmrules.api import Rules
@@ -36,17 +38,27 @@ class _Task:
 
     def grade(self, records: Iterable[files.Record]) -> Iterator[Report]:
         for record in records:
-            for item in files.expand(record):
-                if isinstance(item, Unreadable):
-                    yield Report(
-                        trace=item.id,
-                        verdict="error",
-                        error=item.error,
-                        source=item.source,
-                        ruleset=self.rules.hash,
-                    )
-                else:
-                    yield self.rules.check(item, scenario=self.scenario, date=self.date)
+            yield from map(self._report, files.expand(record))
+
+    def _report(self, item: Trace | Unreadable) -> Report:
+        if isinstance(item, Unreadable):
+            return self._ungraded(item)
+        try:
+            return self.rules.check(item, scenario=self.scenario, date=self.date)
+        except CrmrulesError:
+            raise
+        except Exception as error:  # One trace must not stop a batch, nor pass for a failed rule.
+            cause = f"a fault in crmrules stopped the grading: {type(error).__name__}: {error}"
+            return self._ungraded(Origin(item.source, item.id).unreadable(cause))
+
+    def _ungraded(self, item: Unreadable) -> Report:
+        return Report(
+            trace=item.id,
+            verdict="error",
+            error=self.rules.redact(item.error),
+            source=item.source,
+            ruleset=self.rules.hash,
+        )
 
 
 def grade(
@@ -116,7 +128,7 @@ def _take(records: Iterator[files.Record], size: int) -> list[files.Record]:
 def _start_worker() -> None:
     """Leaves Ctrl-C to the parent, and the other cores to the other workers."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    for name in ("CRMRULES_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(name, "1")
 
 

@@ -2,6 +2,8 @@
 
 import contextlib
 import datetime
+import io
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -10,7 +12,7 @@ from typing import TYPE_CHECKING, TextIO
 import click
 
 from crmrules import config
-from crmrules.cli import options
+from crmrules.cli import options, progress
 from crmrules.errors import CrmrulesError
 
 if TYPE_CHECKING:
@@ -88,16 +90,23 @@ def command(
     from crmrules.traces import files
 
     settings = config.load()
+    baseline = baseline or settings.baseline
+    output = None if str(output) == "-" else output
+    if output:
+        _refuse_to_overwrite(output, [*paths, *(rules or settings.rules), baseline])
     loaded = api.load(
         *options.sources(rules), detector=detector, judge=judge, corpus=corpus or settings.corpus
     )
-    jobs = settings.jobs if jobs is None else jobs
-    records = files.records(paths)
     graded = batch.grade(
-        loaded, records, scenario=scenario, date=date, jobs=jobs, scheduler=scheduler
+        loaded,
+        files.records(paths, skip=filter(None, (output, baseline))),
+        scenario=scenario,
+        date=date,
+        jobs=settings.jobs if jobs is None else jobs,
+        scheduler=scheduler,
     )
     results: Iterable[Report] = graded
-    if baseline := baseline or settings.baseline:
+    if baseline:
         from crmrules.baseline import Baseline
 
         results = map(Baseline.load(baseline).apply, results)
@@ -109,20 +118,42 @@ def command(
             verdicts.add(report.verdict)
             yield report
 
-    with contextlib.closing(graded), _opened(output) as out:
-        reports.write(format_, watched(), out)
+    try:
+        with (
+            contextlib.closing(graded),
+            _opened(output, format_) as out,
+            progress.shown(paths, watched(), out) as (counted, below_the_bar),
+        ):
+            reports.write(format_, counted, below_the_bar)
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(2)
+    except OSError as error:
+        raise CrmrulesError(f"{error.filename or output or 'output'}: {error.strerror}") from None
     if "error" in verdicts or not verdicts:
         sys.exit(2)
     sys.exit(1 if verdicts & _FAILING[fail_on or settings.fail_on] else 0)
 
 
+def _refuse_to_overwrite(output: Path, inputs: Iterable[str | Path | None]) -> None:
+    for path in filter(None, inputs):
+        with contextlib.suppress(OSError):
+            if output.is_file() and output.samefile(path):
+                raise CrmrulesError(f"--output would overwrite {path}, which this run reads")
+
+
 @contextlib.contextmanager
-def _opened(output: Path | None) -> Iterator[TextIO]:
-    if output is None or str(output) == "-":
-        yield sys.stdout
-        return
-    try:
+def _opened(output: Path | None, format_: str) -> Iterator[TextIO]:
+    if output:
+        output.parent.mkdir(parents=True, exist_ok=True)
         with output.open("w", encoding="utf-8") as out:
             yield out
-    except OSError as error:
-        raise CrmrulesError(f"cannot write {output}: {error.strerror}") from None
+        return
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Text is for the terminal, whatever it can show. The other formats are always UTF-8.
+        encoding = None if format_ == "text" else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
+    yield sys.stdout
+    sys.stdout.flush()

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from crmrules.traces import messages, payloads
+from crmrules.traces import chat, messages, payloads
 from crmrules.traces.decoding import as_text, embedded, first, loads, sequence
 from crmrules.traces.steps import Kind, Step
 from crmrules.traces.turns import Turn
@@ -112,7 +112,7 @@ def _read(items: list[Any], role: str) -> list[Turn]:
             found["content"] = blocks
         return found
 
-    return messages.read(map(complete, items))
+    return chat.together(messages.read(payloads.spoken([complete(item) for item in items])))
 
 
 def _is_block(part: Any) -> bool:

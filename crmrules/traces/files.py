@@ -21,6 +21,7 @@ __all__ = ["Line", "Record", "expand", "records"]
 
 Record = Line | Trace | Unreadable
 
+_STDIN = "<stdin>"
 _JSON = (".json", ".jsonl", ".ndjson")
 _SHEETS = (".csv", ".tsv")
 _SUFFIXES = (*_JSON, ".eval", ".eml", *_SHEETS)
@@ -38,9 +39,9 @@ def expand(record: Record) -> Iterable[Trace | Unreadable]:
 def records(paths: Iterable[str | os.PathLike[str]], skip: Iterable[Path] = ()) -> Iterator[Record]:
     """At least one record for each path. A folder's files in `skip` are passed over."""
     skipped = {path.resolve() for path in skip}
-    for given in map(os.fspath, paths):
+    for given in (os.fspath(path) for path in paths):
         if given == "-":
-            yield from _guarded(_stdin(), _origin("<stdin>"))
+            yield from _guarded(_stdin(), _origin(_STDIN))
         elif os.path.isdir(given):  # noqa: PTH112 (Path.is_dir raises on an overlong name)
             yield from _guarded(_folder(Path(given), skipped), _origin(given))
         else:
@@ -92,7 +93,7 @@ def _walk(folder: Path, skipped: set[Path], visited: set[Path]) -> Iterator[Reco
 def _stdin() -> Iterator[Record]:
     if sys.stdin is None:
         raise TraceError("standard input is closed")
-    yield from _stream(sys.stdin.buffer, "", _origin("<stdin>"))
+    yield from _stream(sys.stdin.buffer, "", _origin(_STDIN))
 
 
 def _file(name: str) -> Iterator[Record]:
@@ -142,7 +143,7 @@ def _text(lines: Iterator[str], suffix: str, origin: Origin) -> Iterator[Record]
         raise TraceError("it is empty, so there are no traces to grade")
     lines = itertools.chain(itertools.repeat("\n", blank), [line], lines)
     if suffix in _JSON or (suffix not in _SHEETS and start[0] in "{["):
-        yield from json_file.records(lines, origin)
+        yield from json_file.records(lines, origin, live=origin.source == _STDIN)
         return
     from crmrules.traces import sheet
 

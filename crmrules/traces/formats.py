@@ -1,6 +1,7 @@
 """Tells the format of a JSON value by its shape, and hands it to that format's reader."""
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from crmrules.errors import TraceError
@@ -14,6 +15,7 @@ KNOWN = (
     "and Responses requests and responses, Anthropic Messages, OTLP JSON, flat spans, Langfuse, "
     "LangSmith, Inspect, tau-bench, tau2-bench, .eml and a CSV of drafts"
 )
+_LISTS_IN_LISTS = 4
 _COLLECTIONS = ("traces", "conversations", "data", "runs", "spans", "trace")
 
 
@@ -41,25 +43,38 @@ def is_fragment(value: Any) -> bool:
     return recorded.tracer(value) is not None
 
 
-def _list(items: list[Any], origin: Origin) -> Iterator[Trace | Unreadable]:
-    places = ((item, origin.at(f"[{index}]")) for index, item in enumerate(items))
-    if items and is_fragment(items[0]):
-        from crmrules.traces import recorded
+def in_turn(values: Iterable[tuple[Any, Origin]], origin: Origin) -> Iterator[Trace | Unreadable]:
+    """The traces of values that stand side by side, where tracers' records are read together."""
+    gathering = False
 
-        yield from recorded.traces(places, origin)
-    elif any(map(messages.is_message, items)) and not any(map(is_whole, items)):
+    def gathered(pair: tuple[Any, Origin]) -> bool:
+        nonlocal gathering
+        gathering = gathering if isinstance(pair[0], Unreadable) else is_fragment(pair[0])
+        return gathering
+
+    for fragments, run in itertools.groupby(values, gathered):
+        if fragments:
+            from crmrules.traces import recorded
+
+            yield from recorded.traces(run, origin)
+        else:
+            for value, place in run:
+                yield from [value] if isinstance(value, Unreadable) else traces(value, place)
+
+
+def _list(items: list[Any], origin: Origin) -> Iterator[Trace | Unreadable]:
+    if any(map(messages.is_message, items)) and not any(map(is_whole, items)):
         yield attempt(chat.bare, items, origin)
-    elif not any(isinstance(item, dict | list) for item in items):
+    elif items and not any(isinstance(item, dict | list) for item in items):
         raise TraceError(f"the list holds no messages and no traces; {KNOWN}")
+    elif origin.source.endswith("[0]" * _LISTS_IN_LISTS):
+        raise TraceError(f"lists are nested too deeply to be traces; {KNOWN}")
     else:
-        for item, place in places:
-            if isinstance(item, list) and len(item) == 1 and isinstance(item[0], list):
-                raise TraceError(f"lists are nested too deeply to be traces; {KNOWN}")
-            yield from traces(item, place)
+        yield from in_turn(((v, origin.at(f"[{i}]")) for i, v in enumerate(items)), origin)
 
 
 def is_whole(value: Any) -> bool:
-    """Whether a value is a trace by itself. Anthropic's response is also shaped like a message."""
+    """Whether a value is a trace by itself."""
     return isinstance(value, dict) and not value.keys().isdisjoint(("messages", "traj", "choices"))
 
 
@@ -81,7 +96,7 @@ def _object(record: Any, origin: Origin) -> Iterator[Trace | Unreadable]:
         for index, item in enumerate(samples):
             yield inspect_log.sample(item, origin.at(f"[{index}]"), record)
     elif is_fragment(record):
-        yield from _list([record], origin)
+        yield from in_turn([(record, origin)], origin)
     elif chat.matches(record):
         yield attempt(chat.trace, record, origin.named(chat.name(record)))
     elif isinstance(inner := first(record, *_COLLECTIONS), list | dict):

@@ -1,6 +1,5 @@
 """Reads a JSON document or streams JSON Lines, whatever the file is called."""
 
-import io
 import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -11,7 +10,8 @@ from crmrules.traces import decoding, formats, limits, messages, streams
 from crmrules.traces.turns import Origin, Unreadable
 from crmrules.types.trace import Trace
 
-_PEEK = 5
+_PEEK = 20
+_BLANK = " \t\r\n\ufeff\x00\x1a"
 
 
 @dataclass(frozen=True)
@@ -32,45 +32,63 @@ class Line:
         yield from [value] if isinstance(value, Unreadable) else formats.traces(value, self.origin)
 
 
-def records(lines: Iterator[str], origin: Origin) -> Iterator[Line | Trace | Unreadable]:
-    lines, again = itertools.tee(lines)
-    filled = (
-        Line(text, origin.at(f":{number}"))
-        for number, text in enumerate(lines, 1)
-        if text.strip(" \t\r\n\ufeff\x00\x1a")
-    )
-    top = list(itertools.islice(filled, _PEEK))
-    values = [line.value() for line in top] if len(top) > 1 else []
-    parsed = [isinstance(value, dict | list) for value in values]
-    # No single document has a complete value on its first or last line, or on two lines in a row.
-    if not any([*parsed[:1], *parsed[_PEEK * (len(top) == _PEEK) :][-1:], *_pairs(parsed)]):
-        del lines, filled, top, values
-        yield from _document(again, origin)
+def records(
+    lines: Iterator[str], origin: Origin, live: bool = False
+) -> Iterator[Line | Trace | Unreadable]:
+    """A `live` stream is not made to wait for a second line before its first is graded."""
+    taken: list[str] = []
+    values: list[Any] = []
+    several = False
+    for text in lines:
+        taken.append(text)
+        if not text.strip(_BLANK):
+            continue
+        values.append(Line(text, origin).value())
+        whole = [isinstance(value, dict | list) for value in values]
+        # No one document has a complete value on its first line, or on two lines in a row.
+        several = (len(whole) > 1 and (whole[0] or all(whole[-2:]))) or (
+            live and formats.is_whole(values[0])
+        )
+        if several or len(values) == _PEEK:
+            break
+    else:
+        if len(values) == 1 and not isinstance(values[0], Unreadable):
+            yield from formats.traces(values[0], origin)
+            return
+        # Nor on its last line. With the other lines broken, the name is all there is to go by.
+        named = origin.source.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson"))
+        several = len(values) > 1 and any(map(formats.is_whole, values if named else values[-1:]))
+        several = several and not _is_document(taken)
+    if not several:
+        yield from _document(itertools.chain(taken, lines), origin)
         return
-    del again
-    sample = values[parsed.index(True)]
-    every = itertools.chain(top, filled)
+    every = (
+        Line(text, origin.at(f":{number}"))
+        for number, text in enumerate(itertools.chain(taken, lines), 1)
+        if text.strip(_BLANK)
+    )
+    sample = next(value for value in values if isinstance(value, dict | list))
     if formats.is_fragment(sample):
-        from crmrules.traces import recorded
-
-        yield from recorded.traces(((line.value(), line.origin) for line in every), origin)
+        yield from formats.in_turn(((line.value(), line.origin) for line in every), origin)
     elif messages.is_message(sample) and "stop_reason" not in sample:
         yield from _conversation(every, origin)
     else:
         yield from every
 
 
-def _pairs(flags: list[bool]) -> Iterator[bool]:
-    return (one and other for one, other in itertools.pairwise(flags))
+def _is_document(lines: list[str]) -> bool:
+    return not isinstance(Line("".join(lines), Origin()).value(), Unreadable)
 
 
 def _document(lines: Iterable[str], origin: Origin) -> Iterator[Trace | Unreadable]:
-    text = io.StringIO(newline="")
+    pieces, size = [], 0
     for line in lines:
-        if text.write(line) and text.tell() > limits.DOCUMENT:
+        pieces.append(line)
+        size += len(line)
+        if size > limits.DOCUMENT:
             raise streams.too_large()
-    values = list(decoding.values(text.getvalue()))
-    text.close()
+    values = list(decoding.values("".join(pieces).rstrip(_BLANK)))
+    del pieces
     yield from formats.traces(values[0] if len(values) == 1 else values, origin)
 
 

@@ -1,6 +1,6 @@
 """How large a trace may be. Past a limit it is refused whole; nothing is ever cut off."""
 
-DOCUMENT = 512_000_000
+DOCUMENT = 256_000_000
 """Characters in a file that must be read whole, once unpacked. JSON Lines files have no limit."""
 
 TRACE = 64_000_000

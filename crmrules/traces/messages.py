@@ -56,7 +56,7 @@ def is_message(value: Any) -> bool:
     kind = value.get("type")
     return (
         isinstance(kind, str)
-        and (_role(kind) is not None or _is_item(kind))
+        and (role_of(kind) is not None or _is_item(kind))
         and (not value.keys().isdisjoint(("content", "data", "call_id", "summary", "status")))
     )
 
@@ -65,7 +65,7 @@ def _is_item(kind: str) -> bool:
     return len(kind) < 80 and any(form.fullmatch(kind) for form in (_CALL, _RESULT, _UNSPOKEN))
 
 
-def _role(name: Any) -> Role | None:
+def role_of(name: Any) -> Role | None:
     if not isinstance(name, str):
         return None
     return _ROLES.get(name) or _ROLES.get(
@@ -75,14 +75,14 @@ def _role(name: Any) -> Role | None:
 
 def _unwrapped(item: Any) -> dict[str, Any]:
     """A message out of LangChain's three wrappers, with its keys in lower case."""
-    if isinstance(item, list | tuple) and len(item) == 2 and _role(item[0]):
+    if isinstance(item, list | tuple) and len(item) == 2 and role_of(item[0]):
         return {"role": item[0], "content": item[1]}
     record = mapping(item, "a message")
     if "role" in record:
         return record
     if "lc" in record and isinstance(record.get("kwargs"), dict):
         return {"role": (sequence(record.get("id"), "`id`") or [None])[-1], **record["kwargs"]}
-    if isinstance(record.get("data"), dict) and _role(record.get("type")):
+    if isinstance(record.get("data"), dict) and role_of(record.get("type")):
         return {"role": record["type"], **record["data"]}
     return {str(key).lower(): value for key, value in record.items()}
 
@@ -90,7 +90,7 @@ def _unwrapped(item: Any) -> dict[str, Any]:
 def _message(item: Any) -> list[Turn]:
     record = _unwrapped(item)
     named = first(record, "role", "type")
-    role = _role(named)
+    role = role_of(named)
     if role is None:
         if not record.get("role") and isinstance(named, str) and _is_item(named):
             return _parts("assistant", [record])
@@ -171,8 +171,8 @@ def _parts(role: Role, parts: Iterable[Any]) -> list[Turn]:
             hosted = {"name": kind.removesuffix("_call")} if _is_hosted(kind) else {}
             made = calls.call(first(part, *_KEYED_CALL) or {**hosted, **part})
             speaker().calls.append(made)
-            if first(part, "output", "results", "outputs", "error") is not None:
-                returned = first(part, "output", "results", "outputs")
+            returned = first(part, "output", "results", "outputs", "result")
+            if returned is not None or part.get("error"):
                 turns.append(calls.result({**part, "content": returned}))
                 turns[-1].answers = made
         elif (text := _text(part, kind, role)) is not None:

@@ -1,4 +1,4 @@
-"""Reads OpenTelemetry spans: OTLP JSON, Tempo's export, and flat spans as SDKs write them."""
+"""Reads OpenTelemetry spans: OTLP JSON, Tempo's and Jaeger's exports, and flat spans."""
 
 import base64
 import binascii
@@ -33,8 +33,25 @@ def fragments(record: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
     if not record.keys().isdisjoint(_RESOURCES):
         scopes = [each for group in _under(record, _RESOURCES) for each in _under(group, _SCOPES)]
         spans = [span for scope in scopes for span in _under(scope, ("spans",))]
+    elif "operationName" in record:
+        spans = [_from_jaeger(record)]
     for span in spans:
         yield _id(first(_with_context(span), "traceId", "trace_id", "traceID")), span
+
+
+def _from_jaeger(span: dict[str, Any]) -> dict[str, Any]:
+    tags = _attributes(span.get("tags"))
+    logs = [_attributes(log.get("fields")) for log in _under(span, ("logs",))]
+    start, duration = span.get("startTime"), span.get("duration")
+    return {
+        **span,
+        "name": span["operationName"],
+        "parentId": next((each.get("spanID") for each in _under(span, ("references",))), None),
+        "endTime": start + duration if type(start) is int and type(duration) is int else None,
+        "attributes": tags,
+        "status": "ERROR" if tags.get("error") is True else tags.get("otel.status_code"),
+        "events": [{"name": fields.get("event"), "attributes": fields} for fields in logs],
+    }
 
 
 def _under(record: dict[str, Any], keys: tuple[str, ...]) -> list[dict[str, Any]]:

@@ -11,8 +11,10 @@ from crmrules.traces.steps import Step
 from crmrules.traces.turns import Call, Turn
 
 _ASKED = ("messages", "contents", "prompt", "prompts", "input", "question", "query", "task", "args")
-_ANSWERED = ("generations", "candidates", "message", "messages", "output", "content", "text")
-_ANSWERED += ("response", "answer", "result", "completion", "reply", "final_output")
+_ANSWERED = (
+    *("generations", "candidates", "message", "messages", "output", "content", "text"),
+    *("response", "answer", "result", "completion", "reply", "final_output"),
+)
 _LONGEST_REPR = 100_000
 
 
@@ -40,7 +42,7 @@ def inputs(given: Any) -> list[Turn]:
     if not value:
         return []
     if isinstance(value, list) and any(_is_message(item) for item in value):
-        return chat.together(messages.read(_spoken(value)))
+        return chat.together(messages.read(spoken(value)))
     if messages.is_message(value):
         return messages.read([value])
     if isinstance(value, dict) and (inner := first(value, *_ASKED)):
@@ -58,30 +60,62 @@ def _is_message(item: Any) -> bool:
     return pair or messages.is_message(item)
 
 
-def _spoken(items: list[Any]) -> list[Any]:
-    """Without the tool definitions that Langfuse lists among the messages."""
+def spoken(items: list[Any]) -> list[Any]:
+    """The messages, with the liberties undone that tracers take with the role `tool`."""
+    kept: list[Any] = []
+    for item in items:
+        if isinstance(item, dict) and "role" in item:
+            role, content = str(item["role"]), item.get("content")
+            # Langfuse lists tool definitions as messages; smolagents repeats its calls as text.
+            defines = isinstance(content, dict) and (
+                content.get("type") == "function" or "input_schema" in content
+            )
+            if role == "tool-call" or (role == "tool" and defines and "tool_call_id" not in item):
+                continue
+            if role in ("assistant", "tool") and (made := _calls(content)):
+                item = {"role": "assistant", "tool_calls": made}
+            elif not messages.role_of(role) and kept and _follows_a_call(kept[-1]):
+                item = {**item, "role": "tool", "name": role}
+        kept.append(item)
+    return kept
 
-    def defines_a_tool(item: Any) -> bool:
-        if not isinstance(item, dict) or item.get("role") != "tool" or item.get("tool_call_id"):
-            return False
-        content = item.get("content")
-        return isinstance(content, dict) and (
-            content.get("type") == "function" or "input_schema" in content
-        )
 
-    return [item for item in items if not defines_a_tool(item)]
+def _follows_a_call(item: Any) -> bool:
+    """LangChain's handlers give a result the name of its tool for a role."""
+    if not isinstance(item, dict):
+        return False
+    extra = item.get("additional_kwargs")
+    merged = {**extra, **item} if isinstance(extra, dict) else item
+    return item.get("role") == "tool" or bool(first(merged, "tool_calls", "function_call"))
+
+
+def _calls(content: Any) -> list[Any]:
+    """The tool calls that a content field holds, as JSON, in place of text."""
+    value = embedded(content)
+    marks = ({"toolName", "toolCallId"}, {"function", "id"})
+    if isinstance(value, list) and all(
+        isinstance(each, dict)
+        and any(mark <= each.keys() for mark in marks)
+        and each.keys().isdisjoint(("output", "result"))
+        and each.get("type") != "tool-call"
+        for each in value
+    ):
+        return value
+    return []
 
 
 def outputs(returned: Any, structured: bool = True) -> list[Turn]:
     """With `structured`, data of no known shape is the model's reply, written as JSON."""
-    value = embedded(returned)
+    value = _literal(embedded(returned))
     if value is None or value in ("", [], {}):
         return []
     if isinstance(value, str):
         return messages.read([{"role": "assistant", "content": value}])
     if isinstance(value, list):
         if all(map(messages.is_message, value)):
-            return chat.together(messages.read(value))
+            return chat.together(messages.read(spoken(value)))
+        if _calls(value):
+            return messages.read([{"role": "assistant", "tool_calls": value}])
         if all(isinstance(part, dict) and part.get("type") in _PARTS for part in value):
             return messages.read([{"role": "assistant", "content": value}])
         return [turn for item in value for turn in outputs(item, structured)]

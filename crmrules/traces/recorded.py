@@ -53,8 +53,7 @@ def _keep(store: sqlite3.Connection, value: Any, place: Origin) -> Unreadable | 
     if isinstance(value, Unreadable):
         return value
     reader = tracer(value)
-    if reader is None:
-        return place.unreadable("expected a span, a run or an observation, like those around it")
+    assert reader is not None
     try:
         for name, part in reader.fragments(value):
             row = (_TRACERS.index(reader), decoding.whole(name), json.dumps(part, default=str))

@@ -34,15 +34,17 @@ class Step:
 def conversation(steps: Sequence[Step]) -> tuple[list[Turn], list[str]]:
     """The turns, and warnings about what the tracer left out."""
     tree = _Tree(steps)
-    speakers = tree.innermost([step for step in steps if step.kind == "model" and step.outputs])
+    speakers = tree.once([step for step in steps if step.kind == "model" and step.outputs])
     silent = [step for step in steps if step.kind == "model" and not step.outputs]
     heard = tree.ancestors(speakers) | tree.descendants(speakers)
+    speakers = _without_echoes(speakers)
     silent = [step for step in tree.innermost(silent) if step not in heard]
-    if not speakers:
-        # Only the agent as a whole was recorded: its outermost input and output are all there is.
-        whole = [step for step in steps if step.kind == "other" and step.outputs]
-        inner = tree.descendants(whole)
-        speakers, silent = [s for s in whole if s not in inner], [] if whole else silent
+    wrappers = [step for step in steps if step.kind == "other" and step.outputs]
+    inner = tree.descendants([step for step in steps if step.outputs or step.call])
+    outermost = [step for step in wrappers if step not in inner]
+    if outermost and not speakers:
+        # Only the agent as a whole was recorded, so its input and output are all there is.
+        speakers, silent, outermost = outermost, [], []
     lost = [step for step in silent if not step.failed]
     tools = [step for step in steps if step.call]
     if not speakers and (lost or not tools):
@@ -59,8 +61,22 @@ def conversation(steps: Sequence[Step]) -> tuple[list[Turn], list[str]]:
             transcript.tool_starts(step, step.call)
         else:
             transcript.tool_ends(step)
+    if len(outermost) == 1:
+        transcript.delivered(outermost[0].outputs[-1])
     warnings = [f"{len(lost)} of the model calls recorded no reply to grade"] if lost else []
     return transcript.turns, warnings
+
+
+def _without_echoes(models: list[Step]) -> list[Step]:
+    """Two spans that overlap in time and hold the same reply are one call, recorded twice."""
+    busy_until: dict[Hashable, int] = {}
+    kept = []
+    for step in sorted(models, key=lambda step: step.start):
+        reply = tuple((turn.text, *map(_key, turn.calls)) for turn in step.outputs)
+        if step.start >= busy_until.get(reply, step.start):
+            kept.append(step)
+            busy_until[reply] = step.end
+    return kept
 
 
 def _events(models: list[Step], tools: list[Step]) -> Iterator[tuple[Step, bool]]:
@@ -96,13 +112,29 @@ class _Tree:
         return found
 
     def innermost(self, steps: Sequence[Step]) -> list[Step]:
-        """Two libraries often record one model call, each in a span inside the other's."""
         outer = self.ancestors(steps)
         return [step for step in steps if step not in outer]
+
+    def once(self, models: Sequence[Step]) -> list[Step]:
+        """Two libraries often record one model call, one inside the other. The fuller stands."""
+        inner = self.innermost(models)
+        known = set(models)
+        chosen = []
+        for step in inner:
+            parent = self._by_id.get(step.parent)
+            if parent is not None and parent in known and _detail(parent) > _detail(step):
+                siblings = (each for each in self._children[parent.id] if each is not step)
+                step = step if any(each in known for each in siblings) else parent
+            chosen.append(step)
+        return chosen
 
     def distinct(self, tools: Sequence[Step]) -> list[Step]:
         """Without the tool runs that only repeat their parent."""
         return [step for step in tools if _name(self._by_id.get(step.parent)) != _name(step)]
+
+
+def _detail(step: Step) -> tuple[int, int]:
+    return sum(len(turn.calls) for turn in step.outputs), len(step.inputs)
 
 
 def _name(step: Step | None) -> str | None:
@@ -156,6 +188,16 @@ class _Transcript:
                 self._result(turn, turn.answers or self._by_id.get(turn.call_id), seen)
             else:
                 self._add(Turn(turn.role, turn.text if aloud else "", turn.calls))
+
+    def delivered(self, reply: Turn) -> None:
+        """Adds the agent's final output where code, and not a model, had the last word."""
+        text = reply.text.strip()
+        written = (turn.text for turn in self.turns if turn.role == "assistant")
+        arguments = (
+            str(v) for turn in self.turns for c in turn.calls for v in c.arguments.values()
+        )
+        if reply.role == "assistant" and not any(text in each for each in (*written, *arguments)):
+            self._add(Turn("assistant", reply.text))
 
     def _recall(self, call: Call, seen: Counter[Hashable]) -> Call:
         """The call of the transcript that this one repeats, or itself."""
