@@ -1,6 +1,8 @@
 """The result of grading one trace. Every output format is written from this."""
 
-from typing import Literal
+import json
+import re
+from typing import Any, Literal
 
 from crmrules.types.base import Model
 from crmrules.types.claim import Claim, Evidence
@@ -8,6 +10,10 @@ from crmrules.types.claim import Claim, Evidence
 Verdict = Literal["pass", "review", "fail", "error"]
 Severity = Literal["error", "warn", "info"]
 Dimension = Literal["accuracy", "resolution", "tone", "escalation"]
+
+_SCHEMA = 1
+# Legal in JSON, but a terminal would obey them, or a reader would break the line there.
+_ESCAPED = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class Finding(Model):
@@ -47,6 +53,66 @@ class Report(Model):
     """The hash of the ruleset."""
     detector: str | None = None
     """The detector's name and version, or None where no rule reads prose."""
+    baselined: tuple[Finding, ...] = ()
+    """Findings that a baseline already held. They do not count."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--format json` prints. Optional keys that would be null or empty are left out."""
+        data = {
+            "schema": _SCHEMA,
+            "trace": self.trace,
+            "verdict": self.verdict,
+            "error": self.error,
+            "findings": [_finding(each) for each in self.findings],
+            "baselined": [_finding(each) for each in self.baselined],
+            "warnings": list(self.warnings),
+            "notes": list(self.notes),
+            "rules": [_tidy(dict(use)) for use in self.rules],
+            "source": self.source,
+            "scenario": self.scenario,
+            "ruleset": self.ruleset,
+            "detector": self.detector,
+        }
+        return _tidy(data, "trace", "findings", "ruleset", "detector")
+
+    def to_json(self) -> str:
+        """`to_dict()` on one line."""
+        line = json.dumps(self.to_dict(), ensure_ascii=False)
+        return _ESCAPED.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
+
+    def assert_ok(self, *, fail_on: Literal["fail", "review", "never"] = "fail") -> None:
+        """Raises an AssertionError that shows the evidence where `check` would not exit with 0."""
+        __tracebackhide__ = True
+        if fail_on not in _FAILING:
+            raise ValueError(f"fail_on is {fail_on!r}; expected one of {', '.join(_FAILING)}")
+        if self.verdict in _FAILING[fail_on]:
+            raise AssertionError(str(self))
+
+    def __str__(self) -> str:
+        from crmrules.reports.text import describe
+
+        return describe(self)
+
+
+_FAILING = {"fail": ("error", "fail"), "review": ("error", "fail", "review"), "never": ("error",)}
+
+
+def _tidy(data: dict[str, Any], *kept: str) -> dict[str, Any]:
+    return {key: value for key, value in data.items() if key in kept or value not in (None, "", [])}
+
+
+def _finding(finding: Finding) -> dict[str, Any]:
+    data = dict(finding)
+    data["claim"] = finding.claim and _claim(finding.claim)
+    data["evidence"] = [_tidy(dict(span), "call", "field", "text") for span in finding.evidence]
+    return _tidy(data, "message", "claim", "evidence")
+
+
+def _claim(claim: Claim) -> dict[str, Any]:
+    data = claim.model_dump(mode="json", exclude={"evidence", "alternatives"})
+    data["certain"] = None if claim.certain else False
+    data["alternatives"] = [_claim(each) for each in claim.alternatives]
+    return _tidy(data)
 
 
 def verdict_of(findings: "tuple[Finding, ...] | list[Finding]") -> Verdict:
