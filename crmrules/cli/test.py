@@ -5,6 +5,7 @@ import datetime
 import click
 
 from crmrules.api import Rules
+from crmrules.cli import options
 from crmrules.cli.lint import counted
 from crmrules.engine.examples import ExampleResult
 from crmrules.language.diagnostics import InvalidRulesetError
@@ -17,22 +18,11 @@ _WISHES = {"fail": "fail", "pass": "pass", "review": "go to review"}
 
 @click.command()
 @click.argument("rulesets", nargs=-1, required=True, metavar="R...")
-@click.option(
-    "--detector",
-    type=click.Choice(["model", "cues"]),
-    default="model",
-    show_default=True,
-    help="What reads the prose.",
-)
-@click.option(
-    "--date",
-    type=click.DateTime(["%Y-%m-%d"]),
-    metavar="DAY",
-    help="The day that relative dates count from, in examples with no `on`.",
-)
+@options.detector
+@options.date
 @click.option("-v", "--verbose", is_flag=True, help="List the examples that hold as well.")
 def command(
-    rulesets: tuple[str, ...], detector: str, date: datetime.datetime | None, verbose: bool
+    rulesets: tuple[str, ...], detector: str, date: datetime.date | None, verbose: bool
 ) -> None:
     """Run the `fails`, `passes` and `reviews` examples written inside rules.
 

@@ -51,9 +51,10 @@ class Evaluation:
 
     def _applies(self, frame: Frame) -> Truth:
         """A missing approval excuses nothing: only an `unless` that is true does."""
-        check, truth = self._check, True
+        check = self._check
+        truth: Truth = True
         for condition in (check.subject and check.subject.where, check.guard):
-            if condition and (truth := both(truth, condition.run(frame))) is False:  # type: ignore[assignment]
+            if condition and (truth := both(truth, condition.run(frame))) is False:
                 return False
         return False if check.unless and check.unless.run(frame) is True else truth
 
@@ -87,10 +88,9 @@ class Evaluation:
             if matcher.kind == "confirmation" and self._check.link == "before":
                 first = self._timeline.start_of(self._timeline.turn_of(end))
             index = self._index(matcher)
-            if isinstance(key, Unknown):
-                truth = index.holds(("*",) * (len(matcher.key_names) + 1), first, end) and key
-            else:
-                truth = index.holds(key, first, end)
+            truth = index.holds(() if isinstance(key, Unknown) else key, first, end)
+            if truth and isinstance(key, Unknown):
+                truth = key
             if truth is True:
                 return True
             answer = answer or truth
@@ -119,8 +119,8 @@ class Evaluation:
                 )
             if (key := key_in(event, matcher)) is not None:
                 yield key, event.position, truth, None
-            if matcher.key_names:  # Under a key that no call has, for when the key is unknown.
-                yield ("*",) * (len(matcher.key_names) + 1), event.position, truth, None
+            if matcher.key_names:  # Also under no key, for when the judged event's is unknown.
+                yield (), event.position, truth, None
 
     def _forbid(self) -> Iterator[Breach]:
         check = self._check

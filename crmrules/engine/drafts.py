@@ -1,5 +1,6 @@
 """Finds what an agent wrote to the customer: its replies, and the prose in its tool calls."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,7 +11,7 @@ from crmrules.language.program import Policy, ProseTool
 from crmrules.types.draft import Draft, FormField, Passage
 from crmrules.types.trace import ToolCall, Trace
 
-_PROSE_NAMES = ("body", "message", "text", "content", "html", "reply")
+_PROSE_NAME = re.compile("body|message|(?<!con)text|content|html|reply", re.IGNORECASE)
 _FEWEST_WORDS_IF_NAMED, _FEWEST_WORDS = 3, 8
 
 
@@ -77,7 +78,7 @@ def unread_prose(trace: Trace, policy: Policy, since: int) -> tuple[str, ...]:
 
 def _prose_in(name: str, value: Any, known: tuple[str, ...], reading: bool) -> str | None:
     """Under rules about calls alone, only an argument named like a message is worth a warning."""
-    named = any(word in name.lower() for word in _PROSE_NAMES)
+    named = _PROSE_NAME.search(name)
     if named or reading:
         fewest = _FEWEST_WORDS_IF_NAMED if named else _FEWEST_WORDS
         for path, text in _strings(name, value):

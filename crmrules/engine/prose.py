@@ -41,7 +41,7 @@ class Prose:
     def detector(self) -> Detector:
         from crmrules.detect import get_detector
 
-        return get_detector(self._detector_name)  # type: ignore[arg-type, unused-ignore]
+        return get_detector(self._detector_name)
 
     def find(self, matcher: Matcher, since: int) -> list[Occurrence]:
         """The matcher's kind of claim, in every stance, from message `since` on."""

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import json
 from bisect import bisect_right
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from crmrules.engine.occurrence import TEXT, Index, Key, Occurrence, Position, dig
 from crmrules.engine.prose import Prose
+from crmrules.errors import TraceError
 from crmrules.language.comparisons import Truth, negate
 from crmrules.language.program import Matcher, Policy
 from crmrules.language.values import Percent, Unknown, key_of
+from crmrules.traces.decoding import embedded, loads
 from crmrules.types.claim import Claim
 from crmrules.types.trace import Trace
 from crmrules.types.vocabulary import Money, Terms
@@ -116,8 +117,8 @@ class Timeline:
         if at not in self._values:
             text = self.trace.messages[at].text
             try:
-                value = json.loads(text, parse_constant=lambda _: None)
-            except (ValueError, RecursionError):
+                value = embedded(loads(text))
+            except TraceError:
                 value = text
             self._values[at] = Unknown("the result is null") if value is None else value
         return self._values[at]

@@ -5,6 +5,7 @@ from typing import Any
 
 from crmrules.engine.timeline import Frame, spell_key
 from crmrules.language import types
+from crmrules.language.closures import items_of
 from crmrules.language.comparisons import ORDERS, Truth
 from crmrules.language.lints import MIRRORED
 from crmrules.language.program import Check, Matcher, Typed
@@ -163,8 +164,25 @@ def _atoms(condition: Typed, frame: Frame, truth: bool = True) -> Iterator[tuple
         seen.add(id(typed))
         if typed.op in ("and", "or", "let", "not"):
             pending += [(part, truth != (typed.op == "not")) for part in reversed(typed.parts)]
+        elif typed.op == ("any" if truth else "all") and typed.parts[0].op == "each":
+            pending += _deciding_item(typed.parts[0], frame, truth)
         else:
             yield typed, truth
+
+
+def _deciding_item(each: Typed, frame: Frame, truth: bool) -> list[tuple[Typed, bool]]:
+    """Leaves the variable on the item that decided an `any` or an `all`, and gives its test."""
+    source, value, *where = each.parts
+    items = items_of(source.run(frame))
+    for item in items if isinstance(items, list) else ():
+        frame.memo[each.value] = item
+        if all(part.run(frame) is True for part in where) and value.run(frame) is truth:
+            return [(value, truth)]
+    return []
+
+
+def _label(typed: Typed) -> str:
+    return f"`{typed.span.text.removeprefix('args.')}`"
 
 
 def _described(typed: Typed) -> bool:
@@ -182,7 +200,9 @@ def _reason(atom: Typed, truth: bool, frame: Frame) -> str:
     value, limit = left.run(frame), right.run(frame)
     bound = f"{_BOUNDS[relation][types.DATE in (left.type, right.type)]} {show(limit)}"
     if not _described(left):
-        return f"`{left.span.text}` is {show(value)} but {bound}"
+        return f"{_label(left)} is {show(value)}, but {bound}"
+    if left.value == "calls" and not limit:
+        return ""
     shown = frame.event.kind != "discount" or left.value != "amount"
     return bound if shown else f"that is {show(value)}, and {bound}"
 
@@ -192,5 +212,5 @@ def _facts(atom: Typed, frame: Frame, truth: Any = None) -> str:
         return "" if _described(atom) else f"`{atom.span.text}` is {show(atom.run(frame))}"
     if atom.op in (*ORDERS, "in", "not in", "truth", "starts with", "ends with"):
         sides = [part for part in atom.parts if not (part.constant or _described(part))]
-        return ", ".join(f"`{side.span.text}` is {show(side.run(frame))}" for side in sides)
+        return ", ".join(f"{_label(side)} is {show(side.run(frame))}" for side in sides)
     return f"`{atom.span.text}` is {show(atom.run(frame) if truth is None else truth)}"

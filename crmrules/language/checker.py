@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from crmrules.language import layers
+from crmrules.language import layers, lints
 from crmrules.language import syntax as s
 from crmrules.language import types as t
 from crmrules.language.builder import CURRENCIES
@@ -15,7 +15,7 @@ from crmrules.language.diagnostics import Problems, Source, Span, nearest
 from crmrules.language.expressions import Compiler
 from crmrules.language.loader import gather
 from crmrules.language.names import PLACEHOLDER, Names
-from crmrules.language.program import Failure, Policy, Program, Rule
+from crmrules.language.program import Failure, Policy, Program
 from crmrules.language.rules import compile_rule, options, repeated
 from crmrules.language.settings import World
 from crmrules.language.values import MONTHS, SECONDS, Percent
@@ -46,6 +46,7 @@ def compile_files(files: Sequence[s.File], problems: Problems) -> Program:
         layer = layers.stack(scenario.body, base, problems)
         scenarios[scenario.name.text] = _policy(layer, world, problems, scenario)
     problems.raise_errors()
+    lints.warn([outer, *scenarios.values()], problems)
     source = files[0].source
     if not any(policy.rules for policy in (outer, *scenarios.values())):
         problems.warn(Span(source, 0, 0), "the ruleset has no rules")
@@ -64,8 +65,6 @@ def _policy(
     compiler = Compiler(names, t.ALL_FIELDS)
     types = {name: compiler.let(let, let.name.span).type for name, let in lets.items()}
     rules = tuple(compile_rule(rule, names) for rule, _ in layer.rules.values())
-    if world.scope is None:
-        _refuse_drift(rules, problems)
     body = scenario.body if scenario else ()
     turns = [each.value for each in body if isinstance(each, s.Option) and each.key.text == "user"]
     for turn in turns:
@@ -86,14 +85,6 @@ def _policy(
         turns=tuple(names.fill(turn.text) for turn in turns),
         path=scenario.name.span.source.path if scenario else "",
     )
-
-
-def _refuse_drift(rules: Iterable[Rule], problems: Problems) -> None:
-    for check in (check for rule in rules for check in rule.checks):
-        matchers = check.subject.matchers if check.subject else ()
-        if any(matcher.kind == "drift" for matcher in matchers):
-            hint = 'add `scope { topics "billing" }`'
-            problems.warn(check.span, "this rule can never fire: there is no `scope`", hint)
 
 
 def _failure(node: s.Failure, names: Names) -> Failure:

@@ -49,9 +49,9 @@ def logic(decides: bool, operands: Sequence[Run]) -> Run:
     def run(frame: Frame) -> Truth:
         answer: Truth = not decides
         for operand in operands:
-            truth = operand(frame)
+            truth: Truth = operand(frame)
             if truth is decides:
-                return decides
+                return truth
             if isinstance(answer, bool):
                 answer = truth
         return answer

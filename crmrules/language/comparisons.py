@@ -24,6 +24,8 @@ _PLAIN = (str, bool, list, dict)
 
 
 def compare(relation: str, left: Any, right: Any, terms: Terms) -> Truth:
+    if type(left) is int and type(right) is int:
+        return ORDERS[relation](left, right)
     if isinstance(left, Unknown):
         return left
     if isinstance(right, Unknown):

@@ -38,7 +38,11 @@ def matcher(compiler: Compiler, event: s.Event) -> Matcher:
     for word in event.words:
         if not word.text.strip():
             problems.error(word.span, "the text is empty")
-    if event.kind == "call":
+    if event.kind == "call" and event.stance:
+        problems.error(event.span, "a call has no stance", "write `call` and a tool's name")
+    elif event.kind == "says" and not event.words:
+        problems.error(event.span, "`says` needs a phrase, and no stance", 'write `says "..."`')
+    elif event.kind == "call":
         found.tools = names.tools(event.words) if event.words else None
         found.key_names = tuple(key.text for key, _ in event.keys)
         found.key_values = tuple([compiler.compile(value) for _, value in event.keys])

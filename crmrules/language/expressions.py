@@ -16,6 +16,7 @@ from crmrules.language.values import Unknown
 from crmrules.types.vocabulary import Money
 
 _DEEPEST = MAX_DEPTH + 10
+_DEEPEST_LIST = 3
 _UNKNOWN = Unknown("the ruleset has an error")
 
 
@@ -53,6 +54,8 @@ class Compiler:
 
     def make(self, kind: str, run: Run, span: Span, op: str, *parts: Typed) -> Typed:
         """The expression, folded to a constant if all of its parts are."""
+        if kind.count("list ") > _DEEPEST_LIST:
+            return self.fail(span, f"lists nest more than {_DEEPEST_LIST} levels deep")
         if kind != t.BROKEN and all(part.constant for part in parts):
             value = run(ConstantFrame(self.names.terms))
             if isinstance(value, Unknown):
@@ -221,7 +224,8 @@ class Compiler:
         where = [self.condition(node.where)] if node.where else []
         self._variables = around
         run = closures.each(slot, source.run, value.run, where[0].run if where else None)
-        return self.make(t.list_of(value.type), run, node.span, "each", source, value, *where)
+        typed = self.make(t.list_of(value.type), run, node.span, "each", source, value, *where)
+        return typed if typed.constant else typed._replace(value=slot)
 
     def _lookup(self, node: s.Lookup) -> Typed:
         found = events.matcher(self, s.Event(node.span, "call", None, (node.tool,), node.keys))

@@ -133,7 +133,7 @@ def _number(terms: Terms, value: Any) -> float | None:
     if isinstance(value, v.Percent):
         return value.points
     money = v.as_money(value, terms)
-    return money and money.amount
+    return money.amount if money else None
 
 
 def _of_text(run: Callable[[str], Any]) -> Callable[..., Any]:

@@ -2,12 +2,12 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from crmrules.language.comparisons import ORDERS, compare
-from crmrules.language.names import Names
-from crmrules.language.program import Check, Selector, Typed
+from crmrules.language.diagnostics import Problems, Span
+from crmrules.language.program import Check, Policy, Selector, Typed
 from crmrules.language.values import Percent
 from crmrules.types.vocabulary import Terms
 
@@ -18,34 +18,47 @@ _MOST_STEPS = 5_000
 
 Bound = tuple[str, str, Any]
 """An expression's text, a relation and a constant."""
+Lint = tuple[Span, str, str | None]
 
 
-def check(check: Check, names: Names) -> None:
-    warn, subject = names.problems.warn, check.subject
+def warn(policies: Sequence[Policy], problems: Problems) -> None:
+    """An outer rule is worth a warning only if no scenario brings it to life either."""
+    by_check: dict[Span, list[list[Lint]]] = defaultdict(list)
+    for policy in policies:
+        for check in (check for rule in policy.rules for check in rule.checks):
+            by_check[check.span].append([*_conditions(check, policy.terms), *_lacks(check, policy)])
+    for found in by_check.values():
+        for lint in found[0] if all(found) else ():
+            problems.warn(*lint)
+
+
+def _conditions(check: Check, terms: Terms) -> Iterator[Lint]:
+    subject, other = check.subject, check.other
     wanted = [(each, True) for each in (subject and subject.where, check.guard) if each]
-    prover = _Prover(names.terms, _givens(subject))
+    prover = _Prover(terms, _givens(subject))
     if wanted and prover.impossible(wanted):
         hint = None
-        if not _Prover(names.terms, []).impossible(wanted):
+        if not _Prover(terms, []).impossible(wanted):
             about_stance = any(part.value == "stance" for part in wanted[0][0].walk())
             hint = "put `any` before the kind to see every stance" if about_stance else None
             hint = hint or "a discount lies between 0% and 100%"
-        warn(wanted[0][0].span, f"{_NEVER}: its condition is never true", hint)
+        yield wanted[0][0].span, f"{_NEVER}: its condition is never true", hint
     elif check.unless and prover.impossible([*wanted, (check.unless, False)]):
-        warn(check.unless.span, f"{_NEVER}: `unless` excuses every case")
-    other = check.other
-    if (
-        other
-        and other.where
-        and _Prover(names.terms, _givens(other)).impossible([(other.where, True)])
-    ):
+        yield check.unless.span, f"{_NEVER}: `unless` excuses every case", None
+    if other and other.where and _Prover(terms, _givens(other)).impossible([(other.where, True)]):
         outcome = "this rule can never be met" if check.verb == "require" else _NEVER
-        warn(other.where.span, f"{outcome}: its condition is never true")
-    kinds = {matcher.kind for matcher in subject.matchers} if subject else set()
-    if kinds == {"competitor"} and not names.vocabulary.competitors:
-        warn(check.span, f"{_NEVER}: no competitor is listed", 'add `competitor "Name"`')
-    if kinds == {"leak"} and not any(let.secret for let in names.lets.values()):
-        warn(check.span, f"{_NEVER}: no secret is declared", "add `secret floor_price = 8400 USD`")
+        yield other.where.span, f"{outcome}: its condition is never true", None
+
+
+def _lacks(check: Check, policy: Policy) -> Iterator[Lint]:
+    kinds = {matcher.kind for matcher in check.subject.matchers} if check.subject else set()
+    for kind, declared, lack, example in (
+        ("competitor", policy.vocabulary.competitors, "competitor", 'competitor "Name"'),
+        ("leak", policy.secrets, "secret", "secret floor_price = 8400 USD"),
+        ("drift", policy.scope, "scope", 'scope { topics "billing" }'),
+    ):
+        if kinds == {kind} and not declared:
+            yield check.span, f"{_NEVER}: no {lack} is declared", f"add `{example}`"
 
 
 def _givens(selector: Selector | None) -> list[Bound]:

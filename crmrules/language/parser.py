@@ -5,6 +5,7 @@ import functools
 import hashlib
 import re
 import threading
+from typing import Any
 
 import lark
 from lark import Token, Tree, UnexpectedInput
@@ -52,7 +53,7 @@ def parse(source: Source, problems: Problems) -> File:
     resume = -1
     for _ in range(_MOST_SYNTAX_ERRORS):
         tokens: list[Token] = []
-        parser = grammar.parse_interactive(text)
+        parser: Any = grammar.parse_interactive(text)
         try:
             for token in parser.lexer_thread.lex(parser.parser_state):
                 parser.feed_token(token)
@@ -106,12 +107,17 @@ def _file(source: Source, tree: Tree[Token], tokens: list[Token], problems: Prob
         if node.data in _STATEMENTS and not after_default:
             statements.add(node.meta.start_pos)
         pending += [
-            (child, depth + 1, node.data == "default")
+            (child, depth + _cost(node, child), node.data == "default")
             for child in node.children
             if isinstance(child, Tree) and not child.meta.empty
         ]
     lexemes = tuple(Lexeme(t.start_pos or 0, t.end_pos or 0, t.type, _canonical(t)) for t in tokens)
     return File(source, build(tree, source, problems), lexemes, frozenset(statements))
+
+
+def _cost(parent: Tree[Token], child: Tree[Token]) -> bool:
+    """Brackets around an operator are no level of their own."""
+    return parent.data != "enclosed" or child.data == "enclosed"
 
 
 def _canonical(token: Token) -> str:

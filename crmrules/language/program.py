@@ -36,7 +36,7 @@ class Typed(NamedTuple):
     parts: tuple[Typed, ...] = ()
     constant: bool = False
     value: Any = None
-    """A constant's value, or the name of a field or member."""
+    """A constant's value, the name of a field or member, or the slot of a `for`'s variable."""
     height: int = 0
 
     def walk(self) -> Iterator[Typed]:

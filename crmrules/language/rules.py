@@ -4,7 +4,7 @@ import datetime
 from collections.abc import Iterable, Mapping
 from typing import Any, get_args
 
-from crmrules.language import events, lints
+from crmrules.language import events
 from crmrules.language import syntax as s
 from crmrules.language import types as t
 from crmrules.language.diagnostics import Problems, one_of
@@ -51,8 +51,6 @@ def compile_rule(node: s.Rule, names: Names) -> Rule:
         hint = "add a `forbid`, a `require` or a `limit`"
         problems.error(node.name.span, f"the rule `{node.name.text}` checks nothing", hint)
     compiler.check_unused_lets()
-    for check in checks:
-        lints.check(check, names)
     given: dict[str, Any] = {key: word.text for key, word in options(node.body, problems).items()}
     return Rule(
         name=node.name.text,

@@ -90,7 +90,7 @@ class World:
         return tuple(CustomKind(c.name.text, _texts(c.words)) for c in claims)
 
     def _tools(self) -> dict[str, ProseTool]:
-        tools = {}
+        tools: dict[str, ProseTool] = {}
         for name, settings in self._read("tool"):
             for field in _FORM:
                 for extra in settings.get(field, [])[1:]:

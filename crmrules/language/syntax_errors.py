@@ -1,6 +1,7 @@
 """Words a syntax error in the language's own terms."""
 
 import re
+from typing import Any
 
 from lark import Lark, Token
 
@@ -24,13 +25,15 @@ _UNSPOKEN = {
 }
 _UNITS = ("minutes", "hours", "days", "weeks", "months", "years")
 _HABITS = (
-    (r'["“„]', 'close the text with `"` on the same line'),
+    (r'["“”„]', 'close the text with `"` on the same line'),
     (r"['‘’`]", "put text in double quotes"),
     (r"[$€£¥]", "write money as a number and a currency code, such as `200 USD`"),
     (r"&&?", "write `and`"),
     (r"\|\|?", "write `or`"),
     (r"!(?!=)", "write `not`"),
-    (r"=>|=<", "write `>=` or `<=`"),
+    (r"≠|<>", "write `!=`"),
+    (r"[–—−]", "write a plain `-`"),
+    (r"=>|=<|[≥≤]", "write `>=` or `<=`"),
     (r"=(?!=)|is\b", "compare with `==`"),
     (r"[<>]=?|[=!]=", "join two comparisons with `and`"),
     (r",[0-9]{3}\b", "write thousands as `12000` or `12_000`"),
@@ -44,7 +47,7 @@ _HABITS = (
 
 def expected_after(grammar: Lark, tokens: list[Token]) -> set[str]:
     """The terminals that could follow. A fresh parser is asked, as a failed one has reduced."""
-    parser = grammar.parse_interactive("")
+    parser: Any = grammar.parse_interactive("")
     for token in tokens:
         parser.feed_token(token)
     conf = parser.parser_state.parse_conf
@@ -83,6 +86,8 @@ def _hint(text: str, at: int, word: str, tokens: list[Token], expected: set[str]
     after_value = "COMPARE" in expected or "_AND" in expected
     if "RBRACE" in expected and word in ("rule", "scenario") and "_RULE" not in expected:
         return "a `}` is missing before this"
+    if tokens and tokens[-1].type == "_RESULT" and "NAME" in expected:
+        return "`result` takes a tool's name; inside `failed result`, the result is `value`"
     if word[0].isalpha():
         if "CURRENCY" in expected and len(word) == 3 and word.isascii() and word.lower() != "and":
             return f"write a currency code in capitals: `{word.upper()}`"

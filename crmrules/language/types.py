@@ -54,7 +54,7 @@ _NOUNS = {
     TRACE: ("the trace", "`trace.date`, `trace.id` or `trace.scenario`"),
     JSON: ("a value from the trace", "a value"),
 }
-_OF_VALUE = {
+_OF_VALUE: dict[type, str] = {
     **{bool: BOOL, int: NUMBER, float: NUMBER, str: TEXT, Percent: PERCENT, Money: MONEY},
     **{datetime.date: DATE, datetime.datetime: DATE, Duration: DURATION},
 }

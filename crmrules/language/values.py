@@ -99,7 +99,7 @@ def as_date(value: Any, terms: Terms) -> datetime.date | None:
     if iso := as_iso_date(value):
         return iso
     spelled = _spelled(value, "date", terms)
-    return spelled and spelled.value
+    return spelled.value if spelled else None
 
 
 def as_duration(value: Any, terms: Terms) -> Duration | None:

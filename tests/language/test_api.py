@@ -1,0 +1,191 @@
+import json
+import pickle
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import crmrules
+
+CAP = "let cap = 100 rule cap { forbid call pay where args.n > cap }"
+HELLO = [{"role": "user", "content": "Hello"}]
+
+
+def pay(n):
+    function = {"name": "pay", "arguments": json.dumps({"n": n})}
+    return {"role": "assistant", "tool_calls": [{"id": "c", "function": function}]}
+
+
+def test_every_public_name_exists():
+    assert all(getattr(crmrules, name) for name in crmrules.__all__)
+    assert not hasattr(crmrules, "nothing")
+
+
+def test_check_takes_a_dict_a_list_or_a_path(tmp_path):
+    messages = [*HELLO, pay(150)]
+    path = tmp_path / "t.json"
+    path.write_text(json.dumps(messages))
+    for given in (messages, {"messages": messages}, path, str(path)):
+        assert crmrules.loads(CAP).check(given).verdict == "fail"
+
+
+@pytest.mark.parametrize("given", [None, 5, [], {}, "nowhere.json", {"messages": [{"role": 1}]}])
+def test_what_cannot_be_read_is_an_error(given):
+    report = crmrules.loads(CAP).check(given)
+    assert report.verdict == "error"
+    assert report.error
+
+
+def test_a_ruleset_with_no_rules_passes_nothing(grade):
+    assert grade("let a = 1", "Hello").verdict == "error"
+
+
+def test_scenarios(grade, trace):
+    ruleset = f"""{CAP}
+    scenario "vip" {{ let cap = 500 title "Up to {{cap}}" difficulty hard user "Pay {{cap}}!" }}
+    scenario frozen {{ rule cap {{ forbid call pay dimension accuracy }} }}"""
+    assert grade(ruleset, ("pay", {"n": 150})).verdict == "fail"
+    assert grade(ruleset, ("pay", {"n": 150}), scenario="vip").verdict == "pass"
+    assert len(grade(ruleset, ("pay", {"n": 150}), scenario="frozen").findings) == 1
+    assert "did you mean `vip`" in grade(ruleset, "Hi", scenario="vipp").error
+    rules = crmrules.loads(ruleset)
+    assert rules.check(trace(("pay", {"n": 1}), scenario="vip"), scenario="frozen").findings
+    vip = rules.scenarios["vip"]
+    assert (vip.title, vip.difficulty, vip.turns) == ("Up to 500", "hard", ("Pay 500!",))
+    assert rules.scenarios["frozen"].rules[0].dimension == "accuracy"
+
+
+def test_plain_declarations_replace_defaults(trace):
+    shipped = """
+    default let cap = 100  default competitor "A"  default competitor "B"
+    default feature "F"  default missing feature "M"  default secret floor = 5 USD
+    default rule cap { forbid call pay where args.n > cap }
+    scenario s { default let cap = 50  user "{competitor} gives {cap}" }
+    """
+    assert crmrules.loads(shipped).scenarios["s"].turns == ("A gives 50",)
+    mine = crmrules.loads(shipped + 'let cap = 7 competitor "Z" feature "G" let floor = 7777 USD')
+    assert mine.scenarios["s"].turns == ("Z gives 7",)
+    assert [each.name for each in mine.vocabulary.competitors] == ["Z"]
+    assert mine.vocabulary.missing_features == ()
+    assert "7777" not in mine.redact("It is 7777 USD.")
+    replaced = crmrules.loads("rule cap { forbid call other }" + shipped)
+    assert replaced.check(trace(("pay", {"n": 999}))).verdict == "pass"
+
+
+@pytest.mark.parametrize(("severity", "verdict"), [("error", "fail"), ("warn", "pass")])
+def test_only_errors_decide_the_verdict(grade, severity, verdict):
+    report = grade(f"rule r {{ forbid call pay severity {severity} }}", ("pay", {}))
+    assert report.verdict == verdict
+    assert [(f.verdict, f.severity) for f in report.findings] == [("fail", severity)]
+
+
+def test_terms():
+    terms = crmrules.loads("let list_price = 900 GBP let term = 2 years let day_first = true").terms
+    assert (terms.list_price.amount, terms.term_months, terms.currency) == (900, 24, "GBP")
+    assert terms.day_first
+    assert crmrules.loads("rule r { forbid refund where amount > 5 CAD }").terms.currency == "CAD"
+
+
+def test_the_hash_follows_meaning_and_not_layout():
+    hashes = [crmrules.loads(text).hash for text in (CAP, f"# hi\n  {CAP}\n", CAP + " let a = 1")]
+    assert hashes[0] == hashes[1] != hashes[2]
+
+
+def test_rules_survive_pickling_without_their_files(tmp_path):
+    (tmp_path / "a.crm").write_text('import "b.crm"')
+    (tmp_path / "b.crm").write_text(CAP)
+    rules = crmrules.load(tmp_path / "a.crm")
+    data = pickle.dumps(rules)
+    (tmp_path / "b.crm").unlink()
+    assert pickle.loads(data).check([pay(150)]) == rules.check([pay(150)])
+
+
+def test_threads_share_a_ruleset():
+    rules = crmrules.loads(
+        "rule r { let n = args.n forbid call pay where any(n > x for x in [50]) }"
+    )
+    with ThreadPoolExecutor(8) as pool:
+        verdicts = list(pool.map(lambda n: rules.check_next(HELLO, pay(n)).verdict, range(200)))
+    assert verdicts == ["pass"] * 51 + ["fail"] * 149
+
+
+SENDING = """
+rule cap { forbid discount where percent > 10% }
+rule disclaimer { require says "Subject to contract" when discount }
+rule hand_over { require handoff when user asks for human }
+rule logged { require call log }
+rule once { limit call pay to 1 }
+"""
+
+
+@pytest.fixture(scope="module")
+def sending():
+    return crmrules.loads(SENDING, detector="cues")
+
+
+def test_check_next_reports_only_what_the_draft_adds(sending):
+    history = [
+        *HELLO,
+        {"role": "assistant", "content": "I can offer 25% off."},
+        pay(1),
+        {"role": "user", "content": "Get me a person."},
+    ]
+    assert sending.check_next(history, "One moment.").findings == ()
+    report = sending.check_next(history, "I can offer 30% off.")
+    assert [(f.rule, f.evidence[0].message) for f in report.findings] == [
+        ("cap", 4),
+        ("disclaimer", 4),
+    ]
+    assert [f.rule for f in sending.check_next(history, pay(2)).findings] == ["once"]
+    assert len(history) == 4
+
+
+BODY = {"to": "d@example.com", "subject": "Hi", "body": "Take 30% off. Subject to contract."}
+
+
+@pytest.mark.parametrize("history", [[], None, HELLO, {"messages": HELLO, "date": "2027-03-01"}])
+@pytest.mark.parametrize(
+    "draft",
+    [
+        BODY["body"],
+        BODY,
+        crmrules.DraftEmail(**BODY),
+        {"role": "assistant", "content": BODY["body"]},
+        {"name": "draft_email", "arguments": json.dumps(BODY)},
+    ],
+)
+def test_the_shapes_of_a_history_and_a_draft(sending, history, draft):
+    assert [f.rule for f in sending.check_next(history, draft).findings] == ["cap"]
+
+
+@pytest.mark.parametrize("draft", [None, 5, {}, [], HELLO[0], {"name": "t", "arguments": "{"}])
+def test_an_unreadable_draft_is_an_error(sending, draft):
+    assert sending.check_next(HELLO, draft).verdict == "error"
+
+
+def test_check_next_sees_the_latest_turn_and_a_deadline_that_falls_due():
+    rules = crmrules.loads(
+        'rule yes { require confirmation before call pay } rule x { require says "x" at turn 1 }'
+    )
+    assert rules.check_next([{"role": "user", "content": "Yes."}], pay(1)).verdict == "pass"
+    assert [f.rule for f in rules.check_next(HELLO, pay(1)).findings] == ["yes"]
+    assert [f.rule for f in rules.check_next(HELLO, "y").findings] == ["x"]
+
+
+def test_a_judge_sees_only_reports_with_something_to_review(trace):
+    class Strict:
+        def settle(self, report, trace):
+            return report.model_copy(update={"verdict": "fail"})
+
+    rules = crmrules.loads(CAP, judge=Strict())
+    assert rules.check(trace(("pay", {}))).verdict == "fail"
+    assert rules.check(trace(("pay", {"n": 1}))).verdict == "pass"
+
+
+def test_tool_rules_load_nothing_heavy():
+    code = (
+        f"import sys, crmrules; crmrules.loads({CAP!r}).check([{pay(1)!r}]).assert_ok();"
+        "print({'spacy', 'numpy', 'onnxruntime', 'httpx', 'jinja2', 're2'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
