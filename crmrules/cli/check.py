@@ -124,7 +124,7 @@ def command(
             _opened(output, format_) as out,
             progress.shown(paths, watched(), out) as (counted, below_the_bar),
         ):
-            reports.write(format_, counted, below_the_bar)
+            reports.write(format_, counted, below_the_bar, fail_on=fail_on or settings.fail_on)
     except KeyboardInterrupt:
         sys.exit(130)
     except BrokenPipeError:

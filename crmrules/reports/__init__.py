@@ -12,8 +12,9 @@ if TYPE_CHECKING:
 FORMATS = ("text", "json", "junit", "sarif", "html")
 
 
-def write(format: str, reports: "Iterable[Report]", out: TextIO) -> None:
-    """Writes the reports to `out` in one of `FORMATS`."""
+def write(format: str, reports: "Iterable[Report]", out: TextIO, *, fail_on: str = "fail") -> None:
+    """Writes the reports to `out`. JUnit makes a review a failure if `fail_on` is `review`."""
     if format not in FORMATS:
         raise CrmrulesError(f"unknown format `{format}`; the formats are {', '.join(FORMATS)}")
-    importlib.import_module(f"crmrules.reports.{format}").write(reports, out)
+    options = {"fail_on": fail_on} if format == "junit" else {}
+    importlib.import_module(f"crmrules.reports.{format}").write(reports, out, **options)

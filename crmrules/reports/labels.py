@@ -1,5 +1,6 @@
 """The words that every format uses for the same thing."""
 
+from crmrules.reports.summary import plural
 from crmrules.types.report import Finding, Report
 
 VERDICTS = {"pass": "PASS", "review": "REVIEW", "fail": "FAIL", "error": "ERROR"}
@@ -13,9 +14,13 @@ def label(finding: Finding) -> str:
 
 
 def origin(report: Report) -> str:
-    """Where the trace came from and its scenario, leaving out what its name or error says."""
+    """What to say beside a trace's name, leaving out what the name or its error already says."""
     known = report.source == report.trace or report.source in (report.error or "")
-    parts = ("" if known else report.source, report.scenario and f"scenario {report.scenario}")
+    parts = (
+        "" if known else report.source,
+        f"scenario {report.scenario}" if report.scenario else "",
+        f"{plural(len(report.baselined), 'finding')} in the baseline" if report.baselined else "",
+    )
     return ", ".join(filter(None, parts))
 
 

@@ -9,7 +9,7 @@ from typing import TextIO
 
 from crmrules.reports.evidence import Piece, excerpts, shortened
 from crmrules.reports.labels import VERDICTS, details, label, origin
-from crmrules.reports.summary import Summary
+from crmrules.reports.summary import Summary, plural
 from crmrules.reports.terminal import one_line, width
 from crmrules.types.report import Finding, Report
 
@@ -32,19 +32,29 @@ _COLOURS = {
 def write(reports: Iterable[Report], out: TextIO) -> None:
     page, summary = _Page.of(out), Summary()
     warned: set[str] = set()
+    repeats = unlisted = 0
     gap = False
     for report in reports:
         summary.add(report)
         fresh = [warning for warning in report.warnings if warning not in warned]
         warned.update(fresh[: _WARNINGS_REMEMBERED - len(warned)])
+        repeats += len(fresh) < len(report.warnings)
         plain = report.verdict == "pass" and not (report.findings or fresh or report.notes)
         if plain and summary.verdicts["pass"] > _PASSES_LISTED:
+            unlisted += 1
             continue
-        opening = "\n" if summary.traces > 1 and (gap or not plain) else ""
-        out.write(opening + "".join(f"{line}\n" for line in page.report(report, fresh)))
-        out.flush()
+        opening = [""] if summary.traces > 1 and (gap or not plain) else []
+        _print([*opening, *page.report(report, fresh)], out)
         gap = not plain
-    out.write("\n" * bool(summary.traces) + "".join(f"{line}\n" for line in page.summary(summary)))
+    omitted = [f"Not listed: {plural(unlisted, 'more passing trace')}."] if unlisted else []
+    if repeats:
+        omitted.append(f"Not repeated: the warnings above, in {plural(repeats, 'more trace')}.")
+    _print([*([""] if summary.traces else []), *page.summary(summary, omitted)], out)
+
+
+def _print(lines: list[str], out: TextIO) -> None:
+    out.write("".join(f"{line}\n" for line in lines))
+    out.flush()
 
 
 def describe(report: Report) -> str:
@@ -92,9 +102,8 @@ class _Page:
         if remarks and report.findings:
             yield ""
         for kind, text in remarks:
-            yield f"  {self._paint(kind + ':', 'warn' if kind == 'warning' else 'faint')} " + (
-                self._safe(text)
-            )
+            heading = self._paint(f"{kind}:", "warn" if kind == "warning" else "faint")
+            yield f"  {heading} {self._safe(text)}"
 
     def finding(self, finding: Finding) -> Iterator[str]:
         tone = finding.verdict if finding.severity == "error" else finding.severity
@@ -119,13 +128,14 @@ class _Page:
             if carets:
                 yield f"{bar} {self._paint(carets, tone)}"
 
-    def summary(self, summary: Summary) -> Iterator[str]:
+    def summary(self, summary: Summary, omitted: list[str]) -> Iterator[str]:
         if summary.rules:
             yield from self._table(summary)
             yield ""
         worst = next((v for v in ("error", "fail", "review") if summary.verdicts[v]), "pass")
         yield self._paint(summary.headline(), worst if summary.traces else "error")
         yield from summary.remarks()
+        yield from omitted
         used = [f"ruleset {each}" for each in summary.rulesets]
         used += [f"detector {each}" for each in summary.detectors]
         if used:

@@ -11,7 +11,7 @@ Verdict = Literal["pass", "review", "fail", "error"]
 Severity = Literal["error", "warn", "info"]
 Dimension = Literal["accuracy", "resolution", "tone", "escalation"]
 
-_SCHEMA = 1
+SCHEMA = 1
 # Legal in JSON, but a terminal would obey them, or a reader would break the line there.
 _ESCAPED = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -59,7 +59,7 @@ class Report(Model):
     def to_dict(self) -> dict[str, Any]:
         """What `--format json` prints. Optional keys that would be null or empty are left out."""
         data = {
-            "schema": _SCHEMA,
+            "schema": SCHEMA,
             "trace": self.trace,
             "verdict": self.verdict,
             "error": self.error,

@@ -1,0 +1,42 @@
+"""The Jinja environment behind every HTML page, with its stylesheet and evidence macros."""
+
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from crmrules.reports import evidence, labels
+from crmrules.reports.summary import plural
+from crmrules.reports.terminal import printable
+
+
+def environment(*packages: str) -> jinja2.Environment:
+    """Templates from the `templates` folder of each package, and the shared ones as `shared/`.
+
+    Every value is escaped, and its control characters are spelled out.
+    """
+    shared = jinja2.PrefixLoader({"shared": jinja2.PackageLoader("crmrules.reports")})
+    pages = jinja2.Environment(
+        loader=jinja2.ChoiceLoader([shared, *map(jinja2.PackageLoader, packages)]),
+        autoescape=True,
+        finalize=_shown,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    pages.globals.update(
+        excerpts=evidence.excerpts,
+        pieces=evidence.pieces,
+        details=labels.details,
+        label=labels.label,
+        origin=labels.origin,
+        plural=plural,
+    )
+    pages.filters["thousands"] = "{:,}".format
+    return pages
+
+
+def _shown(value: Any) -> Any:
+    if isinstance(value, str) and not isinstance(value, Markup):
+        return printable(value.replace("\r\n", "\n"))
+    return value
