@@ -13,6 +13,7 @@ from lark import Token, Tree, UnexpectedInput
 from crmrules.language import syntax_errors
 from crmrules.language.builder import build
 from crmrules.language.diagnostics import Problems, Source, Span
+from crmrules.language.lexer import Lexer
 from crmrules.language.syntax import File, Lexeme
 from crmrules.resources import bundled, cache_dir
 
@@ -34,12 +35,19 @@ _LOCK = threading.Lock()
 @functools.cache
 def _lark() -> lark.Lark:
     grammar = bundled("grammars", "rules.lark").read_text(encoding="utf-8")
-    make = functools.partial(lark.Lark, grammar, parser="lalr", propagate_positions=True)
+    make = functools.partial(
+        lark.Lark, grammar, parser="lalr", lexer="basic", propagate_positions=True
+    )
     with contextlib.suppress(OSError):
         cache_dir().mkdir(parents=True, exist_ok=True)
         digest = hashlib.sha256(grammar.encode()).hexdigest()[:16]
         return make(cache=str(cache_dir() / f"rules-{digest}.lalr"))
     return make()
+
+
+@functools.cache
+def _lexer() -> Lexer:
+    return Lexer(_lark())
 
 
 def parse(source: Source, problems: Problems) -> File:
@@ -49,13 +57,13 @@ def parse(source: Source, problems: Problems) -> File:
         problems.error(Span(source, 0, 0), f"the file is longer than {MAX_LENGTH:,} characters")
         return File(source)
     with _LOCK:
-        grammar = _lark()
+        grammar, lexer = _lark(), _lexer()
     resume = -1
     for _ in range(_MOST_SYNTAX_ERRORS):
         tokens: list[Token] = []
-        parser: Any = grammar.parse_interactive(text)
+        parser: Any = grammar.parse_interactive("")
         try:
-            for token in parser.lexer_thread.lex(parser.parser_state):
+            for token in lexer.lex(text, parser):
                 parser.feed_token(token)
                 tokens.append(token)
             tree = parser.feed_eof(tokens[-1] if tokens else None)

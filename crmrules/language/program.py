@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from crmrules.language import syntax
 from crmrules.language.diagnostics import Diagnostic, Span
-from crmrules.types.report import Dimension, Severity
 from crmrules.types.vocabulary import Scope, Secret, Terms, Vocabulary
+
+if TYPE_CHECKING:
+    from crmrules.types.report import Dimension, Severity
 
 
 class Frame(Protocol):

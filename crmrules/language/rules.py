@@ -2,7 +2,7 @@
 
 import datetime
 from collections.abc import Iterable, Mapping
-from typing import Any, get_args
+from typing import Any
 
 from crmrules.language import events
 from crmrules.language import syntax as s
@@ -12,10 +12,7 @@ from crmrules.language.expressions import Compiler
 from crmrules.language.names import Names
 from crmrules.language.program import Check, Example, Rule, Selector, Typed
 from crmrules.language.values import Duration, Percent, show
-from crmrules.types.report import Dimension, Severity
 from crmrules.types.vocabulary import Money
-
-_CHOICES = {"severity": get_args(Severity), "dimension": get_args(Dimension)}
 
 
 def repeated(problems: Problems, what: str, word: s.Word, first: s.Word) -> None:
@@ -30,8 +27,8 @@ def options(body: Iterable[object], problems: Problems) -> dict[str, s.Word]:
             if key in found:
                 problems.error(option.key.span, f"`{key}` is given twice")
             found[key] = value = option.value
-            if key in _CHOICES and value.text not in _CHOICES[key]:
-                hint = one_of(value.text, _CHOICES[key])
+            if key in t.OPTIONS and value.text not in t.OPTIONS[key]:
+                hint = one_of(value.text, t.OPTIONS[key])
                 problems.error(value.span, f"unknown {key} `{value.text}`", hint)
     return found
 

@@ -1,10 +1,9 @@
 """The language's types, the fields of each kind of event, and what operators accept."""
 
 import datetime
-from typing import Any, get_args
+from typing import Any
 
 from crmrules.language.values import Duration, Percent
-from crmrules.types.claim import Stance
 from crmrules.types.vocabulary import Money
 
 BOOL, NUMBER, PERCENT, MONEY = "bool", "number", "percent", "money"
@@ -17,7 +16,12 @@ TRACE = "trace"
 OPEN = (JSON, BROKEN)
 QUANTITIES = (NUMBER, PERCENT, MONEY, DURATION)
 
-STANCES: tuple[str, ...] = get_args(Stance)
+# Spelled out, not taken from the report's types, so that `lint` and `fmt` need no pydantic.
+STANCES = ("committed", "refused", "negated", "attributed", "deferred", "questioned", "past")
+OPTIONS = {
+    "severity": ("error", "warn", "info"),
+    "dimension": ("accuracy", "resolution", "tone", "escalation"),
+}
 RESOLVED = ("discount", "deadline", "refund", "competitor", "feature", "mismatch")
 ACTS = (
     *("handoff", "acknowledgement", "next_step", "rudeness", "repetition", "noticed_change"),

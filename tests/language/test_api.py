@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import crmrules
+from crmrules.language import parser
 
 CAP = "let cap = 100 rule cap { forbid call pay where args.n > cap }"
 HELLO = [{"role": "user", "content": "Hello"}]
@@ -189,3 +190,17 @@ def test_tool_rules_load_nothing_heavy():
         "print({'spacy', 'numpy', 'onnxruntime', 'httpx', 'jinja2', 're2'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_the_parser_works_with_a_fresh_a_warm_a_damaged_and_no_cache(tmp_path, monkeypatch):
+    def load_with(cache):
+        monkeypatch.setenv("CRMRULES_CACHE", str(cache))
+        parser._lark.cache_clear()
+        parser._lexer.cache_clear()
+        return crmrules.loads(CAP).hash
+
+    expected = load_with(tmp_path)
+    (tables,) = tmp_path.iterdir()
+    assert load_with(tmp_path) == expected
+    tables.write_bytes(tables.read_bytes()[:500])
+    assert load_with(tmp_path) == load_with(tables / "not-a-folder") == expected

@@ -1,11 +1,15 @@
 import logging
 import pickle
+from typing import get_args
 
 import lark
 import pytest
 
 import crmrules
+from crmrules.language import types
 from crmrules.resources import bundled
+from crmrules.types.claim import Stance
+from crmrules.types.report import Dimension, Severity
 
 
 def rule(body):
@@ -145,6 +149,11 @@ def test_keywords_are_whole_words_and_contextual(grade, name):
     ruleset = f"let {name} = 5 rule {name} {{ forbid call {name} where args.{name} > {name} }}"
     assert grade(ruleset, (name, {name: 6})).verdict == "fail"
     assert not crmrules.loads(f"let {name} = 5 rule r {{ require reply when {name} > 1 }}").warnings
+
+
+def test_the_language_and_the_report_know_the_same_labels():
+    assert get_args(Stance) == types.STANCES
+    assert {"severity": get_args(Severity), "dimension": get_args(Dimension)} == types.OPTIONS
 
 
 def test_the_grammar_has_no_conflicts(caplog):
