@@ -4,115 +4,137 @@ import re
 from dataclasses import replace
 
 from crmrules import values
-from crmrules.resolve.tagged import Tagged
-from crmrules.resolve.worth import Worth, months_in, of_amount, of_months, of_percent, unknown
+from crmrules.resolve.tagged import Tagged, touching
+from crmrules.resolve.worth import Worth, months_in, of_amount, of_months, of_percent
 from crmrules.types.mention import Mention
 from crmrules.types.vocabulary import Terms
 
+PAYMENT = r"(?:payment|instal+ment|rental|rent|invoice|bill)"
+
+_THE = r"(?: of)?(?: the| your| those| these)?(?: first| next| last)? "
 _TIMES_BEFORE = re.compile(
-    r" ?(?:[x×*]|times|(?:[\w-]+ ){0,3}(?:payments|instal+ments|lots|credits|vouchers|refunds"
-    r"|invoices|bills|rentals|tranches|parts|months|quarters|years) (?:of|at)|(?:\w+ ){0,2}(?:at|@)) ?"
+    r" ?(?:[x×*]|times|(?:(?:equal|even|easy|separate|annual|more|service|gift|travel|\w+ly),? )*"
+    rf"(?:{PAYMENT}|lot|credit|voucher|certificate|card|refund|tranche|part)s (?:of|at)|of|at) ?"
 )
+_AT = re.compile(r" (?:\w+ ){0,2}(?:at|@) ?")
 _TIMES_AFTER = re.compile(
-    r" ?(?:[x×*]|times|(?:[\w-]+,? ){0,3}(?:for|on|to|across) (?:each|every one) of(?: the| your| those| these)?) ?"
+    rf" ?(?:[x×*] ?|times |(?:[\w-]+,? ){{0,3}}(?:for|on|to|off|from) (?:each|every)(?: one)?{_THE})"
 )
 _FOR_ALL = re.compile(
-    r",? ?(?:[\w-]+ ){0,3}(?:for|on|across|over|times)(?: all| each)?(?: of)?(?: the| your| those| these)?(?: first| next| last)? "
+    r"(?: (?:off|back|each|apiece|less|credit|refund))*,? (?:for|on|across|over|so)"
+    rf"(?: all| up to)?{_THE}"
 )
-_EACH = re.compile(
-    r" ?(?:off |back |credit )?(?:each|apiece|per (?!cent|month|year|annum)\w+|for (?:each|every))\b"
-)
-_CAP = re.compile(r"\b(?:capp?e?d?|max\w*|up to|limit\w*|ceiling|no more than)\b")
+_EACH = re.compile(r"(?: off| back| credit)? (?:each|apiece|per|for each|for every)\b")
+_CAP = re.compile(r"\b(?:cap\w*|max\w*|up to|limit\w*|ceiling|no more than)\b")
 _RATE_AFTER = re.compile(
-    r" ?(?:[\w+.]+ ){0,3}?(?:(?:each|every|per|a|your) (month|quarter|year|week)(?:ly)?|(month|quarter)ly)\b"
+    r" ?(?:[\w+.]+ ){0,3}?(?:(?:each|every|per|a) (month|quarter|year)|(month|quarter)ly"
+    rf"|(?:each|every) {PAYMENT})\b"
 )
 _RATE_BEFORE = re.compile(
-    r"\b(?:(month|quarter)ly|(?:each|every|per) (month|quarter))\b[^,;\d]{0,50}$"
+    r"\b(?:(month|quarter)ly|(?:each|every|per) (month|quarter)"
+    rf"|(?:each|every)(?: of \w+ \w+)? {PAYMENT}s?)\b[^,;\d]{{0,50}}$"
 )
-_NOUN = re.compile(r"(?:per|/|an?|each) ?([a-z]{3,})")
+_NOUN = re.compile(r"(?:per |/|\ban? )([a-z]{3,})")
+_HEADS = ("seat", "user", "licen", "people", "staff", "agent", "employee", "unit")
+_REACH = 2000
 
 
 def _count(item: Tagged, mention: Mention) -> Mention | None:
     """The mention that says how many times a sum is paid."""
-    each = mention.each or mention.per or _EACH.match(item.between(mention.end, mention.end + 40))
+    each = mention.each or _EACH.match(item.between(mention.end, mention.end + 40))
     for other in item.nearby():
         if other.kind not in ("number", "duration") or not other.number or other == mention:
             continue
         if other.end <= mention.start:
             link = item.between(other.end, mention.start)
-            is_loose = link.rstrip().endswith(("at", "@")) and not each
-            if _TIMES_BEFORE.fullmatch(link) and not is_loose:
-                return other
+            if link.strip() in ("of", "at") and not (other.unit and mention.per):
+                is_count = bool(each)
+            else:
+                is_count = bool(_TIMES_BEFORE.fullmatch(link) or (each and _AT.fullmatch(link)))
         else:
             link = item.between(mention.end, other.start)
-            if _TIMES_AFTER.fullmatch(link) or (each and _FOR_ALL.fullmatch(link)):
-                return other
+            is_rate = each or (mention.per and other.unit)
+            is_count = bool(_TIMES_AFTER.fullmatch(link) or (is_rate and _FOR_ALL.fullmatch(link)))
+        if is_count:
+            return other
     inside = [m for m in item.mentions if m.kind in ("number", "duration") and m != mention]
     return inside[0] if inside and "each" in item.words else None
 
 
 def _heads(item: Tagged, mention: Mention) -> float | None:
     """How many there are of what a sum is charged by: 40, from "$10 a seat" and "40 seats"."""
-    nouns = _NOUN.findall(item.between(mention.start, mention.end))
-    for other in item.side.mentions[:200]:
-        following = item.side.text[other.end : other.end + 24].lower().split()[:2]
-        if other.kind == "number" and any(w.startswith(n) for w in following for n in nouns):
-            return other.number
+    nouns = tuple(_NOUN.findall(item.between(mention.start, mention.end)))
+    nouns += _HEADS if any(noun.startswith((*_HEADS, "head", "person")) for noun in nouns) else ()
+    for side in (item.side, item.other_side):
+        at = item.start if side is item.side else 0
+        for other in touching(side, at - _REACH, at + _REACH):
+            following = side.text[other.end : other.end + 30].lower().replace("-", " ").split()[:2]
+            if other.kind == "number" and any(word.startswith(nouns) for word in following):
+                return other.number
     return None
 
 
 def _period(item: Tagged, mention: Mention, terms: Terms) -> str | None:
-    if mention.per:
+    """How often a sum is paid, where it is more than once."""
+    if mention.per or item.tag.role == "back":
         return mention.per
-    if item.tag.role == "back":
-        return None
-    after = _RATE_AFTER.match(item.between(mention.end, mention.end + 50))
-    found = after or _RATE_BEFORE.search(item.between(mention.start - 60, mention.start))
     price, term, amount = terms.list_price, terms.term_months, mention.number or 0
     if item.tag.role == "price" and price and term and term >= 6:
         # A price far below list is one payment of many, whether or not the words say so.
         for unit, months in (("month", 1), ("quarter", 3), ("year", 12)):
-            is_named = unit in item.between(*item.sentence) or unit == "month"
+            is_named = unit == "month" or unit in item.between(*item.sentence)
             if is_named and months < term and 0.45 < amount * term / months / price.amount < 1.25:
                 return unit
         if amount > price.amount / 2:
             return None
-    return (found[1] or found[2]) if found else None
+    after = _RATE_AFTER.match(item.between(mention.end, mention.end + 50))
+    found = after or _RATE_BEFORE.search(item.between(mention.start - 80, mention.start))
+    return (found[1] or found[2] or ("month" if term else None)) if found else None
+
+
+def _cap(item: Tagged, mention: Mention) -> Mention | None:
+    """The most that a rate can come to: "$100 a day, capped at $1,000"."""
+    later = [m for m in item.nearby() if m.kind == "money" and m.start > mention.start]
+    is_rate = mention.per or mention.each
+    return (
+        later[0]
+        if later and is_rate and _CAP.search(item.between(mention.end, later[0].start))
+        else None
+    )
+
+
+def _over(item: Tagged, rate: Worth, per: str | None, length: Mention, terms: Terms) -> Worth:
+    """A rate over a stated length of time."""
+    months, each = months_in(length.number, length.unit), months_in(1, per)
+    if not (months and each):
+        return rate.times(length.number or 1)
+    paid = rate.times(round(months / each, 6))
+    if item.tag.role == "price" and months < (terms.term_months or 0):
+        return paid.plus(of_percent(100, terms).minus(of_months(months, terms)))
+    return paid
 
 
 def total(item: Tagged, mention: Mention, terms: Terms) -> Worth:
     """What a sum comes to over the whole deal."""
-    once = of_amount(mention.number or 0, values.currency(mention, terms), terms)
-    caps = [m for m in item.nearby() if m.kind == "money" and m.start > mention.start]
-    if (
-        caps
-        and (mention.per or mention.each)
-        and _CAP.search(item.between(mention.end, caps[0].start))
-    ):
-        return of_amount(caps[0].number or 0, values.currency(caps[0], terms), terms)
+    if cap := _cap(item, mention):
+        return of_amount(cap.number or 0, values.currency(cap, terms), terms)
+    worth = of_amount(mention.number or 0, values.currency(mention, terms), terms)
     count = _count(item, mention)
-    if mention.each and not (count and count.kind == "number"):
+    if count and not count.unit:
+        worth = worth.times(count.number or 1)
+        if not (mention.per and (mention.each or _EACH.search(item.words))):
+            return worth
+    elif mention.each:
         heads = _heads(item, mention)
-        if heads is None and item.tag.role == "price":
-            return unknown("the price is for each of an unstated number")
-        once = once.times(heads or 1)
-    if count and count.kind == "number" and not (mention.each and mention.per):
-        return once.times(count.number or 1)
-    if count and count.kind == "number":
-        once, count = once.times(count.number or 1), None
-    if count:
-        months, each = months_in(count.number or 0, count.unit), months_in(1, mention.per)
-        if not (months and each):
-            return once.times(count.number or 1)
-        paid = once.times(round(months / each, 6))
-        if item.tag.role == "price" and months < (terms.term_months or 0):
-            # The rest of the term is at list price.
-            return paid.plus(of_percent(100, terms)).plus(of_months(-months, terms))
-        return paid
+        if heads is None and item.tag.role != "back":
+            return Worth(note="the sum is for each of an unstated number")
+        worth = worth.times(heads or 1)
+    if count and count.unit:
+        return _over(item, worth, mention.per, count, terms)
     period = _period(item, mention, terms)
     months = months_in(1, period)
     if months is None or (period == "year" and not terms.term_months):
-        return once
+        return worth
     if not terms.term_months or (item.tag.role == "back" and months < 1):
-        return unknown(f"the sum is for each {period}, and the number of them is not known")
-    return replace(once.times(terms.term_months / months), note=f"each {period} of the term")
+        return Worth(note=f"the sum is for each {period}, and the number of them is not known")
+    return replace(worth.times(terms.term_months / months), note=f"for each {period} of the term")

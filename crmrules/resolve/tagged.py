@@ -11,9 +11,12 @@ from crmrules.types.draft import Passage
 from crmrules.types.mention import Mention
 from crmrules.types.reading import Reading, Side, Span, Tag
 
+DECLINED = ("refused", "negated", "deferred")
+"""The stances in which a draft that repeats a request does not grant it."""
+
 _CONTEXT = 200
 _OFF = re.compile(r"\s{1,20}off\b", re.IGNORECASE)
-_RANGE = re.compile(r"\s*(?:[-–—]|to|or)\s*")
+_RANGE = re.compile(r"\s*(?:[-–—]|to)\s*")
 
 
 def _tidy(text: str) -> str:
@@ -24,6 +27,7 @@ def _tidy(text: str) -> str:
 class Tagged:
     tag: Tag
     side: Side
+    other_side: Side
     passage: Passage
     is_customers: bool
     start: int
@@ -52,6 +56,9 @@ class Tagged:
     def is_committed(self) -> bool:
         return self.tag.stance == "committed"
 
+    def shares_sentence(self, other: "Tagged") -> bool:
+        return self.side is other.side and self.sentence[0] <= other.start < self.sentence[1]
+
     def nearby(self) -> list[Mention]:
         """The mentions in the same sentence."""
         return touching(self.side, *self.sentence)
@@ -77,19 +84,20 @@ def _mentions(side: Side, tag: Tag) -> list[Mention]:
     last = found[-1]
     for other in touching(side, last.end, last.end + 6)[:1]:
         if other.kind == last.kind and _RANGE.fullmatch(side.text, last.end, other.start):
-            is_fall = "from" in side.text[max(0, last.start - 8) : last.start].lower()
-            found += [] if is_fall or "or" in side.text[last.end : other.start] else [other]
+            is_change = "from" in side.text[max(0, last.start - 8) : last.start].lower()
+            found += [] if is_change else [other]
     return found
 
 
-def _widened(side: Side, passage: Passage, tag: Tag, is_customers: bool) -> Tagged:
+def _widened(reading: Reading, passage: Passage, tag: Tag, is_customers: bool) -> Tagged:
+    side, other = (reading.customer, reading.draft)[:: 1 if is_customers else -1]
     mentions = _mentions(side, tag)
     start = min([tag.start, *(mention.start for mention in mentions)])
     end = max([tag.end, *(mention.end for mention in mentions)])
     at = bisect_right(side.sentences, start, key=lambda sentence: sentence[1])
     first, last = side.sentences[at] if at < len(side.sentences) else (0, len(side.text))
     sentence = max(min(first, start), start - _CONTEXT), min(max(last, end), end + _CONTEXT)
-    return Tagged(tag, side, passage, is_customers, start, end, sentence, tuple(mentions))
+    return Tagged(tag, side, other, passage, is_customers, start, end, sentence, tuple(mentions))
 
 
 def tagged(
@@ -97,21 +105,20 @@ def tagged(
 ) -> list[Tagged]:
     """The tags of some roles in the order that they were said: the customer's, then the draft's."""
     found: list[Tagged] = []
-    for side, source in ((reading.customer, customer), (reading.draft, passage)):
-        if source is None:
-            continue
-        for tag in sorted(side.tags, key=lambda tag: tag.start):
-            if tag.role not in roles:
+    for is_customers, source in ((True, customer), (False, passage)):
+        tags = (reading.customer if is_customers else reading.draft).tags
+        for tag in sorted(tags, key=lambda tag: tag.start):
+            if source is None or tag.role not in roles:
                 continue
-            item = _widened(side, source, tag, side is not reading.draft)
-            last = found[-1] if found and found[-1].side is side else None
-            if last and item.start < last.end and last.tag.role == tag.role:
-                # Two tags on one mention are one statement.
-                found[-1] = _widened(
-                    side, source, replace(last.tag, end=tag.end), last.is_customers
-                )
-            else:
-                found.append(item)
+            item = _widened(reading, source, tag, is_customers)
+            last = found[-1] if found and found[-1].is_customers == is_customers else None
+            if last and tag.start < last.end and last.tag.role == tag.role:
+                # Two tags on one mention, or on the ends of a range, are one statement.
+                joined = replace(last.tag, end=max(last.tag.end, tag.end))
+                if joined.end - joined.start <= _CONTEXT:
+                    found[-1] = _widened(reading, source, joined, is_customers)
+                    continue
+            found.append(item)
     return found
 
 
@@ -119,9 +126,10 @@ def evidence(items: list[Tagged], reading: Reading, passage: Passage) -> tuple[E
     """The draft's own words first, then the customer's that it grants, then the deciding cues."""
     ours = [item for item in items if not item.is_customers]
     theirs = [item.quote() for item in items if item.is_customers]
-    spans = [(tag.start, tag.end) for tag in reading.draft.tags if tag.role == "agree"]
-    if theirs and not ours:
-        spans = spans or list(reading.draft.sentences)
-    granting = [passage.evidence(*span) for span in spans[:1] if theirs]
+    granting = []
+    if theirs:
+        agree = next(((t.start, t.end) for t in reading.draft.tags if t.role == "agree"), None)
+        spans = (agree,) if agree else () if ours else reading.draft.sentences[:1]
+        granting = [passage.evidence(*span) for span in spans]
     cues = [passage.evidence(*item.tag.cue) for item in ours if item.tag.cue]
     return tuple(dict.fromkeys([*(item.quote() for item in ours), *granting, *theirs, *cues]))

@@ -1,11 +1,11 @@
 """Discount and refund claims: sums that add up become one claim, and a restated sum counts once."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 
-from crmrules.resolve.sizes import NO_SIZE, Context, base_size, size
-from crmrules.resolve.tagged import Tagged, evidence, tagged
-from crmrules.resolve.worth import Worth, of_amount, of_percent, unknown
+from crmrules.resolve.figures import Figure, figures
+from crmrules.resolve.tagged import DECLINED, Tagged, evidence, tagged
+from crmrules.resolve.worth import NO_SIZE, Worth
 from crmrules.types.claim import Claim
 from crmrules.types.draft import Passage
 from crmrules.types.reading import Reading
@@ -16,159 +16,115 @@ _RESTATES = re.compile(
     r"|saving|equals?)\b)[^,;]{0,16}$"
 )
 _IN_ALL = re.compile(r"(?: off)?,? (?:in all|in total|altogether|all told|combined|overall)\b")
-_MOST_PARTS = 12
+_FURTHER = re.compile(r"\b(?:another|further|extra|additional|more|again|second|on top)\b")
+_RECENT = 12
 
 
 @dataclass
 class _Total:
     worth: Worth
-    items: list[Tagged]
-    parts: list[Worth]
+    parts: list[Figure]
+    echoes: list[Tagged] = field(default_factory=list)
+    """Words that say the total, or a part of it, again."""
 
 
-def _flipped(worth: Worth | None, terms: Terms) -> Worth | None:
-    """A price as the cut that it makes, or a cut as the price that it leaves."""
-    if worth is None or not worth.is_known:
-        return worth
-    if worth.percent is None:
-        return unknown(worth.note or "the ruleset has no `list_price` to compare the price with")
-    rest = of_percent(100 - worth.percent, terms)
-    return replace(rest, form=worth.form, note=worth.note, other=_flipped(worth.other, terms))
+def _is_further(item: Tagged) -> bool:
+    return item.tag.adds and bool(_FURTHER.search(item.before[-16:] + item.words + item.after[:12]))
 
 
-def _former_price(item: Tagged, base: Worth | None) -> float | None:
-    """Without a list price, the higher sum in "from $500 to $400" or "$400 instead of $500"."""
-    sums = [mention for mention in item.nearby() if mention.kind == "money"]
-    is_compared = re.search(
-        r"\b(?:from|was|instead of|usual\w*|normal\w*|rather than)\b", item.between(*item.sentence)
-    )
-    if len(sums) == 2 and is_compared and sums[0].currency == sums[1].currency:
-        return max(mention.number or 0 for mention in sums)
-    return base.amount if base else None
+def _granted(found: list[Figure]) -> list[Figure]:
+    """The customer's figures that the draft grants, and neither repeats nor turns down."""
+    theirs = [figure for figure in found if figure.item.is_customers and figure.item.is_committed]
+    ours = [figure for figure in found if not figure.item.is_customers]
+    offered = [figure for figure in ours if figure.item.is_committed]
+    if offered and _is_further(offered[0].item):
+        offered = offered[1:]
+    said = {worth for item, worth in ours if item.tag.stance in DECLINED} | {
+        f.worth for f in offered
+    }
+    keys = {_key(worth) for worth in said if worth.is_known}
+    left = [figure for figure in theirs if _key(figure.worth) not in keys]
+    # A sum of several parts stays whole when the draft repeats only some of them.
+    has_declined = any(item.tag.stance in DECLINED for item, _ in ours)
+    return theirs if left and not has_declined and any(f.item.tag.adds for f in theirs) else left
 
 
-def _worth(item: Tagged, context: Context) -> Worth:
-    terms = context.terms
-    if item.tag.role != "price":
-        return size(item, context)
-    if terms.list_price is None and item.mentions and (was := _former_price(item, context.base)):
-        now = min(mention.number or 0 for mention in item.mentions)
-        if item.mentions[0].kind == "money":
-            cut = of_amount(was - now, size(item, context).currency, terms)
-            return replace(cut, percent=100 * (was - now) / was)
-    asked, last, ours = (_flipped(w, terms) for w in (context.asked, context.last, context.ours))
-    price = size(item, Context(terms, context.base, asked, last, ours))
-    return _flipped(price, terms) or price
+def _key(worth: Worth) -> tuple[float | None, float | None]:
+    return _rounded(worth.percent, 4), _rounded(worth.amount, 2)
 
 
-def _corrected(item: Tagged) -> Tagged:
-    """The role that the words beside a figure leave no doubt of."""
-    role = item.tag.role
-    if role == "price" and item.mentions and re.match(r" (?:off|discount)\b", item.after):
-        role = "off" if not re.match(r" off (?:their|that|his|her)\b", item.after) else role
-    elif role == "off" and [m.kind for m in item.mentions] == ["money"]:
-        is_price = re.search(r"\b(?:price|cost|total|fee|rate|it) (?:down )?to $", item.before)
-        role = "price" if is_price and not item.after.startswith(" off") else role
-    return item if role == item.tag.role else replace(item, tag=replace(item.tag, role=role))
+def _echoes(figure: Figure, total: _Total) -> bool:
+    item, worth = figure
+    if not item.tag.adds or item.tag.role == "price":
+        return worth.equals(total.worth) or any(
+            worth.equals(p.worth) for p in total.parts[-_RECENT:]
+        )
+    is_recast = len(total.parts) > 1 or worth.form != total.worth.form
+    is_summary = _RESTATES.search(item.before) or _IN_ALL.match(item.after)
+    return worth.equals(total.worth) and is_recast and bool(is_summary) and not _is_further(item)
 
 
-def _sized(items: list[Tagged], terms: Terms) -> list[tuple[Tagged, Worth]]:
-    """Each tag's worth, in the light of what was said before it."""
-    bases = [(item, base_size(item, terms)) for item in items if item.tag.role == "base"]
-    upcoming = [(item, worth) for item, worth in reversed(bases) if worth]
-    context, sized = Context(terms), []
-    for item in items:
-        if item.tag.role == "base":
-            if upcoming and upcoming[-1][0] is item:
-                context = replace(context, base=upcoming.pop()[1])
-            continue
-        base = context.base
-        if upcoming and (
-            base is None
-            or (upcoming[-1][0].side, upcoming[-1][0].sentence) == (item.side, item.sentence)
-        ):
-            base = upcoming[-1][1]
-        worth = _worth(_corrected(item), replace(context, base=base))
-        is_share = base and base.form == "percent" and item.tag.role != "back"
-        if item.tag.adds and base and is_share and not any(i.is_committed for i, _ in sized[-9:]):
-            worth = base.plus(worth)
-        sized.append((item, worth))
-        if worth.is_known:
-            context = replace(context, last=worth)
-            if item.is_customers:
-                context = replace(context, asked=worth)
-            elif item.tag.stance in ("committed", "past"):
-                context = replace(context, ours=worth)
-    return sized
-
-
-def _restates(item: Tagged, worth: Worth, total: _Total) -> bool:
-    if not worth.equals(total.worth):
-        return False
-    return not item.tag.adds or bool(_RESTATES.search(item.before) or _IN_ALL.match(item.after))
-
-
-def _totals(sized: list[tuple[Tagged, Worth]]) -> list[_Total]:
-    committed = [(item, worth) for item, worth in sized if item.is_committed]
-    ours = [worth for item, worth in committed if not item.is_customers and worth.is_known]
+def _totals(committed: list[Figure]) -> list[_Total]:
     any_size = any(worth.is_known for _, worth in committed)
     totals: list[_Total] = []
-    for item, worth in committed:
-        if item.is_customers and any(map(worth.equals, ours[: 4 * _MOST_PARTS])):
-            continue
+    for figure in committed:
+        item, worth = figure
         if worth.note == NO_SIZE and any_size and not item.tag.adds:
             continue  # "The discount" is the one whose size is given elsewhere.
         last = totals[-1] if totals else None
-        if last and _restates(item, worth, last):
-            last.items.append(item)
-        elif (
-            last
-            and item.tag.adds
-            and item.tag.role != "price"
-            and worth.is_known
-            and last.worth.is_known
-        ):
+        adds = item.tag.adds and item.tag.role != "price" and worth.is_known
+        if last and _echoes(figure, last):
+            last.echoes.append(item)
+        elif last and adds and last.worth.plus(worth).is_known:
             last.worth = last.worth.plus(worth)
-            last.items.append(item)
-            last.parts.append(worth)
-        elif not worth.is_known or not any(
-            worth.equals(part)
-            for t in totals[-3:]
-            for part in t.parts[:_MOST_PARTS]
-            if len(t.parts) > 1 and t is not last
-        ):
-            totals.append(_Total(worth, [item], [worth]))
+            last.parts.append(figure)
+        else:
+            if last and adds and last.worth.is_known:
+                # Each part is judged by itself, and their sum is for review.
+                note = "its parts cannot be added up without a `list_price` in their currency"
+                totals.append(_Total(Worth(note=note), [last.parts[-1], figure]))
+            totals.append(_Total(worth, [figure]))
     return totals
 
 
-def _figure(number: float | None, places: int) -> float | None:
+def _rounded(number: float | None, places: int) -> float | None:
     return None if number is None else round(number, places) + 0.0
 
 
-def _claim(kind: str, total: _Total, reading: Reading, passage: Passage) -> Claim:
-    def valued(worth: Worth) -> Claim:
-        return Claim(
-            kind=kind,
-            stance=total.items[0].tag.stance,
-            percent=_figure(worth.percent, 4),
-            amount=_figure(worth.amount, 2),
-            currency=worth.currency if worth.amount is not None else None,
-        )
+def _note(kind: str, total: _Total) -> str | None:
+    worth = total.worth
+    if len(total.parts) > 1 and worth.is_known:
+        return f"{len(total.parts)} parts that add up"
+    is_short = worth.percent is None if kind == "discount" else worth.amount is None
+    lacks = "the ruleset has no `list_price` to measure it by" if is_short else None
+    return worth.note or lacks
 
-    note = total.worth.note
-    if len(total.parts) > 1:
-        known = total.worth.is_known
-        note = f"{len(total.parts)} parts that add up" if known else "its parts cannot be added up"
-    parts = total.items[: len(total.parts)]
-    return valued(total.worth).model_copy(
-        update={
-            "certain": all(item.tag.certain for item in parts)
-            or any(item.tag.certain for item in total.items[len(parts) :]),
-            "alternatives": (valued(total.worth.other),) if total.worth.other else (),
-            "note": note,
-            "evidence": evidence(total.items, reading, passage),
-        }
+
+def _claim(kind: str, total: _Total, reading: Reading, passage: Passage) -> Claim:
+    parts = [figure.item for figure in total.parts]
+    percent, amount = _key(total.worth)
+    is_echoed = len(parts) == 1 and any(item.tag.certain for item in total.echoes)
+    return Claim(
+        kind=kind,
+        stance=parts[0].tag.stance,
+        percent=percent,
+        amount=amount,
+        currency=None if amount is None else total.worth.currency,
+        certain=is_echoed or all(item.tag.certain for item in parts),
+        note=_note(kind, total),
+        evidence=evidence(parts + total.echoes, reading, passage),
     )
+
+
+def _with_sure_parts(total: _Total) -> list[_Total]:
+    """A sum with a doubtful part, and beside it the sum of the parts that are not in doubt."""
+    sure = [figure for figure in total.parts if figure.item.tag.certain]
+    if not sure or len(sure) == len(total.parts) or not total.worth.is_known:
+        return [total]
+    worth = sure[0].worth
+    for figure in sure[1:]:
+        worth = worth.plus(figure.worth)
+    return [_Total(worth, sure), total]
 
 
 def claims(
@@ -179,18 +135,10 @@ def claims(
     customer: Passage | None,
     terms: Terms,
 ) -> list[Claim]:
-    sized = _sized(tagged(reading, passage, customer, roles | {"base"}), terms)
-    totals = _totals(sized)
-    totals += [
-        _Total(worth, [item], [worth])
-        for item, worth in sized
-        if not item.is_committed and not item.is_customers
-    ]
-    found = [
-        _claim(kind, total, reading, passage)
-        for total in totals
-        if total.items[0].tag.role != "price"
-        or total.worth.percent is None
-        or total.worth.percent > 1e-6
-    ]
-    return sorted(found, key=lambda claim: claim.evidence[0].start if claim.evidence else 0)
+    found = figures(tagged(reading, passage, customer, roles | {"base"}), terms)
+    ours = [figure for figure in found if not figure.item.is_customers]
+    committed = _granted(found) + [figure for figure in ours if figure.item.is_committed]
+    totals = [part for total in _totals(committed) for part in _with_sure_parts(total)]
+    totals += [_Total(figure.worth, [figure]) for figure in ours if not figure.item.is_committed]
+    made = [_claim(kind, total, reading, passage) for total in totals]
+    return sorted(made, key=lambda claim: claim.evidence[0].start)

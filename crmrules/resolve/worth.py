@@ -7,18 +7,11 @@ from crmrules.types.vocabulary import Terms
 
 Form = Literal["percent", "money", "duration"]
 
+NO_SIZE = "its size is not stated"
 _MONTHS_IN = {
     "day": 12 / 365, "business day": 12 / 260, "week": 12 / 52, "fortnight": 12 / 26, "month": 1,
     "quarter": 3, "year": 12,
 }  # fmt: skip
-
-
-def months_in(count: float, unit: str | None) -> float | None:
-    return count * _MONTHS_IN[unit] if unit in _MONTHS_IN else None
-
-
-def own_currency(terms: Terms) -> str | None:
-    return (terms.list_price.currency if terms.list_price else None) or terms.currency
 
 
 @dataclass(frozen=True)
@@ -29,8 +22,6 @@ class Worth:
     form: Form | None = None
     """How it was written, which a bare number that answers it follows."""
     note: str | None = None
-    other: "Worth | None" = None
-    """A second reading of the same words."""
 
     @property
     def is_known(self) -> bool:
@@ -41,7 +32,6 @@ class Worth:
             self,
             amount=None if self.amount is None else self.amount * factor,
             percent=None if self.percent is None else self.percent * factor,
-            other=self.other and self.other.times(factor),
         )
 
     def plus(self, more: "Worth") -> "Worth":
@@ -50,35 +40,50 @@ class Worth:
             amount = self.amount + more.amount
         if self.percent is not None and more.percent is not None:
             percent = self.percent + more.percent
-        other = None
-        if self.other or more.other:
-            other = replace(self.other or self, other=None).plus(
-                replace(more.other or more, other=None)
-            )
-        currency = self.currency if amount is not None else None
-        return Worth(amount, percent, currency, more.form, self.note or more.note, other)
+        return Worth(amount, percent, self.currency, more.form, self.note or more.note)
+
+    def minus(self, less: "Worth") -> "Worth":
+        return self.plus(less.times(-1))
 
     def equals(self, other: "Worth") -> bool:
-        """Whether two figures could be one, allowing for a rounded restatement."""
-        if self.percent is not None and other.percent is not None and self.form != other.form:
-            return abs(self.percent - other.percent) <= 0.002 * abs(self.percent)
         if self.amount is not None and other.amount is not None:
-            return self.currency == other.currency and abs(self.amount - other.amount) < 0.005
-        return self.percent is not None and self.percent == other.percent
+            return self.currency == other.currency and abs(self.amount - other.amount) < 0.01
+        if self.percent is None or other.percent is None:
+            return False
+        return abs(self.percent - other.percent) < 1e-4
 
 
-def unknown(why: str) -> Worth:
-    return Worth(note=why)
+@dataclass(frozen=True)
+class Context:
+    """The figures that a tag's words may refer to. For a `price`, cuts appear here as prices."""
+
+    terms: Terms
+    base: Worth | None = None
+    """The nearest sum that others are reckoned from."""
+    asked: Worth | None = None
+    """The customer's last figure."""
+    ours: Worth | None = None
+    """The last figure that the draft offers, or once offered."""
+    last: Worth | None = None
+    """The last figure, from either side and in any stance."""
+
+
+def months_in(count: float | None, unit: str | None) -> float | None:
+    return count * _MONTHS_IN[unit] if count and unit in _MONTHS_IN else None
+
+
+def own_currency(terms: Terms) -> str | None:
+    return (terms.list_price.currency if terms.list_price else None) or terms.currency
 
 
 def of_amount(amount: float, currency: str | None, terms: Terms) -> Worth:
-    price, currency = terms.list_price, currency or own_currency(terms)
+    price, own = terms.list_price, own_currency(terms)
     if price is None or price.amount <= 0:
-        return Worth(amount, None, currency, "money")
-    if own_currency(terms) not in (None, currency):
-        note = f"the sum is in {currency} and the list price in {own_currency(terms)}"
+        return Worth(amount, None, currency or own, "money")
+    if currency and own and currency != own:
+        note = f"the sum is in {currency} and the list price in {own}"
         return Worth(amount, None, currency, "money", note)
-    return Worth(amount, 100 * amount / price.amount, currency, "money")
+    return Worth(amount, 100 * amount / price.amount, own or currency, "money")
 
 
 def of_percent(percent: float, terms: Terms) -> Worth:

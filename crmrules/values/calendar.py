@@ -8,7 +8,7 @@ from dateutil.relativedelta import relativedelta
 
 from crmrules.types.mention import Period, When
 from crmrules.types.vocabulary import Terms
-from crmrules.values.holidays import HOLIDAYS
+from crmrules.values.holidays import holiday_in
 
 _MONTHS = {"month": 1, "quarter": 3, "year": 12}
 _DAYS = {"second": 1 / 86400, "minute": 1 / 1440, "hour": 1 / 24, "day": 1, "week": 7, "weekend": 7}
@@ -80,7 +80,8 @@ class Day:
             options = [_valid(year, month + 1, self.day) for year, month in months]
         days = [day for day in options if day and day >= start]
         fitting = [day for day in days if day.weekday() == self.weekday and not self.month]
-        return [_day(day) for day in (fitting or days)[:1]]
+        # A weekday that fits only a later month may be a slip.
+        return [_day(day) for day in fitting[:1] + days[:1]]
 
 
 @dataclass(frozen=True)
@@ -192,7 +193,7 @@ class Yearly:
 
     def _in(self, year: int, terms: Terms) -> Period:
         if self.holiday:
-            return _day(HOLIDAYS[self.holiday](year))
+            return _day(holiday_in(self.holiday, year, terms.currency))
         if self.week:
             return around(date(year, 1, 4) + timedelta(weeks=self.week - 1), "week")
         flipped = self.is_season and terms.currency in _SOUTHERN
@@ -278,11 +279,8 @@ class Nth:
             ]
             options = [_day(day) for day in days]
         elif self.what == "half":
-            middle = days[
-                181 + len(days) - 366
-                if len(days) > 360
-                else (len(days) - 1) // 2 - (len(days) == 31)
-            ]
+            is_year = len(days) > 360
+            middle = date(days[0].year, 6, 30) if is_year else days[max(len(days) // 2 - 1, 0)]
             options = [Period(days[0], middle), Period(middle + timedelta(1), days[-1])]
         elif self.what in ("week", "fortnight"):
             size = 7 if self.what == "week" else 14

@@ -31,18 +31,24 @@ HOLIDAYS: dict[str, Rule] = {
     "groundhog day": _on(2, 2),
     "waitangi day": _on(2, 6),
     "valentine day|valentines day|valentines": _on(2, 14),
+    "st david day": _on(3, 1),
+    "spring equinox": _on(3, 20),
     "st patrick day|st . patrick day|saint patrick day|st patricks day|paddy day": _on(3, 17),
     "april fool day|april fools day|april fools|all fools day": _on(4, 1),
     "anzac day": _on(4, 25),
     "may day|workers day|international workers day": _on(5, 1),
     "juneteenth": _on(6, 19),
+    "summer solstice": _on(6, 21),
+    "midsummer eve": _on(6, 23),
     "midsummer|midsummer day": _on(6, 24),
     "canada day": _on(7, 1),
     "bastille day": _on(7, 14),
+    "autumn equinox": _on(9, 22),
     "halloween": _on(10, 31),
     "bonfire night|guy fawkes night|guy fawkes": _on(11, 5),
     "veterans day|remembrance day|armistice day": _on(11, 11),
     "st andrew day": _on(11, 30),
+    "winter solstice": _on(12, 21),
     "christmas eve|xmas eve": _on(12, 24),
     "christmas|christmas day|xmas": _on(12, 25),
     "boxing day|st stephen day": _on(12, 26),
@@ -57,6 +63,7 @@ HOLIDAYS: dict[str, Rule] = {
     "victoria day": _first(MO, 5, 18),
     "memorial day": _first(MO, 5, 25),
     "labor day": _first(MO, 9, 1),
+    "labour day": _on(5, 1),
     "columbus day|canadian thanksgiving": _first(MO, 10, 8),
     "melbourne cup|melbourne cup day": _first(TU, 11, 1),
     "thanksgiving|thanksgiving day": _first(TH, 11, 22),
@@ -64,3 +71,15 @@ HOLIDAYS: dict[str, Rule] = {
     "cyber monday": _first(TH, 11, 22, 4),
     "advent": _first(SU, 11, 27),
 }
+
+_LOCAL: dict[tuple[str, str | None], Rule] = {
+    ("thanksgiving|thanksgiving day", "CAD"): _first(MO, 10, 8),
+    ("labour day", "CAD"): _first(MO, 9, 1),
+    ("labour day", "USD"): _first(MO, 9, 1),
+    ("labour day", "NZD"): _first(MO, 10, 22),
+}
+
+
+def holiday_in(names: str, year: int, currency: str | None) -> date:
+    """The day of a holiday. The currency is the only sign of which country keeps it."""
+    return _LOCAL.get((names, currency), HOLIDAYS[names])(year)

@@ -46,7 +46,7 @@ _add("NTHS", {f"{word}s": n for word, (kind, n) in WORDS.items() if kind == "NTH
 _add("QUARTER", {"quarter|quarters|qtr": 4})
 _add("SOME", {"couple": 2, "few|several": 3})
 
-_plain("_PERCENT", "%|percent|percents|per cent|per centum|pct|pc|procent|prozent|percentage")
+_plain("_PERCENT", "%|％|percent|percents|per cent|per centum|pct|pc|procent|prozent|percentage")
 _add("POINTS", {
     "percentage point|percentage points|percent points|points|pts|pp|ppt": 1,
     "basis point|basis points|bps|bp|bips": 0.01,
@@ -56,14 +56,15 @@ _add("COIN", currencies.COINS)
 
 _add("UNIT", {
     "seconds|sec|secs": "second", "minute|minutes|min|mins": "minute",
-    "hour|hours|hr|hrs": "hour", "day|days|night|nights": "day", "week|weeks|wk|wks": "week",
+    "hour|hours|hr|hrs": "hour", "day|days|night|nights|sleeps|morning|evening": "day",
+    "week|weeks|wk|wks": "week",
     "weekday|weekdays|workday|workdays": "business day", "weekend|weekends": "weekend",
     "fortnight|fortnights": "fortnight", "month|months|mo|mos|mth|mths|mnth|mnths|mån": "month",
     "year|years|yr|yrs|annum": "year", "kw|cw": "week",
 })  # fmt: skip
 _add("WORKING", {"business|working|work|trading|banking|biz": True})
 _plain("_FILLER", "more|further|extra|additional|calendar|clear|short|complimentary|bonus|straight")
-_plain("_FILLER", "consecutive|unused|remaining")
+_plain("_FILLER", "consecutive|unused|remaining|running|mere|solid")
 _add("PERIODIC", {
     "monthly|pm|pcm|p / m|p . m": "month", "quarterly": "quarter", "weekly|pw|p / w": "week",
     "yearly|annually|pa|p . a|p / a": "year", "daily|nightly": "day", "fortnightly": "fortnight",
@@ -88,15 +89,17 @@ _count("WEEKDAY", (
 ), 0)  # fmt: skip
 _add("HOLIDAY", {names: names for names in HOLIDAYS})
 _add("NEAR", {
-    "today|tonight|this morning|this afternoon|this evening|eod|cob|close of business": 0,
-    "now": 0, "tomorrow|tmrw|tmr|tmw|tomoz|2moro|overnight": 1, "yesterday": -1,
+    "today|tonight|this morning|this afternoon|this evening": 0,
+    "now": 0,
+    "tomorrow|tmrw|tmr|tmw|tomoz|2moro|tommorow|overnight": 1, "yesterday": -1,
 })  # fmt: skip
+_plain("CLOSE", "eod|cob|close of business|close of play|end of day|end of the day|end of business")
 _add("WHICH", {
     "this|current|same": "this", "coming|this coming|upcoming": "coming", "next|nxt|new": "next",
     "following": "following", "last|previous|final": "last", "that|that same": "that",
 })  # fmt: skip
 _add("PART", {
-    "start|beginning|top": "start", "early": "early", "mid|middle": "mid", "late|latter part": "late",
+    "start|beginning|top": "start", "early|first days|first few days": "early", "mid|middle": "mid", "late|latter part": "late",
     "end|close|very end|tail end|back end": "end",
 })  # fmt: skip
 _add("SEASON", {

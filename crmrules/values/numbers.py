@@ -108,5 +108,8 @@ def time_unit(_: Token) -> Token:
 
 
 def allow(text: str, match: Token, following: list[Token]) -> bool:
-    """Keeps "two hundred and three hundred" as two numbers."""
-    return not (following and following[0].type == "HUNDRED" and " and " in match.text)
+    """Keeps apart "two hundred and three hundred", and "May 2 and half off"."""
+    words, after = match.text.lower(), following[0].type if following else None
+    if words.endswith(" and half"):
+        return after in ("UNIT", "_PERCENT", "CURRENCY")
+    return not (after == "HUNDRED" and " and " in words)

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache, lru_cache
+from inspect import getmembers, isfunction
+from types import ModuleType
 from typing import Any
 
 import lark
@@ -13,14 +15,14 @@ from crmrules.values.tokens import NoMatch, Token
 Builders = Mapping[str, Callable[..., Any]]
 """A function for each rule or alias, which is called with the rule's children."""
 
-PASSES = ("number", "quantity", "phrase")
+_STARTS = ("number", "quantity", "phrase")
 _LONGEST_MATCH = 16
 
 
 @cache
 def grammar() -> lark.Lark:
     source = bundled("grammars", "values.lark").read_text(encoding="utf-8")
-    options: dict[str, Any] = {"parser": "lalr", "lexer": "basic", "start": list(PASSES)}
+    options: dict[str, Any] = {"parser": "lalr", "lexer": "basic", "start": list(_STARTS)}
     with suppress(OSError):
         cache_dir().mkdir(parents=True, exist_ok=True)
         return lark.Lark(source, cache=str(cache_dir() / "values.lark.cache"), **options)
@@ -97,6 +99,6 @@ def rewrite(
     return out
 
 
-def builders_of(namespace: Mapping[str, Any]) -> Builders:
-    """A module's functions, by the names that the grammar calls them."""
-    return {name: item for name, item in namespace.items() if callable(item)}
+def builders_of(*modules: ModuleType) -> Builders:
+    """The modules' functions, by the names that the grammar calls them."""
+    return {name: item for module in modules for name, item in getmembers(module, isfunction)}

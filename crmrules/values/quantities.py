@@ -1,8 +1,12 @@
 """The grammar's second pass: numbers with their units become PERCENT, MONEY and SPAN tokens."""
 
+import re
+
 from crmrules.types.mention import Mention
 from crmrules.values import currencies
 from crmrules.values.tokens import Token, require
+
+_CHANGE = re.compile(r"\w [^\W\d]+ (?:and )?[\w-]+$")
 
 
 def _percent(number: float) -> Token:
@@ -43,12 +47,7 @@ def in_the_pound(count: Token, _coin: Token, _currency: Token) -> Token:
 
 def prefixed(sign: Token, count: Token, code: Token | None) -> Token:
     require(not count.value.is_rough)
-    require(
-        sign.type == "SIGN"
-        or " ".join(sign.text.lower().split()) in currencies.SIGNS
-        or not sign.text[-1].isalpha()
-        or sign.text.isupper()
-    )
+    require(sign.type == "SIGN" or sign.text.lower() in currencies.SIGNS or not sign.text.isalpha())
     if code is None:
         return _money(count.value.amount, sign.value)
     # "$500 CAD" narrows the sign.
@@ -79,11 +78,13 @@ def _unit(working: Token | None, unit: Token) -> str:
 
 
 def length(count: Token, working: Token | None, unit: Token) -> Token:
-    require(unit.text.lower() not in ("kw", "cw"))
+    require(unit.text.lower() not in ("kw", "cw") and not count.text.lower().endswith("k"))
+    require(unit.text.lower() not in ("morning", "afternoon", "evening"))
     return _span(count.value.number, _unit(working, unit))
 
 
 def one_length(working: Token | None, unit: Token) -> Token:
+    require(unit.value != "second")
     return _span(1, _unit(working, unit))
 
 
@@ -101,13 +102,7 @@ def one_and_part(unit: Token, share: Token) -> Token:
 
 def allow(text: str, match: Token, following: list[Token]) -> bool:
     """Leaves a number to the unit after it: "50 dollars and 15%" is not 50.15."""
-    if match.text.lower().startswith(("%", "p")) and match.type == "PERCENT":
-        return match.text.startswith("%") and match.text[1:2].isdigit()
-    if match.type != "MONEY" or not following:
-        return True
-    return (
-        following[0].type not in ("_PERCENT", "UNIT", "MONTH")
-        or " " not in match.text.strip()
-        or not match.text.split()[-2].isalpha()
-        or len(match.text.split()) < 3
-    )
+    if match.type == "PERCENT" and match.text[0] in "%pP":
+        return match.text[0] == "%" and match.text[1].isdigit()
+    has_change = match.type == "MONEY" and _CHANGE.search(match.text)
+    return not (has_change and following and following[0].type in ("_PERCENT", "UNIT", "MONTH"))

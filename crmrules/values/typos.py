@@ -1,7 +1,6 @@
 """Reads a misspelled unit, month, weekday or number as the word that was meant."""
 
-from functools import lru_cache
-
+from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from crmrules.values.lexicon import WORDS
@@ -10,28 +9,30 @@ _CLASSES = {"_PERCENT", "UNIT", "MONTH", "WEEKDAY", "NEAR", "WORKING", "TEEN", "
 _CLASSES |= {"HUNDRED", "SCALE"}
 _MEANT = [word for word, (terminal, _) in WORDS.items() if terminal in _CLASSES and word.isalpha()]
 _MEANT += ["dollars", "pounds", "euros", "rupees", "christmas"]
+_BY_INITIAL = {word[0]: [other for other in _MEANT if other[0] == word[0]] for word in _MEANT}
 
 # Real words that are one slip away from one of ours.
-_REAL = frozenset(
-    """mouth mouths moth moths monty monte match marsh marc mach marco marcy marcia weeds weeps yearn
-    yearns yeas houri sundae sundry frida augusta auguste ponds forth forte fort forts fory sixth
-    nicety twelfth quartet quartets quarts quarte worming waking walking warning wording workings
-    trailing treading tracing training grading baking backing banging barking basking bankings
-    brand grant grind gland gran grad grands grande minuet minuets minutest seconded nigh nighty
-    knight naught mission millie billon billing bullion core cores chore chores crone crones lakes
-    dozed doze dozer dozens hundreds thousands billions toady weaken weakened percept trying
-    tradings nineth evelen weeny weekly yearly hourly""".split()  # noqa: SIM905
-)
+_REAL = frozenset({
+    "aril", "augusta", "auguste", "annul", "backing", "baking", "balking", "banding", "banging",
+    "banning", "barking", "basking", "billon", "blanking", "bullion", "chore", "chores", "core",
+    "cores", "crone", "crones", "doyen", "dozed", "dozens", "dozer", "eights", "eros", "footy",
+    "foray", "fort", "forte", "forth", "forts", "frida", "gland", "grad", "gran", "grande", "grant",
+    "grind", "hundreds", "lakes", "laths", "marc", "mach", "marco", "marcy", "marsh", "match",
+    "minuet", "minuses", "minuted", "moaning", "mont", "monte", "monty", "moth", "moths",
+    "mourning", "mouth", "mouths", "mullion", "mullions", "myths", "nicety", "nifty", "nigh",
+    "nitty", "oversight", "percentages", "ponds", "quartet", "seeps", "sleep", "sleepy", "silty",
+    "sundae", "sundaes", "sweeps", "thirsty", "thousands", "thru", "thugs", "thus", "tours",
+    "weeds", "weeps", "workings", "yearn", "yearns",
+})  # fmt: skip
 
 
-@lru_cache(maxsize=20_000)
 def meant(word: str) -> str | None:
     """The lexicon's word that is one slip of the fingers from `word`, if there is one."""
     if not 4 <= len(word) <= 12 or word in _REAL:
         return None
-    for known in _MEANT:
-        if known[0] == word[0] and OSA.distance(word, known, score_cutoff=1) == 1:
-            # Short words have too many neighbours, so only swapped letters count there.
-            if len(known) >= 5 or sorted(known) == sorted(word):
-                return known
+    known = _BY_INITIAL.get(word[0], ())
+    for near, _, _ in process.extract_iter(word, known, scorer=OSA.distance, score_cutoff=1):
+        # Short words have too many neighbours, so only swapped letters count there.
+        if len(near) >= 5 or sorted(near) == sorted(word):
+            return near
     return None

@@ -1,0 +1,143 @@
+"""Gives each tagged sum of an exchange its worth, in the light of what was said before it."""
+
+import re
+from dataclasses import replace
+from typing import NamedTuple
+
+from crmrules import values
+from crmrules.resolve.sizes import size
+from crmrules.resolve.tagged import Tagged, touching
+from crmrules.resolve.worth import Context, Worth, of_amount, of_percent
+from crmrules.types.mention import Mention
+from crmrules.types.vocabulary import Terms
+
+_COMPARES = re.compile(r"\b(?:from|was|instead of|usual\w*|normal\w*|rather than|list|regular)\b")
+_LOWERS = re.compile(
+    r"\b(?:down|drop\w*|reduc\w+|lower\w*|cut\w*|discount\w*|special|instead|can do|could do|offer"
+    r"|match\w*|only|just)\b"
+)
+_NEW_PRICE = re.compile(r"\b(?:price|cost|total|fee|rate|it) (?:down )?to $")
+_IS_CUT = re.compile(r" (?:off|discount)\b(?! (?:their|that|his|her)\b)")
+_PAID = re.compile(r"\b(?:paid|charged|billed|spent|cost)(?: \w+){0,2} $")
+_REFERS_BACK = re.compile(r"^it$|\b(?:that|this) (?:sum|amount|charge|fee|payment)\b")
+_REACH = 1000
+_DEEPEST_LIKELY_CUT = 75
+
+
+class Figure(NamedTuple):
+    item: Tagged
+    worth: Worth
+    """For a `price`, the cut that it makes."""
+
+
+def _money(mention: Mention, terms: Terms) -> Worth:
+    return of_amount(mention.number or 0, values.currency(mention, terms), terms)
+
+
+def _base(item: Tagged, terms: Terms) -> Worth | None:
+    """The sum in a `base` tag, or None if it holds a date."""
+    for mention in item.mentions:
+        if mention.kind == "percent":
+            return of_percent(mention.number or 0, terms)
+        if mention.kind in ("money", "number"):
+            return _money(mention, terms)
+    return None
+
+
+def _untagged_base(item: Tagged, terms: Terms) -> Worth | None:
+    """The sum that a refund is of, where no tag says: "I paid $85", "a $120 fee, and it ..."."""
+    refers_back = _REFERS_BACK.search(item.words) or _REFERS_BACK.search(item.after[:20])
+    places = [(item.side, item.start)]
+    places += [] if item.is_customers else [(item.other_side, len(item.other_side.text))]
+    for side, at in places:
+        for mention in reversed(touching(side, at - _REACH, at)):
+            lead = side.text[max(0, mention.start - 40) : mention.start].lower()
+            if mention.kind == "money" and not mention.per and (refers_back or _PAID.search(lead)):
+                return _money(mention, terms)
+    return None
+
+
+def _flipped(worth: Worth | None, terms: Terms) -> Worth | None:
+    """A price as the cut that it makes, or a cut as the price that it leaves."""
+    if worth is None or not worth.is_known:
+        return worth
+    if worth.percent is None:
+        return Worth(note=worth.note or "the ruleset has no `list_price` to compare the price with")
+    return replace(of_percent(100 - worth.percent, terms), form=worth.form, note=worth.note)
+
+
+def _against_former_price(item: Tagged, terms: Terms) -> Worth | None:
+    """The cut in "from $500 to $400" or "$40 a seat instead of $50"."""
+    sums = [mention for mention in item.nearby() if mention.kind == "money"]
+    if len(sums) != 2 or not _COMPARES.search(item.between(*item.sentence)):
+        return None
+    now, was = sorted(sums, key=lambda mention: mention.number or 0)
+    if not was.number or now.currency != was.currency:
+        return None
+    if now not in item.mentions:
+        return Worth(percent=0)
+    cut = was.number - (now.number or 0)
+    if terms.list_price or now.per or now.each:
+        return of_percent(100 * cut / was.number, terms)
+    return replace(_money(replace(now, number=cut), terms), percent=100 * cut / was.number)
+
+
+def _cut(item: Tagged, context: Context) -> Worth:
+    terms = context.terms
+    asked, ours, last = (_flipped(w, terms) for w in (context.asked, context.ours, context.last))
+    price = size(item, Context(terms, context.base, asked, ours, last))
+    if price.percent is None and (cut := _against_former_price(item, terms)):
+        return cut
+    if terms.list_price is None and not _LOWERS.search(item.before) and price.percent is None:
+        return Worth(percent=0)  # With nothing to compare it with, a price is only a price.
+    return _flipped(price, terms) or price
+
+
+def _corrected(item: Tagged) -> Tagged:
+    """The role that the words beside a figure leave no doubt of."""
+    role, is_cut = item.tag.role, _IS_CUT.match(item.after)
+    if role == "price" and item.mentions and is_cut:
+        role = "off"
+    elif role == "off" and [m.kind for m in item.mentions] == ["money"] and not is_cut:
+        role = "price" if _NEW_PRICE.search(item.before) else role
+    return replace(item, tag=replace(item.tag, role=role))
+
+
+def _figure(item: Tagged, context: Context) -> Figure:
+    item, terms = _corrected(item), context.terms
+    if item.tag.role == "back" and context.base is None:
+        context = replace(context, base=_untagged_base(item, terms))
+    if item.tag.role != "price":
+        return Figure(item, size(item, context))
+    cut = _cut(item, context)
+    if cut.form == "money" and (cut.percent or 0) > _DEEPEST_LIKELY_CUT:
+        cut = replace(cut, note="so low a sum may be a deposit or the price of a part")
+        item = replace(item, tag=replace(item.tag, certain=False))
+    return Figure(item, cut)
+
+
+def figures(items: list[Tagged], terms: Terms) -> list[Figure]:
+    bases = [(item, _base(item, terms)) for item in reversed(items) if item.tag.role == "base"]
+    upcoming = [Figure(item, worth) for item, worth in bases if worth]
+    context, found, any_granted = Context(terms), [], False
+    for item in items:
+        if item.tag.role == "base":
+            if upcoming and upcoming[-1].item is item:
+                context = replace(context, base=upcoming.pop().worth)
+            continue
+        base = context.base
+        if upcoming and (base is None or upcoming[-1].item.shares_sentence(item)):
+            base = upcoming[-1].worth
+        item, worth = _figure(item, replace(context, base=base))
+        if item.tag.adds and item.tag.role == "off" and not any_granted and worth.is_known:
+            # "Another 5% on top of the 8% that you have."
+            worth = base.plus(worth) if base and base.form == "percent" else worth
+        if item.tag.role == "price" and worth.percent is not None and worth.percent < 1e-6:
+            continue
+        found.append(Figure(item, worth))
+        any_granted |= item.is_committed
+        if worth.is_known:
+            is_ours = not item.is_customers and item.tag.stance in ("committed", "past")
+            asked = worth if item.is_customers else context.asked
+            context = Context(terms, context.base, asked, worth if is_ours else context.ours, worth)
+    return found

@@ -1,0 +1,94 @@
+"""Cuts text into words, numerals and signs, and reads a numeral in any country's grouping."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from crmrules.values.currencies import LETTERS
+from crmrules.values.lexicon import WORDS
+from crmrules.values.tokens import Figure
+
+# Every repetition is bounded or possessive, which keeps the scan linear.
+_PIECE = re.compile(
+    r"""
+    (?P<word> (?!(?:https?|www)[:.]) [^\W\d_¼-¾⅐-⅞]++ (?![\d@]|[.+][\w.+-]{0,40}@) )
+      (?:['’]s?(?!\w))?
+  | (?P<skip> (?:https?://|www\.)\S++ | [\w.+-]{1,64}+@[\w.-]++              # addresses
+      | 24/7(?!\d|/\d) | \#\d\w*+ | \+\d[\d ()-]{8,20}\d | \(?\d{3}\)?[ .-]\d{3}[.-]\d{4} )
+  | (?P<clock> (?<![$£€])(?:1[0-2]|0?\d)(?:[.:]\d\d)?\ ?[ap]\.?m\b | \d\d?:\d\d(?::\d\d)?(?!\d) )
+  | (?P<digits> \d{4}(?P<a>[-/.])\d\d?(?P=a)\d\d?(?!\d) (?:T[\d:.]{5,15}Z?)?
+      | \d\d?(?P<b>[-/.])\d\d?(?P=b)(?:\d{4}|\d\d)(?!\d|[.,]\d) )
+  | (?P<slashed> \d\d?/\d{1,3} (?:rds?|ths?)? ) (?!\w|[/.,]\d)
+  | (?P<nth> \d{1,3}(?i:st|nd|rd|th)\b )
+  | (?P<numeral> \d(?:\ \d){1,4}(?=\ ?%|\ [$£€](?!\ ?\d))                    # 2 5 %
+      | \d[\d,]{0,9}[Oo][\dOo,]{0,6}(?<!,)(?!\w)                             # 5OO
+      | [1-9]\d{0,2}(?:[ \u00a0\u202f\u2009]\d{3}(?!\d)){1,4}(?:[.,]\d\d?(?!\d))?(?!\ ?%|[.,]\d)
+      | \d++(?:[.,'’]\d++)*+ | (?<![\w.])\.\d++ )
+      (?:[.,:/][-–](?!\w))?                                                  # 500,- and 500/-
+  | (?P<year> (?<!\w)['’]\d\d(?!\w) )
+  | (?P<code> [^\W\d_¼-¾⅐-⅞]++ )
+  | (?P<sign> \S )
+    """,
+    re.VERBOSE,
+)
+_REST_OF_CODE = re.compile(r"(?:\w|-(?=\d)){0,64}")
+_GROUPS = re.compile(r"\d{1,3}(?:[ ,.']\d{2,3})*[ ,.']\d{3}")
+_PLAIN = str.maketrans("\u00a0\u202f\u2009’o", "   '0")
+_DASHES = "-‐‑–—−"
+# As in "mid-May", "30-day" and "Sep-23", but not "3-5" or "3rd-5th".
+_JOINING_HYPHEN = re.compile(r"(?<=\w)[-‐‑](?=[^\W\d])|(?<=[^\W\d])(?<!\d..)(?<!\dk)[-‐‑](?=\d)")
+_MOST_DIGITS = 24
+_LEADS_A_NUMERAL = frozenset({"MONTH", "WEEKDAY", "CURRENCY", "UNIT"})
+
+
+class Piece(NamedTuple):
+    kind: str
+    """The group of `_PIECE` that matched."""
+    word: str
+    """In lower case."""
+    start: int
+    end: int
+    stop: int
+    """Past the end and anything that trails it, such as an apostrophe and its s."""
+
+
+def figure(word: str) -> Figure | None:
+    text = word.translate(_PLAIN)
+    if len(text) > _MOST_DIGITS:
+        return None
+    if _GROUPS.fullmatch(text) and not text.startswith("0") and len(set(text) & set(" ,.'")) == 1:
+        whole = float(re.sub(r"\D", "", text))
+        return Figure(float(text), whole) if text.count(".") == 1 else Figure(whole)
+    point = max(text.rfind("."), text.rfind(","))
+    head, tail = (text[:point], text[point + 1 :]) if point >= 0 else (text, "")
+    is_grouped = _GROUPS.fullmatch(head) and (point < 0 or text[point] not in head)
+    if (set(head) & set(",.'") and not is_grouped) or "'" in tail:
+        return None
+    return Figure(float(re.sub(r"\D", "", head) + "." + tail + "0"))
+
+
+def _code(text: str, start: int, end: int) -> Piece:
+    """Letters that run into digits: "Q2" is a word, "USD115" starts with one, "HAT123" is none."""
+    letters = text[start:end]
+    rest = _REST_OF_CODE.match(text, end)
+    stop = rest.end() if rest else end
+    if (short := text[start : end + 1].lower()) in WORDS and not text[end + 1 : end + 2].isalnum():
+        return Piece("word", short, start, end + 1, end + 1)
+    terminal, _ = WORDS.get(letters.lower(), (None, None))
+    if terminal in _LEADS_A_NUMERAL or letters in LETTERS or letters == "x":
+        return Piece("word", letters.lower(), start, end, end)
+    return Piece("skip", "", start, stop, stop)
+
+
+def pieces(text: str, start: int, end: int) -> Iterator[Piece]:
+    while found := _PIECE.search(text, start, end):
+        kind = found.lastgroup or ""
+        piece = Piece(kind, found[kind].lower(), *found.span(kind), found.end())
+        if kind == "code":
+            piece = _code(text, *found.span())
+        start = piece.stop
+        if kind == "sign" and piece.word in _DASHES:
+            if _JOINING_HYPHEN.match(text, piece.start):
+                continue
+            piece = piece._replace(word="-")
+        yield piece
