@@ -141,13 +141,14 @@ class Evaluation:
     def _limit(self) -> Iterator[Breach]:
         check, timeline = self._check, self._timeline
         assert check.limit is not None
-        sure, possible, keyless = Counter[Key](), Counter[Key](), 0
+        sure, possible = Counter[Key](), Counter[Key]()
+        keyless = busiest = 0
         for truth, frame in self._subjects(0):
             values = [each.run(frame) for each in check.per]
             doubt = next((value for value in values if isinstance(value, Unknown)), None)
             key = () if doubt else tuple(map(key_of, values))
             least = 1 + (0 if doubt else sure[key])
-            most = 1 + keyless + (max(possible.values(), default=0) if doubt else possible[key])
+            most = 1 + keyless + (busiest if doubt else possible[key])
             limit = check.limit.run(frame)
             over = compare(">", least, limit, frame.terms)
             if over is False and compare(">", most, limit, frame.terms):
@@ -163,6 +164,7 @@ class Evaluation:
             else:
                 sure[key] += counts is True
                 possible[key] += counts is not False
+                busiest = max(busiest, possible[key])
 
     def _in_same_draft(self) -> bool:
         """Words that a claim calls for must stand beside that claim."""

@@ -24,6 +24,7 @@ _UNSPOKEN = {
     *("CURRENCY", "BOOLEAN", "STANCE", "_ALL_CALLS", "_ALL_RESULTS"),
 }
 _UNITS = ("minutes", "hours", "days", "weeks", "months", "years")
+_SPELLED_OUT = {"percent": "%", "pct": "%", "dollars": " USD", "euros": " EUR", "pounds": " GBP"}
 _HABITS = (
     (r'["“”„]', 'close the text with `"` on the same line'),
     (r"['‘’`]", "put text in double quotes"),
@@ -88,6 +89,10 @@ def _hint(text: str, at: int, word: str, tokens: list[Token], expected: set[str]
         return "a `}` is missing before this"
     if tokens and tokens[-1].type == "_RESULT" and "NAME" in expected:
         return "`result` takes a tool's name; inside `failed result`, the result is `value`"
+    if "PERCENT" in expected and word.lower() in _SPELLED_OUT:
+        return f"write `{tokens[-1]}{_SPELLED_OUT[word.lower()]}`"
+    if "_WHERE" in expected and not after_value and (word == "if" or word[0] in "<>=!"):
+        return "a condition follows `where` and names its field, as in `where percent > 10%`"
     if word[0].isalpha():
         if "CURRENCY" in expected and len(word) == 3 and word.isascii() and word.lower() != "and":
             return f"write a currency code in capitals: `{word.upper()}`"
@@ -104,6 +109,8 @@ def _hint(text: str, at: int, word: str, tokens: list[Token], expected: set[str]
             comparing = "`==`" in hint or "comparisons" in hint
             if re.compile(habit).match(text, at) and (after_value or not comparing):
                 return hint
+    if tokens and tokens[-1].type == "LABEL" and text[tokens[-1].end_pos : at] == " ":
+        return f"{_wanted(expected)}; a name of several words needs double quotes"
     return _wanted(expected)
 
 
@@ -119,7 +126,10 @@ def _wanted(expected: set[str]) -> str:
         expected = expected - _OPERATORS
     things = sorted({_THINGS[name] for name in expected if name in _THINGS})
     words = _keywords(expected)
+    if "$END" in expected:
+        things.append("a declaration such as `rule` or `let`")
+        words = [word for word in words if word in ("aka", ",", "(")]
     if "_AND" in expected:
-        things.append("an operator")
+        things.insert(0, "an operator")
         words = [word for word in words if word not in ("and", "or")]
     return "expected " + ", or ".join([*things, *([listed(words)] if words else [])])
