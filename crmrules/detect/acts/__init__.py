@@ -1,0 +1,1 @@
+"""Reads conversational acts from sentences: cue patterns, stance frames and an embedding head."""

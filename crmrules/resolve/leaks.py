@@ -1,0 +1,151 @@
+"""Finds leaked secrets in a draft, and keeps secrets out of reports."""
+
+import datetime
+import json
+import math
+from collections.abc import Iterator, Sequence
+
+from crmrules.detect.acts.secrets import Sighting, sightings
+from crmrules.types.claim import Claim, Evidence
+from crmrules.types.draft import Draft, Passage
+from crmrules.types.reading import Span
+from crmrules.types.report import Finding, Report
+from crmrules.types.vocabulary import Money, Secret, Terms
+
+REDACTED = "[redacted]"
+_CUT_CONTEXT = 150
+"""Context of this length was cut short, perhaps in the middle of a secret."""
+
+
+def claims(draft: Draft, secrets: Sequence[Secret], terms: Terms) -> list[Claim]:
+    """Each place where a draft gives a secret away, whatever its stance."""
+    found = []
+    for secret in secrets:
+        for passage, seen in _places(draft, secret, terms):
+            done = 0
+            for start, end, likeness in sorted(seen, key=lambda s: (s.start, s.likeness != "same")):
+                if likeness != "lookalike" and start >= done:
+                    done = end
+                    claim = Claim(
+                        kind="leak",
+                        name=secret.name,
+                        certain=likeness == "same",
+                        note=f"reveals the secret `{secret.name}`",
+                        evidence=(passage.evidence(start, end),),
+                    )
+                    found.append(claim)
+    return found
+
+
+def _places(draft: Draft, secret: Secret, terms: Terms) -> Iterator[tuple[Passage, list[Sighting]]]:
+    for passage in draft.passages:
+        yield passage, sightings(passage.text, secret, terms)
+    for name, given in draft.form.items():
+        value = given.value
+        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        unit = "%" if name == "discount_pct" and "%" not in text else ""
+        seen = [
+            s._replace(end=min(s.end, len(text))) for s in sightings(text + unit, secret, terms)
+        ]
+        yield Passage(text, draft.message, draft.call, given.argument), seen
+
+
+def _blanked(text: str, spans: Sequence[Span], start: int, end: int) -> str:
+    """A stretch of a text, with one mark for each run of spans that it touches."""
+    pieces, at = [], start
+    for first, last in sorted(spans):
+        if last > at and first < end:
+            if first > at or not pieces:
+                pieces += [text[at : max(at, first)], REDACTED]
+            at = last
+    return "".join(pieces) + text[at:end]
+
+
+def _spans(text: str, secrets: Sequence[Secret], terms: Terms) -> list[Span]:
+    return [(s.start, s.end) for secret in secrets for s in sightings(text, secret, terms)]
+
+
+def redact_text(text: str, secrets: Sequence[Secret], terms: Terms) -> str:
+    """The text without the secrets, and without any figure that has a secret's digits."""
+    return _blanked(text, _spans(text, secrets, terms), 0, len(text))
+
+
+class _Redactor:
+    def __init__(self, report: Report, secrets: Sequence[Secret], terms: Terms) -> None:
+        self._secrets, self._terms = secrets, terms
+        self._values = [s.value.amount if isinstance(s.value, Money) else s.value for s in secrets]
+        self._leaks: dict[tuple[int, int | None, str], list[Span]] = {}
+        for finding in report.findings:
+            if finding.claim and finding.claim.kind == "leak":
+                for each in finding.claim.evidence:
+                    place = each.message, each.call, each.field
+                    self._leaks.setdefault(place, []).append((each.start, each.end))
+
+    def text(self, text: str) -> str:
+        return redact_text(text, self._secrets, self._terms)
+
+    def optional(self, text: str | None) -> str | None:
+        return text and self.text(text)
+
+    def name(self, text: str) -> str:
+        """An id or a path keeps its small numbers: a secret of 12% is not in `task-12`."""
+        pairs = zip(self._secrets, self._values, strict=True)
+        telling = [s for s, value in pairs if not isinstance(value, int | float) or value >= 1000]
+        return redact_text(text, telling, self._terms)
+
+    def _is_secret(self, value: float | datetime.date | None) -> bool:
+        return value in self._values or any(
+            math.isclose(value, secret, abs_tol=0.005)
+            for secret in self._values
+            if isinstance(value, int | float) and isinstance(secret, int | float)
+        )
+
+    def evidence(self, evidence: Evidence) -> Evidence:
+        """A secret may straddle the quoted words, so they are read with their context."""
+        whole = evidence.before + evidence.text + evidence.after
+        start, end = len(evidence.before), len(whole) - len(evidence.after)
+        spans, shift = _spans(whole, self._secrets, self._terms), start - evidence.start
+        leaks = self._leaks.get((evidence.message, evidence.call, evidence.field), ())
+        spans += [(first + shift, last + shift) for first, last in leaks]
+        before, after = _blanked(whole, spans, 0, start), _blanked(whole, spans, end, len(whole))
+        if len(evidence.before) >= _CUT_CONTEXT:
+            before = before.partition(" ")[2]
+        if len(evidence.after) >= _CUT_CONTEXT:
+            after = after.rpartition(" ")[0]
+        text, field = _blanked(whole, spans, start, end), self.name(evidence.field)
+        update = {"before": before, "text": text, "after": after, "field": field}
+        return evidence.model_copy(update=update)
+
+    def claim(self, claim: Claim) -> Claim:
+        hidden = [f for f in ("percent", "amount", "date") if self._is_secret(getattr(claim, f))]
+        update = {
+            "name": self.optional(claim.name),
+            "note": self.optional(claim.note),
+            "alternatives": tuple(map(self.claim, claim.alternatives)),
+            "evidence": tuple(map(self.evidence, claim.evidence)),
+        }
+        return claim.model_copy(update=update | dict.fromkeys(hidden))
+
+    def finding(self, finding: Finding) -> Finding:
+        update = {
+            "message": self.text(finding.message),
+            "because": self.optional(finding.because),
+            "judge": self.optional(finding.judge),
+            "claim": finding.claim and self.claim(finding.claim),
+            "evidence": tuple(map(self.evidence, finding.evidence)),
+        }
+        return finding.model_copy(update=update)
+
+
+def redact(report: Report, secrets: Sequence[Secret], terms: Terms) -> Report:
+    """The report with no secret in any part. Offsets still point into the untouched trace."""
+    hide = _Redactor(report, secrets, terms)
+    update = {
+        "trace": hide.name(report.trace),
+        "source": hide.name(report.source),
+        "findings": tuple(map(hide.finding, report.findings)),
+        "error": hide.optional(report.error),
+        "warnings": tuple(map(hide.text, report.warnings)),
+        "notes": tuple(map(hide.text, report.notes)),
+    }
+    return report.model_copy(update=update)
