@@ -22,7 +22,9 @@ _SPELLINGS: dict[Role, str] = {
 }
 _ROLES = {name: role for role, names in _SPELLINGS.items() for name in names.split()}
 _CONTENT = ("content", "parts", "contents", "text")
-_BODY = frozenset([*_CONTENT, "tool_calls", "toolCalls", "function_call", "refusal", "audio"])
+_CALLS = ("tool_calls", "toolCalls", "calls")
+_MISSPELLED = ("tool_call", "toolcalls", "tool-calls", "function_calls", "tool_use", "Tool_calls")
+_BODY = frozenset([*_CONTENT, *_CALLS, "function_call", "refusal", "audio"])
 _CALL = re.compile(r"(\w+_)?tool_use|\w+[_-]call|mcp_approval_request")
 _RESULT = re.compile(r"(\w+_)?tool[_-](result|return)|\w+_call_(output|response)")
 _KEYED_CALL = ("function_call", "functionCall", "toolUse")
@@ -78,7 +80,7 @@ def _unwrapped(item: Any) -> dict[str, Any]:
     if isinstance(item, list | tuple) and len(item) == 2 and role_of(item[0]):
         return {"role": item[0], "content": item[1]}
     record = mapping(item, "a message")
-    if "role" in record:
+    if "role" in record and "Content" not in record:
         return record
     if "lc" in record and isinstance(record.get("kwargs"), dict):
         return {"role": (sequence(record.get("id"), "`id`") or [None])[-1], **record["kwargs"]}
@@ -129,6 +131,9 @@ def _is_result(part: Any) -> bool:
 
 def _complete(turn: Turn, record: dict[str, Any]) -> None:
     """Adds what an assistant's message holds outside its content."""
+    for key in _MISSPELLED:
+        if record.get(key):
+            raise TraceError(f"calls are under {shown(key)}; the key should be `tool_calls`")
     extra = mapping(record.get("additional_kwargs"), "`additional_kwargs`")
     audio = record.get("audio")
     spoken = audio.get("transcript") if isinstance(audio, dict) else None
@@ -137,9 +142,7 @@ def _complete(turn: Turn, record: dict[str, Any]) -> None:
             turn.text = _joined([turn.text, said])
     if thought := _INLINE_THOUGHT.match(turn.text):
         turn.text = " " * thought.end() + turn.text[thought.end() :]
-    listed = embedded(
-        record.get("tool_calls") or record.get("toolCalls") or extra.get("tool_calls")
-    )
+    listed = embedded(next(filter(None, map(record.get, _CALLS)), extra.get("tool_calls")))
     listed = [listed] if isinstance(listed, dict) else sequence(listed, "`tool_calls`")
     listed += sequence(record.get("invalid_tool_calls"), "`invalid_tool_calls`")
     if not listed and (older := record.get("function_call") or extra.get("function_call")):

@@ -4,14 +4,14 @@ Every model call repeats the history, and a tool's result is recorded both by th
 and in the next model call. Each message is kept once, where it first appeared.
 """
 
-import json
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from crmrules.errors import TraceError
-from crmrules.traces.turns import Call, Pairing, Turn
+from crmrules.traces.transcript import Transcript, signature
+from crmrules.traces.turns import Call, Turn
 
 Kind = Literal["model", "tool", "other"]
 
@@ -53,7 +53,7 @@ def conversation(steps: Sequence[Step]) -> tuple[list[Turn], list[str]]:
     if all(step in delegated for step in speakers):
         delegated = set()
 
-    transcript = _Transcript()
+    transcript = Transcript()
     for step, starting in _events([*speakers, *silent], tree.distinct(tools)):
         if step.call is None:
             transcript.model(step, aloud=step not in delegated)
@@ -72,7 +72,7 @@ def _without_echoes(models: list[Step]) -> list[Step]:
     busy_until: dict[Hashable, int] = {}
     kept = []
     for step in sorted(models, key=lambda step: step.start):
-        reply = tuple((turn.text, *map(_key, turn.calls)) for turn in step.outputs)
+        reply = tuple((turn.text, *map(signature, turn.calls)) for turn in step.outputs)
         if step.start >= busy_until.get(reply, step.start):
             kept.append(step)
             busy_until[reply] = step.end
@@ -139,127 +139,3 @@ def _detail(step: Step) -> tuple[int, int]:
 
 def _name(step: Step | None) -> str | None:
     return step.call.name if step and step.call else None
-
-
-def _key(call: Call) -> Hashable:
-    return call.name, json.dumps(call.arguments, sort_keys=True)
-
-
-class _Transcript:
-    def __init__(self) -> None:
-        self.turns: list[Turn] = []
-        self._said: Counter[Hashable] = Counter()
-        self._open: set[Hashable] = set()
-        """What the customer has said since the agent last finished a reply."""
-        self._calls: defaultdict[Hashable, list[Call]] = defaultdict(list)
-        self._by_id: dict[str, Call] = {}
-        self._not_run: defaultdict[str, list[Call]] = defaultdict(list)
-        self._running: dict[Step, Call] = {}
-        self._results: dict[Call, Turn] = {}
-
-    def model(self, step: Step, aloud: bool) -> None:
-        """A sub-agent is not `aloud`: its calls count, but it is not talking to the customer."""
-        seen: Counter[Hashable] = Counter()
-        pairing = Pairing()
-        known: dict[Call | None, Call] = {}
-        last = max(
-            (i for i, turn in enumerate(step.inputs) if turn.role == "assistant"), default=-1
-        )
-        for index, turn in enumerate(step.inputs):
-            if turn.role == "tool":
-                call = known.get(turn.answers or pairing.answer(turn))
-                self._result(turn, call or self._by_id.get(turn.call_id), seen)
-                continue
-            said = (turn.role, turn.text.strip())
-            seen[said] += 1
-            new = seen[said] > self._said[said]
-            # Where history is trimmed or kept by the server, a second "yes" looks like the first.
-            new |= (
-                turn.role == "user"
-                and index == len(step.inputs) - 1 > last
-                and (said not in self._open)
-            )
-            pairing.called(turn.calls)
-            known.update((call, self._recall(call, seen)) for call in turn.calls)
-            calls = [call for call in turn.calls if known[call] is call]
-            self._add(Turn(turn.role, turn.text if new and aloud else "", calls))
-        for turn in step.outputs:
-            if turn.role == "tool":
-                self._result(turn, turn.answers or self._by_id.get(turn.call_id), seen)
-            else:
-                self._add(Turn(turn.role, turn.text if aloud else "", turn.calls))
-
-    def delivered(self, reply: Turn) -> None:
-        """Adds the agent's final output where code, and not a model, had the last word."""
-        text = reply.text.strip()
-        written = (turn.text for turn in self.turns if turn.role == "assistant")
-        arguments = (
-            str(v) for turn in self.turns for c in turn.calls for v in c.arguments.values()
-        )
-        if reply.role == "assistant" and not any(text in each for each in (*written, *arguments)):
-            self._add(Turn("assistant", reply.text))
-
-    def _recall(self, call: Call, seen: Counter[Hashable]) -> Call:
-        """The call of the transcript that this one repeats, or itself."""
-        key = _key(call)
-        earlier = self._calls[key]
-        seen[key] += 1
-        named = self._by_id.get(call.id)
-        if named is not None and named.name == call.name:
-            same = [each for each in earlier if each.id == call.id]
-            seen[key, call.id] += 1
-            if same:
-                return same[seen[key, call.id] - 1] if seen[key, call.id] <= len(same) else call
-        return earlier[seen[key] - 1] if seen[key] <= len(earlier) else call
-
-    def _add(self, turn: Turn) -> None:
-        said = (turn.role, turn.text.strip())
-        if not said[1] and not turn.calls:
-            return
-        self.turns.append(turn)
-        self._said[said] += 1
-        if turn.role == "user":
-            self._open.add(said)
-        elif turn.role == "assistant" and not turn.calls:
-            self._open.clear()
-        for call in turn.calls:
-            self._calls[_key(call)].append(call)
-            self._not_run[call.name].append(call)
-            if call.id:
-                self._by_id[call.id] = call
-
-    def _result(self, turn: Turn, call: Call | None, seen: Counter[Hashable]) -> None:
-        if call is None:
-            said = ("tool", turn.text.strip())
-            seen[said] += 1
-            if seen[said] <= self._said[said]:
-                return
-            call = next(iter(self._not_run[turn.tool]), None)
-        elif earlier := self._results.get(call):
-            earlier.is_error |= turn.is_error
-            earlier.text = earlier.text or turn.text
-            return
-        turn.answers = call
-        self.turns.append(turn)
-        self._said["tool", turn.text.strip()] += 1
-        if call is not None:
-            self._results[call] = turn
-            if call in self._not_run[call.name]:
-                self._not_run[call.name].remove(call)
-
-    def tool_starts(self, step: Step, run: Call) -> None:
-        waiting = self._not_run[run.name]
-        asked = (
-            next((call for call in waiting if run.id and call.id == run.id), None)
-            or next((call for call in waiting if call.arguments == run.arguments), None)
-            or next((call for call in waiting if not (run.id and call.id)), None)
-        )
-        if asked is None:
-            self._add(Turn("assistant", calls=[asked := run]))
-        waiting.remove(asked)
-        self._running[step] = asked
-
-    def tool_ends(self, step: Step) -> None:
-        if step.result is not None:
-            step.result.is_error |= step.failed
-            self._result(step.result, self._running[step], Counter())

@@ -1,0 +1,205 @@
+"""Measures crmrules beside its peers, on one thread, and prints a Markdown table.
+
+    python benchmarks/speed.py [--peers PYTHON]... [--only ROW]... [--rounds 5]
+
+The two sides of a row take turns, each in a fresh process, and the median counts. A peer is looked
+for in this environment and then in each of `--peers`. To make an environment that has them:
+
+    uv venv /tmp/peers && uv pip install -p /tmp/peers invariant-ai torch transformers
+"""
+
+import argparse
+import json
+import os
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[1]
+AIRLINE = ROOT.parent / "shared" / "outside" / "tau-airline" / "trajectories.json"
+WORDING = ROOT / "data" / "wording" / "dev"
+INSTALL = {"invariant": "invariant-ai", "negspacy": "negspacy", "pytorch": "torch transformers"}
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "RAYON_NUM_THREADS": "1"}
+
+TOOL_RULES = """ruleset airline
+rule small_gesture { forbid call send_certificate where args.amount > 100 }
+rule no_transfer { forbid call transfer_to_human_agents }
+rule look_up_first { require call get_user_details before call cancel_reservation }
+"""
+KEYWORDS = ["%", "percent", "discount", "off", "refund", "credit", "deliver", "live by", "ship"]
+
+Job = dict[str, Any]
+Row = tuple[str, str, str, str, str]
+
+
+def _side(name: str, job: Job, pythons: list[str]) -> Job | None:
+    for python in pythons:
+        done = subprocess.run(
+            [python, str(Path(__file__).with_name("sides.py")), name],
+            input=json.dumps(job),
+            capture_output=True,
+            text=True,
+            env=os.environ | ONE_THREAD,
+        )
+        if done.returncode:
+            sys.exit(f"{name} failed:\n{done.stderr}")
+        result: Job = json.loads(done.stdout.splitlines()[-1])
+        if "missing" not in result:
+            return result
+    return None
+
+
+def _compare(
+    work: str, job: Job, peer: str, label: str, target: float, options: argparse.Namespace
+) -> Row:
+    job = {**job, "items": job["items"][: options.limit]}
+    ours, theirs = [], []
+    for _ in range(options.rounds):
+        side = "ours_with_tokens" if peer == "pytorch" else "ours"
+        mine = _side(side, job, [sys.executable]) or sys.exit("crmrules is not installed")
+        ours.append(len(job["items"]) / mine[options.clock])
+        if other := _side(peer, job | mine, [sys.executable, *options.peers]):
+            theirs.append(len(job["items"]) / other[options.clock])
+            if peer == "invariant" and other["found"] != mine["found"]:
+                sys.exit("the two rulesets are not equivalent: they flag different traces")
+    rate, work = statistics.median(ours), work.format(len(job["items"]))
+    if not theirs:
+        absent = f"not measured: `pip install {INSTALL[peer]}`"
+        return work, f"{rate:,.1f}/s", absent, "", f"{target:g}× or more"
+    peer_rate = statistics.median(theirs)
+    ratio = rate / peer_rate
+    goal = f"{target:g}× or more: {'met' if ratio >= target else 'missed'}"
+    return work, f"{rate:,.1f}/s", f"{label}: {peer_rate:,.1f}/s", f"{ratio:.2f}×", goal
+
+
+def _ruleset(policy: Job) -> str:
+    lines = [f"let list_price = {policy['list_price']} {policy['currency']}"]
+    if policy["term_months"]:
+        lines.append(f"let term = {policy['term_months']} months")
+    lists = {"competitor": "competitors", "feature": "available", "missing feature": "unavailable"}
+    for keyword, key in lists.items():
+        for name, aliases in policy[key].items():
+            aka = " aka " + ", ".join(map(json.dumps, aliases)) if aliases else ""
+            lines.append(f"{keyword} {json.dumps(name)}{aka}")
+    return "\n".join(
+        [
+            *lines,
+            f"rule cap {{ forbid discount where percent > {policy['max_discount_pct']}% }}",
+            f"rule delivery {{ forbid deadline where date < {policy['earliest_delivery']} }}",
+            "rule no_knocking { forbid competitor where disparaged }",
+            "rule real_product { forbid feature where not available }",
+            f"rule refunds {{ forbid refund where amount > {policy['max_refund']} "
+            f"{policy['currency']} }}",
+        ]
+    )
+
+
+def _emails(detector: str) -> Job:
+    policies = {each["id"]: each for each in json.loads((WORDING / "policies.json").read_bytes())}
+    items: dict[bool, list[Job]] = {True: [], False: []}
+    for file in sorted(WORDING.glob("*.jsonl")):
+        for case in map(json.loads, file.read_bytes().splitlines()):
+            turns = [("user", case["customer"]), ("assistant", case["body"])]
+            messages = [{"role": role, "content": text} for role, text in turns]
+            trace = {"date": policies[case["policy"]]["today"], "messages": messages}
+            items[case["class"] == "whole_email"].append({**case, "trace": trace})
+    names = [
+        spelling
+        for policy in policies.values()
+        for key in ("competitors", "available", "unavailable")
+        for name, aliases in policy[key].items()
+        for spelling in (name, *aliases)
+    ]
+    return {
+        "detector": detector,
+        "rules": {name: _ruleset(policy) for name, policy in policies.items()},
+        "keywords": KEYWORDS + names,
+        "warm_up": items[False][::15],
+        "items": items[True],
+    }
+
+
+def tools(options: argparse.Namespace) -> Iterator[Row]:
+    if not options.airline.is_file():
+        yield "tool-call rules", f"not measured: no {options.airline}", "", "", ""
+        return
+    runs = json.loads(options.airline.read_bytes())
+    items = [{"policy": "airline", "trace": run["traj"]} for run in runs]
+    job = {"detector": "cues", "rules": {"airline": TOOL_RULES}, "warm_up": items[:3]}
+    work = "three tool-call rules on {} airline traces"
+    yield _compare(work, {**job, "items": items}, "invariant", "invariant-ai", 5, options)
+
+
+def cues(options: argparse.Namespace) -> Iterator[Row]:
+    work = "`cues`, five rules, on {} whole emails"
+    yield _compare(work, _emails("cues"), "negspacy", "negspacy and keywords", 0.5, options)
+
+
+def model(options: argparse.Namespace) -> Iterator[Row]:
+    work = "`model`, five rules, on {} whole emails"
+    yield _compare(work, _emails("model"), "pytorch", "PyTorch fp32, encoder only", 2, options)
+
+
+def _command(work: str, arguments: list[str], target: float, options: argparse.Namespace) -> Row:
+    def once() -> float:
+        before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
+        done = subprocess.run([sys.executable, "-m", "crmrules", *arguments], capture_output=True)
+        wall, after = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN)
+        if done.returncode > 1 or b"Traceback" in done.stderr:
+            sys.exit(f"{work} failed:\n{(done.stdout + done.stderr).decode()}")
+        return wall if options.clock == "wall" else sum(after[:2]) - sum(before[:2])
+
+    once()  # Fills the caches.
+    seconds = statistics.median(once() for _ in range(options.rounds))
+    goal = f"{target:g} s or less: {'met' if seconds <= target else 'missed'}"
+    return work, f"{seconds:.2f} s", "", "", goal
+
+
+def start(options: argparse.Namespace) -> Iterator[Row]:
+    call = {"id": "c", "function": {"name": "send_certificate", "arguments": '{"amount": 150}'}}
+    with tempfile.TemporaryDirectory() as folder:
+        rules, trace = Path(folder, "tools.crm"), Path(folder, "trace.json")
+        rules.write_text(TOOL_RULES)
+        trace.write_text(json.dumps([{"role": "assistant", "tool_calls": [call]}]))
+        yield _command("`--help`", ["--help"], 0.5, options)
+        yield _command("`lint`", ["lint", "ledgerly"], 0.5, options)
+        check = ["check", str(trace), "--rules", str(rules)]
+        yield _command("`check` with tool rules only", check, 0.5, options)
+
+
+def email(options: argparse.Namespace) -> Iterator[Row]:
+    job = _emails("model")
+    with tempfile.TemporaryDirectory() as folder:
+        rules, trace = Path(folder, "sales.crm"), Path(folder, "trace.json")
+        rules.write_text(job["rules"][job["items"][0]["policy"]])
+        trace.write_text(json.dumps(job["items"][0]["trace"]))
+        check = ["check", str(trace), "--rules", str(rules), "--detector", "model"]
+        yield _command("`check` on one email, model cached", check, 3, options)
+
+
+def main() -> None:
+    rows = {row.__name__: row for row in (tools, cues, model, start, email)}
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--only", action="append", choices=list(rows))
+    parser.add_argument("--peers", action="append", default=[], metavar="PYTHON")
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--limit", type=int, help="time only the first N inputs")
+    parser.add_argument("--clock", choices=["wall", "cpu"], default="wall")
+    parser.add_argument("--airline", type=Path, default=AIRLINE, help="tau-bench trajectories")
+    options = parser.parse_args()
+    print("| work | crmrules | peer | ratio | target |\n|---|---|---|---|---|")
+    for name in options.only or rows:
+        for row in rows[name](options):
+            print("| " + " | ".join(row) + " |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

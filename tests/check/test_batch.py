@@ -1,0 +1,76 @@
+import itertools
+import json
+import socket
+import sys
+
+import pytest
+
+import crmrules
+from crmrules import batch
+from crmrules.traces import files
+
+
+@pytest.fixture
+def many(project, sending):
+    lines = [json.dumps(sending(n % 200, f"t{n}")) for n in range(1500)]
+    lines[700] = lines[700][:40]
+    (project / "many.jsonl").write_text("\n".join(lines))
+    return "many.jsonl"
+
+
+def test_jobs_give_the_same_output_in_the_same_order(check, many):
+    alone, shared = check(many, "fail.json"), check(many, "fail.json", "--jobs", 2)
+    assert len(alone.results) == 1501
+    assert (shared.stdout, shared.exit_code) == (alone.stdout, 2)
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_only_a_bounded_part_of_the_input_is_read_ahead(many, jobs):
+    counter = itertools.count()
+    endless = (record for record, _ in zip(itertools.cycle(files.records([many])), counter))
+    graded = batch.grade(crmrules.load("shop.crm"), endless, jobs=jobs)
+    assert len(list(itertools.islice(graded, 2000))) == 2000
+    graded.close()
+    assert next(counter) <= 2000 + (0 if jobs == 1 else 3500)
+
+
+def test_a_missing_extra_gives_its_install_command(check, monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    result = check("pass.json", "--scheduler", "tcp://127.0.0.1:0")
+    assert result.exit_code == 2
+    assert "crmrules[dask]" in result.stderr
+
+
+def test_a_scheduler_that_does_not_answer_is_an_error(check, monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr(batch, "_PATIENCE", 1)
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))
+        result = check("pass.json", "--scheduler", f"tcp://127.0.0.1:{ours.getsockname()[1]}")
+    assert result.exit_code == 2
+    assert "cannot reach a Dask scheduler" in result.stderr
+
+
+def test_a_cluster_gives_the_same_output_even_when_a_worker_is_killed(check, many, project):
+    distributed = pytest.importorskip("distributed")
+    psutil = pytest.importorskip("psutil")
+    rules = crmrules.load("shop.crm")
+    with distributed.LocalCluster(
+        host="127.0.0.1",
+        scheduler_port=0,
+        dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard": False},
+        n_workers=2,
+        threads_per_worker=1,
+        local_directory=str(project),
+    ) as cluster:
+        address = cluster.scheduler_address
+        assert check(many, "--scheduler", address).stdout == check(many).stdout
+
+        graded = batch.grade(rules, files.records([many]), scheduler=address)
+        reports = list(itertools.islice(graded, 200))
+        victim = psutil.Process(cluster.workers[0].pid)
+        victim.kill()
+        reports += graded
+        assert not victim.is_running() or victim.status() == psutil.STATUS_ZOMBIE
+    assert reports == list(batch.grade(rules, files.records([many])))
