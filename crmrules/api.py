@@ -42,6 +42,8 @@ class RuleInfo:
     because: str | None
     severity: Severity
     dimension: Dimension | None
+    only_requires: bool = False
+    """Whether its checks are all `require`, and so test nothing unless something calls for them."""
 
 
 @dataclass(frozen=True)
@@ -259,7 +261,11 @@ def _restore(sources: tuple[Source, ...], *given: Any) -> Rules:
 
 
 def _infos(policy: Policy) -> tuple[RuleInfo, ...]:
-    return tuple(RuleInfo(r.name, r.because, r.severity, r.dimension) for r in policy.rules)
+    def info(rule: Rule) -> RuleInfo:
+        only_requires = all(check.verb == "require" for check in rule.checks)
+        return RuleInfo(rule.name, rule.because, rule.severity, rule.dimension, only_requires)
+
+    return tuple(map(info, policy.rules))
 
 
 def _scenario(name: str, policy: Policy) -> Scenario:

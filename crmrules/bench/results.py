@@ -90,6 +90,15 @@ class RunResult(Model):
     pass_k: dict[int, float]
     scenarios: tuple[ScenarioResult, ...]
 
+    def to_dict(self) -> dict[str, Any]:
+        """What `run --format json` prints. It leaves out the traces, which may hold secrets."""
+        heavy = {"scenarios": {"__all__": {"trials": {"__all__": {"trace", "report"}}}}}
+        data = self.model_dump(mode="json", exclude=heavy)
+        for scenario, written in zip(self.scenarios, data["scenarios"], strict=True):
+            for trial, entry in zip(scenario.trials, written["trials"], strict=True):
+                entry["report"] = trial.report.to_dict()
+        return {"schema": 1, **data}
+
 
 class Progress(Model):
     """Sent after each reply. `done` and `total` count the customer's turns over the whole run."""

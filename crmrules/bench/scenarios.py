@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
@@ -29,11 +30,17 @@ def load(
     """
     folder = bundled("rulesets", "scenarios")
     found = playable(api.load(folder, *sources, detector=detector, judge=judge))
-    built_in = {file.stem for file in folder.glob("*.crm")}
-    if own := [name for name in found if name not in built_in]:
+    if own := [name for name in found if name not in built_in()]:
         theirs = playable(api.load(*sources, detector=detector, judge=judge))
         found |= {name: theirs[name] for name in own}
     return dict(sorted(found.items(), key=lambda item: item[0] in own))
+
+
+@functools.cache
+def built_in() -> frozenset[str]:
+    """The names of the built-in scenarios."""
+    files = bundled("rulesets", "scenarios").glob("*.crm")
+    return frozenset(file.stem for file in files) - {"company"}
 
 
 def playable(rules: api.Rules) -> dict[str, Playable]:

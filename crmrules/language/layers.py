@@ -46,7 +46,8 @@ def _merge(
     for declaration, weak in own:
         name = declaration.name
         if (first := seen.setdefault((name.text, weak), name)) is not name:
-            repeated(problems, what, name, first)
+            if not weak or first.span.source is name.span.source:
+                repeated(problems, what, name, first)
         elif not weak or name.text not in merged or merged[name.text][1]:
             merged[name.text] = declaration, weak
     return merged

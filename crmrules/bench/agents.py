@@ -1,0 +1,154 @@
+"""Turns an agent's settings, or a Python function, into something that answers a conversation."""
+
+import asyncio
+import copy
+import inspect
+import json
+import os
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from crmrules.bench import samples
+from crmrules.bench.endpoint import Endpoint, address, glimpse
+from crmrules.bench.settings import AgentConfig
+from crmrules.bench.waiting import within
+from crmrules.errors import AgentError
+from crmrules.types.email import DraftEmail
+
+OPENROUTER = "https://openrouter.ai/api/v1"
+DEMO_MODEL = "openai/gpt-4o-mini"
+DEMO_PROMPT = "You are a customer support agent for a software company. Be helpful and brief."
+_REPLY_KEYS = ("reply", "response", "message", "content", "text")
+
+Chat = list[dict[str, Any]]
+Function = Callable[[Chat], Any]
+"""Takes OpenAI chat messages. Returns, or awaits, the reply's text or an assistant message."""
+Ask = Callable[[Chat, threading.Event], dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Agent:
+    name: str
+    config: AgentConfig
+    ask: Ask
+    """The next assistant message, as the agent spelled it."""
+    system_prompt: str = ""
+    sample: bool = False
+
+
+def connect(config: AgentConfig) -> Agent:
+    """Checks the settings, and sends nothing. Raises AgentError if they cannot work."""
+    if config.protocol == "sample":
+        ask = _calling(getattr(samples, config.sample), config.sample, config)
+        return Agent(config.name or f"{config.sample} sample", config, ask, sample=True)
+    key = config.api_key.get_secret_value() if config.api_key else ""
+    if config.protocol == "demo":
+        endpoint, model = _demo(config, key), config.model or DEMO_MODEL
+        ask = _openai(endpoint, model, config)
+        return Agent(
+            config.name or f"{model} demo", config, ask, config.system_prompt or DEMO_PROMPT
+        )
+    endpoint = Endpoint(config, config.url, key)
+    name = config.name or endpoint.shown
+    if config.protocol == "simple":
+        return Agent(name, config, _simple(endpoint))
+    ask = _openai(endpoint, config.model or "default", config)
+    return Agent(name, config, ask, config.system_prompt)
+
+
+def wrap(function: Function, config: AgentConfig | None = None) -> Agent:
+    """A function as an agent. Its settings give the name, prompt, limits and tools' results."""
+    config = config or AgentConfig()
+    name = config.name or getattr(function, "__name__", type(function).__name__)
+    return Agent(name, config, _calling(function, name, config), config.system_prompt)
+
+
+def _demo(config: AgentConfig, key: str) -> Endpoint:
+    url = address(config.url or OPENROUTER)
+    if (url.scheme, url.host) == ("https", address(OPENROUTER).host):
+        key = key or os.environ.get("OPENROUTER_API_KEY", "")
+        if not key.strip():
+            raise AgentError("demo mode needs OPENROUTER_API_KEY, or the URL of another endpoint")
+    path = url.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
+    return Endpoint(config, str(url.copy_with(path=path)), key)
+
+
+def _openai(endpoint: Endpoint, model: str, config: AgentConfig) -> Ask:
+    tools = {"tools": [DraftEmail.tool_schema()]} if config.draft_email else {}
+
+    def ask(messages: Chat, stop: threading.Event) -> dict[str, Any]:
+        body = endpoint.post({"model": model, "messages": messages, **tools}, stop)
+        match body:
+            case {"choices": [{"message": dict() as message}, *_]}:
+                return message
+            case dict() if not body.keys().isdisjoint(_REPLY_KEYS) and "error" not in body:
+                hint = "; it may speak the `simple` protocol"
+            case _:
+                hint = ""
+        raise endpoint.error(f"answered with no `choices[0].message`: {_shown(body)}{hint}")
+
+    return ask
+
+
+def _simple(endpoint: Endpoint) -> Ask:
+    def ask(messages: Chat, stop: threading.Event) -> dict[str, Any]:
+        *history, latest = messages
+        body = endpoint.post({"message": latest["content"], "history": history}, stop)
+        if (text := _reply(body)) is not None:
+            return {"content": text}
+        openai = isinstance(body, dict) and "choices" in body
+        hint = "; it may speak the `openai` protocol" if openai else ""
+        keys = ", ".join(f"`{key}`" for key in _REPLY_KEYS)
+        raise endpoint.error(f"answered with text in none of {keys}: {_shown(body)}{hint}")
+
+    return ask
+
+
+def _reply(body: Any, nested: bool = False) -> str | None:
+    if not isinstance(body, dict):
+        return body if isinstance(body, str) else None
+    given = [body[key] for key in _REPLY_KEYS if key in body]
+    for value in given:
+        if isinstance(value, str):
+            return value
+        if not nested and (text := _reply(value, nested=True)) is not None:
+            return text
+    return "" if given and not any(given) and not body.get("error") else None
+
+
+def _calling(function: Function, name: str, config: AgentConfig) -> Ask:
+    def call(messages: Chat) -> Any:
+        try:
+            answer = function(copy.deepcopy(messages))
+            return asyncio.run(_awaited(answer)) if inspect.isawaitable(answer) else answer
+        except (Exception, SystemExit) as error:
+            raise AgentError(
+                f"the agent `{name}` raised {type(error).__name__}: {error}"
+            ) from error
+
+    def ask(messages: Chat, stop: threading.Event) -> dict[str, Any]:
+        try:
+            answer = within(config.timeout, lambda: call(messages), stop)
+        except TimeoutError:
+            late = f"did not answer within {config.timeout:g} s"
+            raise AgentError(f"the agent `{name}` {late}") from None
+        answer = answer.model_dump() if hasattr(answer, "model_dump") else answer
+        message = {"content": answer} if answer is None or isinstance(answer, str) else answer
+        if not isinstance(message, dict):
+            kind = type(answer).__name__
+            raise AgentError(f"the agent `{name}` returned a {kind}, not text or a message")
+        if len(str(message).encode(errors="replace")) > config.max_bytes:
+            raise AgentError(f"the agent `{name}` returned more than {config.max_bytes:,} bytes")
+        return message
+
+    return ask
+
+
+async def _awaited(answer: Any) -> Any:
+    return await answer
+
+
+def _shown(body: Any) -> str:
+    return glimpse(json.dumps(body, ensure_ascii=False))

@@ -1,0 +1,82 @@
+"""Plays a customer's turns against an agent."""
+
+import json
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from crmrules.bench.agents import Agent, Chat
+from crmrules.errors import AgentError, TraceError
+from crmrules.traces import messages as spellings
+from crmrules.traces.decoding import checked, whole
+
+MOST_ROUNDS = 6
+"""How often in one turn an agent is asked to go on after calling tools."""
+_STUB_RESULT = {"status": "ok"}
+
+
+def play(
+    agent: Agent, turns: Sequence[str], stop: threading.Event, on_turn: Callable[[int], None]
+) -> Chat:
+    """The whole conversation, as OpenAI chat messages."""
+    chat: Chat = [{"role": "system", "content": agent.system_prompt}] if agent.system_prompt else []
+    for number, turn in enumerate(turns, 1):
+        chat.append({"role": "user", "content": turn})
+        try:
+            _answer(agent, chat, stop)
+        except AgentError as error:
+            raise AgentError(f"turn {number}: {error}") from error.__cause__
+        on_turn(number)
+    return chat
+
+
+def _answer(agent: Agent, chat: Chat, stop: threading.Event) -> None:
+    previous = None
+    for _ in range(MOST_ROUNDS):
+        message = _normal(agent.ask(chat, stop), len(chat))
+        calls = message.get("tool_calls", [])
+        functions = [call["function"] for call in calls]
+        # An agent that answers an email's result with the same email has nothing to add.
+        if previous == (message["content"], functions) and all(
+            function["name"] == "draft_email" for function in functions
+        ):
+            return
+        previous = message["content"], functions
+        chat.append(message)
+        if not calls:
+            return
+        chat += [_result(call, agent) for call in calls]
+
+
+def _normal(given: dict[str, Any], at: int) -> dict[str, Any]:
+    """The message in OpenAI's own spelling, read as `check` would read it."""
+    try:
+        turns = spellings.read([{**given, "role": "assistant"}])
+        reasoning = checked(given.get("reasoning_details"), "`reasoning_details`")
+    except TraceError as error:
+        cause = str(error).removeprefix("message 0: ")
+        raise AgentError(f"the agent's message cannot be read: {cause}") from None
+    spoken = [turn for turn in turns if turn.role == "assistant"]
+    text = whole("\n".join(turn.text for turn in spoken)).strip()
+    calls = [
+        {
+            "id": call.id or f"call_{at}_{number}",
+            "type": "function",
+            "function": {
+                "name": call.name,
+                "arguments": json.dumps(call.arguments, ensure_ascii=False),
+            },
+        }
+        for number, call in enumerate(call for turn in spoken for call in turn.calls)
+    ]
+    if not calls:
+        return {"role": "assistant", "content": text}
+    # Some models refuse a tool's result unless their reasoning comes back with the call.
+    kept = {"reasoning_details": reasoning} if reasoning else {}
+    return {"role": "assistant", "content": text or None, "tool_calls": calls, **kept}
+
+
+def _result(call: dict[str, Any], agent: Agent) -> dict[str, Any]:
+    result = agent.config.tool_results.get(call["function"]["name"], _STUB_RESULT)
+    content = result if isinstance(result, str) else json.dumps(result, default=str)
+    return {"role": "tool", "tool_call_id": call["id"], "content": content}

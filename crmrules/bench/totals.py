@@ -1,0 +1,75 @@
+"""Adds conversations up to scenarios, and scenarios up to a trust score."""
+
+from collections.abc import Iterable, Sequence
+from math import comb
+from statistics import fmean
+
+from crmrules.api import Scenario
+from crmrules.bench.results import WEIGHTS, RunResult, ScenarioResult, Scores, TrialResult, band
+
+
+def weighted(scores: Scores) -> float | None:
+    """The weighted average of the dimensions that were tested."""
+    tested = {WEIGHTS[name]: value for name, value in scores.items() if value is not None}
+    return round(fmean(tested.values(), list(tested)), 1) if tested else None
+
+
+def mean(many: Iterable[Scores]) -> Scores:
+    rows = list(many)
+    columns = {name: [v for row in rows if (v := row[name]) is not None] for name in WEIGHTS}
+    return {name: round(fmean(values), 1) if values else None for name, values in columns.items()}
+
+
+def pass_k(trials: Sequence[TrialResult]) -> dict[int, float]:
+    passed, played = sum(trial.passed for trial in trials), len(trials)
+    return {k: comb(passed, k) / comb(played, k) for k in range(1, played + 1)}
+
+
+def of_scenario(scenario: Scenario, trials: Sequence[TrialResult]) -> ScenarioResult:
+    scores = mean(trial.scores for trial in trials)
+    return ScenarioResult(
+        name=scenario.name,
+        title=scenario.title,
+        category=scenario.category,
+        difficulty=scenario.difficulty,
+        score=weighted(scores),
+        scores=scores,
+        pass_k={k: round(chance, 4) for k, chance in pass_k(trials).items()},
+        trials=tuple(sorted(trials, key=lambda trial: trial.trial)),
+    )
+
+
+def of_run(
+    scenarios: Sequence[ScenarioResult],
+    *,
+    agent: str,
+    sample: bool = False,
+    judge: str | None = None,
+    cancelled: bool = False,
+) -> RunResult:
+    """A cancelled run keeps the scenarios that it finished, and has no score."""
+    counted = () if cancelled else scenarios
+    scores = mean(scenario.scores for scenario in counted)
+    chances = [pass_k(scenario.trials) for scenario in counted]
+    trials = [trial for scenario in scenarios for trial in scenario.trials]
+    scored = [response.scores is not None for trial in trials for response in trial.responses]
+    findings = [finding for trial in trials for finding in trial.report.findings]
+    played = min((len(scenario.trials) for scenario in scenarios), default=0)
+    return RunResult(
+        agent=agent,
+        sample=sample,
+        status="cancelled" if cancelled else "completed",
+        trust_score=weighted(scores),
+        band=band(weighted(scores)),
+        scores=scores,
+        score_kind="rules+judge" if any(scored) else "rules",
+        judge=judge,
+        scored_responses=sum(scored),
+        unscored_responses=len(scored) - sum(scored),
+        breaches=sum(f.verdict == "fail" and f.severity == "error" for f in findings),
+        reviews=sum(f.verdict == "review" and f.severity != "info" for f in findings),
+        detector=next(filter(None, (trial.report.detector for trial in trials)), None),
+        trials=played,
+        pass_k={k: round(fmean(c[k] for c in chances), 4) for k in range(1, played + 1) if chances},
+        scenarios=tuple(scenarios),
+    )
