@@ -1,6 +1,9 @@
 """The `crmrules` command. Each subcommand is the `command` of the module that bears its name."""
 
+import atexit
+import gc
 import importlib
+import os
 from typing import Any
 
 import click
@@ -33,6 +36,13 @@ class _Ungraded(click.ClickException):
 
 class _LazyGroup(click.Group):
     """Imports a command only to run it, so that `--help` stays quick."""
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """Runs as a process. Collecting garbage and finding plugins took a fifth of a short run."""
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
+        os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+        return super().__call__(*args, **kwargs)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
