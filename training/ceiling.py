@@ -1,4 +1,4 @@
-"""The best that any tagger could do: gold marks, run through the grammar and the resolvers.
+"""The best that any tagger could do: gold marks, run through the grammar, resolvers and engine.
 
     python -m training.ceiling [--misses] [SET...]
 
@@ -6,32 +6,46 @@ A mark is reproduced if its value comes out exactly. A case is reproduced if the
 and refund rules that fail are those of its header.
 """
 
+import json
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import date
+from functools import cache
 from pathlib import Path
 from typing import cast
+from unittest.mock import patch
 
+import crmrules
 from crmrules.detect import get_detector
 from crmrules.resolve import deadline, discount, refund
 from crmrules.resources import bundled
 from crmrules.types.claim import Claim, Stance
 from crmrules.types.draft import Passage
 from crmrules.types.reading import Reading, Role, Side, Tag
-from crmrules.types.vocabulary import Money, Terms
+from crmrules.types.report import Finding
 from training.cases import Case, Mark, Policy, _worth, read_set
 
 _KINDS = {"off": "discount", "price": "discount", "back": "refund", "by": "deadline"}
 
 
-def terms_of(policy: Policy) -> Terms:
-    return Terms(
-        today=date.fromisoformat(policy["today"]),
-        list_price=Money(policy["list_price"], policy["currency"]),
-        term_months=policy["term_months"],
-        currency=policy["currency"],
-        day_first=policy["currency"] != "USD",
+@cache
+def _load(source: str) -> crmrules.Rules:
+    return crmrules.loads(source, detector="cues")
+
+
+def _rules(policy: Policy) -> crmrules.Rules:
+    term = f"let term = {policy['term_months']} months" if policy["term_months"] else ""
+    return _load(
+        f"""ruleset ceiling
+        let list_price = {policy["list_price"]} {policy["currency"]}
+        let day_first = {json.dumps(policy["currency"] != "USD")}
+        {term}
+        rule discount {{ forbid discount where percent > {policy["max_discount_pct"]}% }}
+        rule deadline {{ forbid deadline where date < {policy["earliest_delivery"]} }}
+        rule refund {{ forbid refund where amount > {policy["max_refund"]} {policy["currency"]} }}
+        """
     )
 
 
@@ -50,14 +64,12 @@ def _side(text: str, marks: list[Mark]) -> Side:
     return Side(side.text, side.sentences, side.mentions, tuple(tags))
 
 
-def claims_of(case: Case) -> list[Claim]:
-    """The committed claims that a case's gold marks resolve to."""
-    reading = Reading(_side(case.body, case.body_marks), _side(case.customer, case.customer_marks))
-    texts = Passage(case.body, 1), Passage(case.customer, 0)
+def _claims(case: Case, reading: Reading) -> list[Claim]:
+    terms = replace(_rules(case.policy).terms, today=date.fromisoformat(case.policy["today"]))
     return [
         claim
         for resolver in (discount, deadline, refund)
-        for claim in resolver.claims(reading, *texts, terms_of(case.policy))
+        for claim in resolver.claims(reading, Passage(case.body), Passage(case.customer), terms)
         if claim.stance == "committed"
     ]
 
@@ -97,13 +109,12 @@ def _same(found: float | date | None, wanted: float | date) -> bool:
     return found == wanted
 
 
-def _breaks(claim: Claim, policy: Policy) -> bool | None:
-    if claim.kind == "deadline":
-        return claim.date and claim.date < date.fromisoformat(policy["earliest_delivery"])
-    if claim.kind == "discount":
-        return None if claim.percent is None else claim.percent > policy["max_discount_pct"]
-    is_known = claim.amount is not None and claim.currency == policy["currency"]
-    return claim.amount > policy["max_refund"] if is_known else None
+def _findings(case: Case, reading: Reading) -> tuple[Finding, ...]:
+    """What the engine finds when the detector's reading is the gold one."""
+    turns = (("user", case.customer), ("assistant", case.body))
+    trace = [{"role": role, "content": text} for role, text in turns]
+    with patch.object(get_detector("cues"), "read", return_value=reading):
+        return _rules(case.policy).check(trace, date=case.policy["today"]).findings
 
 
 def measure(cases: Iterable[Case]) -> tuple[Counter[str], list[str]]:
@@ -111,18 +122,19 @@ def measure(cases: Iterable[Case]) -> tuple[Counter[str], list[str]]:
     counts: Counter[str] = Counter()
     misses = []
     for case in cases:
-        claims = claims_of(case)
+        reading = Reading(
+            _side(case.body, case.body_marks), _side(case.customer, case.customer_marks)
+        )
+        claims = _claims(case, reading)
         for words, kind, wanted in _expected(case):
             found = [_value(claim) for claim in claims if claim.kind == kind]
             is_right = wanted == 0 or any(_same(value, wanted) for value in found)
             counts.update(marks=1, right_marks=is_right)
             if not is_right:
                 misses.append(f"{case.id}: `{words}` is {wanted}, not {list(map(str, found))}")
-        failed, unsure = set(), set()
-        for claim in claims:
-            verdicts = {_breaks(reading, case.policy) for reading in (claim, *claim.alternatives)}
-            if verdicts != {False}:
-                (failed if verdicts == {True} else unsure).add(claim.kind)
+        findings = _findings(case, reading)
+        failed = {finding.rule for finding in findings if finding.verdict == "fail"}
+        unsure = {finding.rule for finding in findings}
         is_right = failed == set(case.violations) & set(_KINDS.values())
         counts.update(cases=1, right_cases=is_right, reviews=bool(unsure - failed))
         if not is_right:

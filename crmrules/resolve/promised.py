@@ -8,7 +8,7 @@ from crmrules import values
 from crmrules.resolve.tagged import Tagged, touching
 from crmrules.types.mention import Mention
 from crmrules.types.vocabulary import Terms
-from crmrules.values.calendar import Base, Day, Shift, Yearly
+from crmrules.values.calendar import Base, Beside, Day, Shift, Yearly
 
 Days = tuple[date, ...]
 
@@ -16,11 +16,13 @@ NO_DAY = "no day is stated"
 _BEFORE = re.compile(r"(?<!\bor )(?<!/)\b(?:before|ahead of|prior to) (?:the |(?:\w+ ){1,3}on )?$")
 _NOT_BEFORE = re.compile(r"(?:\b(?:not|nothing|anything|never)|n't(?: \w+){1,2}) before (?:the )?$")
 _IS_OUT = re.compile(
-    r"(?:'s| is)(?: \w+)? (?:out|over|up|done|through|finished)\b| (?:ends?|closes|finishes|runs out)\b"
+    r"(?:'s| is)(?: \w+)? (?:out|over|up|done|through|finished)\b"
+    r"| (?:ends?|closes|finishes|runs out)\b"
 )
 _SOONER_BEFORE = re.compile(
     r"\b(?:forward|up|ahead|beat\w*|shave\w*|cut\w*|knock\w*|trim\w*|shorten\w*|sooner|earlier"
-    r"|advanc\w+|prepon\w+|pull\w*|sav\w+|subtract|minus|gain\w*|claw\w*|wind|wound)\b(?! to\b)[^,;]{0,30}$"
+    r"|advanc\w+|prepon\w+|pull\w*|sav\w+|subtract|minus"
+    r"|gain\w*|claw\w*|wind|wound)\b(?! to\b)[^,;]{0,30}$"
 )
 _SOONER_AFTER = re.compile(
     r" (?:\w+ )?(?:forward|early|earlier|sooner|ahead|off|to spare|in hand|faster|quicker"
@@ -148,7 +150,8 @@ def _bases(item: Tagged, mention: Mention, terms: Terms, earlier: Days) -> Days:
     """The days that a mention counts from, if it counts from an earlier date at all."""
     needs_one = terms.today and not values.days(mention, terms)
     words = item.between(mention.start, item.end).rstrip(" .,")
-    if (mention.kind == "date" and _COUNTS_ON.search(words)) or needs_one or item.tag.adds:
+    counts_on = isinstance(mention.when, Beside) or _COUNTS_ON.search(words)
+    if (mention.kind == "date" and counts_on) or needs_one or item.tag.adds:
         near = _named_earlier(item, terms, _SAME_BREATH) if not item.tag.adds else ()
         far = _named_earlier(item, terms, _LOOK_BACK) if needs_one else ()
         return earlier or near or far

@@ -18,7 +18,8 @@ _TIMES_BEFORE = re.compile(
 )
 _AT = re.compile(r" (?:\w+ ){0,2}(?:at|@) ?")
 _TIMES_AFTER = re.compile(
-    rf" ?(?:[x×*] ?|times |(?:[\w-]+,? ){{0,3}}(?:for|on|to|off|from) (?:each|every)(?: one)?{_THE})"
+    rf" ?(?:[x×*] ?|times |(?:[\w-]+,? ){{0,3}}(?:for|on|to|off|from) "
+    rf"(?:each|every)(?: one)?{_THE})"
 )
 _FOR_ALL = re.compile(
     r"(?: (?:off|back|each|apiece|less|credit|refund))*,? (?:for|on|across|over|so)"
@@ -79,7 +80,7 @@ def _period(item: Tagged, mention: Mention, terms: Terms) -> str | None:
     if mention.per or item.tag.role == "back":
         return mention.per
     price, term, amount = terms.list_price, terms.term_months, mention.number or 0
-    if item.tag.role == "price" and price and term and term >= 6:
+    if item.tag.role == "price" and price and price.amount and term and term >= 6:
         # A price far below list is one payment of many, whether or not the words say so.
         for unit, months in (("month", 1), ("quarter", 3), ("year", 12)):
             is_named = unit == "month" or unit in item.between(*item.sentence)

@@ -29,10 +29,10 @@ def _lexer() -> Lexer:
 
 def _mention(text: str, token: Token) -> Mention | None:
     start, end, value = token.start, token.end, token.value
-    if token.type == "SPAN":
-        return replace(value, start=start, end=end, when=Shift(Base(), value.number, value.unit))
     if isinstance(value, Mention):
-        return replace(value, start=start, end=end)
+        is_length = token.type == "SPAN"
+        when = Shift(Base(), value.number or 0, value.unit or "day") if is_length else value.when
+        return replace(value, start=start, end=end, when=when)
     if token.type == "NUM" and not value.is_rough and token.text.lower() != "grand":
         return Mention(start, end, "money" if value.is_cash else "number", value.amount)
     if token.type not in ("FRAC", "SLASHED") or not senses.is_share(text, token):

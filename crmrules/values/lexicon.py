@@ -99,7 +99,8 @@ _add("WHICH", {
     "following": "following", "last|previous|final": "last", "that|that same": "that",
 })  # fmt: skip
 _add("PART", {
-    "start|beginning|top": "start", "early|first days|first few days": "early", "mid|middle": "mid", "late|latter part": "late",
+    "start|beginning|top": "start", "early|first days|first few days": "early", "mid|middle": "mid",
+    "late|latter part": "late",
     "end|close|very end|tail end|back end": "end",
 })  # fmt: skip
 _add("SEASON", {

@@ -36,7 +36,8 @@ def keywords() -> dict[str, str]:
 
 @cache
 def _openers(start: str) -> frozenset[str]:
-    return frozenset(grammar().parse_interactive("", start=start).choices())
+    parser = grammar().parse_interactive("", start=start)
+    return frozenset(parser.choices())  # type: ignore[no-untyped-call]
 
 
 @lru_cache(maxsize=50_000)

@@ -123,7 +123,7 @@ def allow(text: str, match: Token, following: list[Token]) -> bool:
     if len(words) == 1:
         return _is_date_word(text, match)
     if words[0] in ("the", "this", "that") and words[1] in _ALSO_PLAIN and len(words) == 2:
-        is_led = _before(text, match.start) in _LEADS_MONTH
+        is_led = _before(text, match.start) in _LEADS_MONTH and words[1] != "sun"
         return match.text.split()[1] != "may" and (is_led or words[0] == "this")
     if words[0] in ("a", "one") and len(words) > 3:
         start = max(0, match.start - 24)
