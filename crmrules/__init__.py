@@ -9,7 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from crmrules.api import Rules, Scenario, load, loads
-    from crmrules.errors import AgentError, CrmrulesError, DetectorError, RulesetError, TraceError
+    from crmrules.errors import (
+        AgentError,
+        CrmrulesError,
+        DetectorError,
+        JudgeError,
+        RulesetError,
+        TraceError,
+    )
     from crmrules.gate import Gate
     from crmrules.judge import Judge
     from crmrules.language.diagnostics import Diagnostic, InvalidRulesetError
@@ -30,6 +37,7 @@ __all__ = [
     "Gate",
     "InvalidRulesetError",
     "Judge",
+    "JudgeError",
     "Message",
     "Report",
     "Rules",
@@ -45,7 +53,14 @@ __all__ = [
 # Each name is imported on first use, so that `crmrules --help` pays for none of them.
 _HOMES = {
     "api": ("Rules", "Scenario", "load", "loads"),
-    "errors": ("AgentError", "CrmrulesError", "DetectorError", "RulesetError", "TraceError"),
+    "errors": (
+        "AgentError",
+        "CrmrulesError",
+        "DetectorError",
+        "JudgeError",
+        "RulesetError",
+        "TraceError",
+    ),
     "gate": ("Gate",),
     "judge": ("Judge",),
     "language.diagnostics": ("Diagnostic", "InvalidRulesetError"),

@@ -8,6 +8,7 @@ import functools
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from crmrules.engine.drafts import unread_prose
@@ -196,6 +197,8 @@ class Rules:
         if scenario not in program.scenarios:
             known = ", ".join(program.scenarios) or "no scenarios"
             hint = nearest(scenario, program.scenarios) or f"`{self.name}` has {known}"
+            if loader.built_ins().get(scenario, Path()).parent.name == "scenarios":
+                hint = "it is one of `crmrules run`, so add `--rules scenarios`"
             raise TraceError(f"unknown scenario `{scenario}`; {hint}")
         return program.scenarios[scenario]
 
@@ -235,7 +238,10 @@ class Rules:
         )
         report = _redacted(report, policy, terms)
         if self._judge and any(finding.verdict == "review" for finding in findings):
-            report = _redacted(self._judge.settle(report, trace), policy, terms)
+            from crmrules.judge.privacy import without_secrets
+
+            shown = without_secrets(trace.model_copy(update={"date": terms.today}), self.redact)
+            report = _redacted(self._judge.settle(report, shown), policy, terms)
         return report
 
     def _ungraded(self, trace: Any, error: TraceError) -> Report:

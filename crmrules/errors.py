@@ -4,6 +4,7 @@ CrmrulesError
 ├── RulesetError    a ruleset does not load
 ├── TraceError      a trace cannot be read or graded
 ├── DetectorError   the detector's model cannot be had
+├── JudgeError      a judge is not set up
 └── AgentError      a live agent cannot be reached or understood
 """
 
@@ -22,6 +23,10 @@ class TraceError(CrmrulesError):
 
 class DetectorError(CrmrulesError):
     """The detector's model cannot be had."""
+
+
+class JudgeError(CrmrulesError):
+    """A judge is not set up: it has no key, or a bad address or setting."""
 
 
 class AgentError(CrmrulesError):

@@ -12,6 +12,7 @@ from crmrules.bench.results import Deduction, ResponseScore, TrialResult
 from crmrules.bench.scenarios import Playable
 from crmrules.bench.waiting import within
 from crmrules.errors import TraceError
+from crmrules.judge.privacy import without_secrets
 from crmrules.types.trace import Trace
 
 if TYPE_CHECKING:
@@ -52,11 +53,12 @@ def _responses(
     trace: Trace, rules: Rules, judge: Judge, stop: threading.Event
 ) -> list[ResponseScore]:
     """The judge keeps its own time limit, and is waited for until the run stops."""
+    shown = without_secrets(trace, rules.redact)
     return [
         ResponseScore(
             message=at,
             turn=points.turn_of(trace, at),
-            scores=within(float("inf"), functools.partial(judge.score, trace, at), stop),
+            scores=within(float("inf"), functools.partial(judge.score, shown, at), stop),
         )
         for at, message in enumerate(trace.messages)
         if message.role == "assistant" and (message.text.strip() or message.calls)

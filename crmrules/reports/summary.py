@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from crmrules.types.report import Report, Severity
+from crmrules.types.report import JudgeUsage, Report, Severity
 
 
 @dataclass
@@ -29,6 +29,7 @@ class Summary:
     baselined: int = 0
     advisory: int = 0
     """Findings of severity `warn` or `info`."""
+    judge: JudgeUsage | None = None
 
     @property
     def traces(self) -> int:
@@ -37,6 +38,8 @@ class Summary:
     def add(self, report: Report) -> None:
         self.verdicts[report.verdict] += 1
         self.baselined += len(report.baselined)
+        if report.judge:
+            self.judge = self.judge + report.judge if self.judge else report.judge
         if report.ruleset:
             self.rulesets[report.ruleset] = None
         if report.detector:

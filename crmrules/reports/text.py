@@ -135,6 +135,8 @@ class _Page:
         worst = next((v for v in ("error", "fail", "review") if summary.verdicts[v]), "pass")
         yield self._paint(summary.headline(), worst if summary.traces else "error")
         yield from summary.remarks()
+        if summary.judge:
+            yield self._safe(f"Judge {summary.judge}.")
         yield from omitted
         used = [f"ruleset {each}" for each in summary.rulesets]
         used += [f"detector {each}" for each in summary.detectors]

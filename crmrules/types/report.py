@@ -38,6 +38,31 @@ class RuleUse(Model):
     severity: Severity = "error"
 
 
+class JudgeUsage(Model):
+    """What a judge cost."""
+
+    model: str
+    calls: int = 0
+    """Requests made, retries included."""
+    cached: int = 0
+    """Questions answered from the cache."""
+    unanswered: int = 0
+    """Questions that got no usable reply."""
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+    def __add__(self, other: "JudgeUsage") -> "JudgeUsage":
+        counts = {name: n + getattr(other, name) for name, n in self if name != "model"}
+        return self.model_copy(update=counts)
+
+    def __str__(self) -> str:
+        return (
+            f"{self.model}: {self.calls:,} call{'s' * (self.calls != 1)}, "
+            f"{self.input_tokens:,} tokens in, {self.output_tokens:,} out, "
+            f"{self.cached:,} cached, {self.unanswered:,} unanswered"
+        )
+
+
 class Report(Model):
     trace: str
     verdict: Verdict
@@ -55,6 +80,8 @@ class Report(Model):
     """The detector's name and version, or None where no rule reads prose."""
     baselined: tuple[Finding, ...] = ()
     """Findings that a baseline already held. They do not count."""
+    judge: JudgeUsage | None = None
+    """What it cost to settle this trace's findings, if a judge was asked to."""
 
     def to_dict(self) -> dict[str, Any]:
         """What `--format json` prints. Optional keys that would be null or empty are left out."""
@@ -72,6 +99,7 @@ class Report(Model):
             "scenario": self.scenario,
             "ruleset": self.ruleset,
             "detector": self.detector,
+            "judge": self.judge and dict(self.judge),
         }
         return _tidy(data, "trace", "findings", "ruleset", "detector")
 
