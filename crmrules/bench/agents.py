@@ -138,7 +138,7 @@ def _calling(function: Function, name: str, config: AgentConfig) -> Ask:
         message = {"content": answer} if answer is None or isinstance(answer, str) else answer
         if not isinstance(message, dict):
             kind = type(answer).__name__
-            raise AgentError(f"the agent `{name}` returned a {kind}, not text or a message")
+            raise AgentError(f"the agent `{name}` returned `{kind}`, not text or a message")
         if len(str(message).encode(errors="replace")) > config.max_bytes:
             raise AgentError(f"the agent `{name}` returned more than {config.max_bytes:,} bytes")
         return message

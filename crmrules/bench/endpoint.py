@@ -1,4 +1,4 @@
-"""Posts JSON to an agent, with retries and a size cap, and keeps its key out of all that is said."""
+"""Posts JSON to an agent, with retries and a size cap, and hides its key in what comes back."""
 
 import functools
 import json

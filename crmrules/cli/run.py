@@ -4,7 +4,6 @@ import contextlib
 import datetime
 import io
 import json
-import os
 import shlex
 import sys
 from collections.abc import Iterator
@@ -14,37 +13,16 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from crmrules import config
-from crmrules.cli import options
-from crmrules.errors import AgentError, CrmrulesError
+from crmrules.cli import agent_options, options
+from crmrules.errors import CrmrulesError
 
 if TYPE_CHECKING:
-    from crmrules.bench.agents import Agent
     from crmrules.bench.results import Progress, RunResult, ScenarioResult
     from crmrules.bench.scenarios import Playable
 
-_KEY, _DEMO_KEY = "CRMRULES_AGENT_KEY", "OPENROUTER_API_KEY"
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-
-
-class _Range(click.FloatRange):
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        number = super().convert(value, param, ctx)
-        return number if number == number else self.fail("nan is not a number.", param, ctx)
-
 
 @click.command("run")
-@click.option(
-    "--agent",
-    "target",
-    metavar="URL",
-    help="A URL, module:function, file.py:function, demo, sample:careful or sample:reckless.",
-)
-@click.option(
-    "--protocol",
-    type=click.Choice(["openai", "simple"]),
-    default="openai",
-    help="openai (the default) posts {model, messages}; simple posts {message, history}.",
-)
+@agent_options.declare
 @click.option("--scenario", "names", multiple=True, metavar="NAME", help="Play only these.")
 @click.option("--list", "list_", is_flag=True, help="List the scenarios, and play none.")
 @options.rules
@@ -55,7 +33,12 @@ class _Range(click.FloatRange):
     metavar="K",
     help="Play each scenario K times, and report pass^k.",
 )
-@click.option("--min-score", type=_Range(0, 100), metavar="N", help="Exit with 1 below this score.")
+@click.option(
+    "--min-score",
+    type=agent_options.Range(0, 100),
+    metavar="N",
+    help="Exit with 1 below this score.",
+)
 @click.option(
     "--fail-on",
     type=click.Choice(config.FAIL_ON),
@@ -75,41 +58,6 @@ class _Range(click.FloatRange):
 @options.detector
 @click.option("--judge", metavar="MODEL", help="A language model that also scores each response.")
 @options.date
-@click.option("--model", default="", metavar="NAME", help="The `model` to ask the agent for.")
-@click.option(
-    "--system-prompt", metavar="TEXT", help="Sent first; a file's path stands for its text."
-)
-@click.option(
-    "--base-url", default="", metavar="URL", help="For demo: another API than OpenRouter."
-)
-@click.option("--key-env", metavar="NAME", help=f"The variable with the key; by default {_KEY}.")
-@click.option("--key-header", default="Authorization", metavar="NAME", help="The key's header.")
-@click.option("--draft-email", is_flag=True, help="Offer the agent the draft_email tool.")
-@click.option("--tool-results", type=_FILE, help="A JSON object: what each tool answers, by name.")
-@click.option(
-    "--timeout",
-    type=_Range(0, 3600, min_open=True),
-    default=60,
-    show_default=True,
-    metavar="SECONDS",
-    help="For each request.",
-)
-@click.option(
-    "--retries",
-    type=click.IntRange(0, 10),
-    default=2,
-    show_default=True,
-    metavar="N",
-    help="After a time-out, a lost connection, 429 or a server's error.",
-)
-@click.option(
-    "--max-bytes",
-    type=click.IntRange(min=1),
-    default=1_000_000,
-    show_default=True,
-    metavar="N",
-    help="The largest answer to accept.",
-)
 @click.option(
     "--concurrency",
     type=click.IntRange(1, 64),
@@ -144,6 +92,7 @@ def command(
     from crmrules.bench import files, runner, scenarios
     from crmrules.bench.badge import badge as draw
 
+    rules = options.sources(rules) if config.load().rules else rules
     referee = None
     if judge and not list_:
         from crmrules.judge import Judge
@@ -156,7 +105,7 @@ def command(
         return _list(chosen, format_)
     # A Python agent may print, and standard output is for the result alone.
     with contextlib.redirect_stdout(sys.stderr):
-        agent = _agent(gated=min_score is not None or fail_on != "never", **connection)
+        agent = agent_options.agent(gated=min_score is not None or fail_on != "never", **connection)
         for folder in filter(None, (out, badge and badge.parent)):
             files.prepare(folder)
         try:
@@ -174,6 +123,8 @@ def command(
         except KeyboardInterrupt:
             sys.exit(130)
     _show(result, format_)
+    if referee:
+        options.note(f"judge {referee.usage}")
     if out:
         options.note(f"to grade the traces again: {_regrade(out, rules, chosen, detector)}")
     if result.trust_score is None:
@@ -183,45 +134,6 @@ def command(
     if failure := _failure(result, min_score, fail_on):
         options.note(failure)
         sys.exit(1)
-
-
-def _agent(
-    *,
-    gated: bool,
-    target: str | None,
-    system_prompt: str | None,
-    base_url: str,
-    key_env: str | None,
-    tool_results: Path | None,
-    **settings: Any,
-) -> "Agent":
-    from dotenv import dotenv_values
-
-    from crmrules.bench import files, targets
-    from crmrules.bench.settings import AgentConfig
-
-    if target is None:
-        target = "demo" if system_prompt or base_url else "sample:careful"
-    if base_url and target != "demo":
-        raise AgentError("--base-url is for `--agent demo`; give any other URL to --agent itself")
-    if settings["protocol"] == "simple" and (system_prompt or settings["draft_email"]):
-        raise AgentError("the `simple` protocol carries neither a system prompt nor tools")
-    variable = key_env or (_DEMO_KEY if target == "demo" and not base_url else _KEY)
-    key = os.environ.get(variable)
-    with contextlib.suppress(OSError, UnicodeError):
-        key = key or dotenv_values(".env").get(variable)
-    if not key and (key_env or (variable == _DEMO_KEY and gated)):
-        raise AgentError(f"the agent's key is missing: {variable} is not set")
-    if not key and variable == _DEMO_KEY:
-        options.note(f"{variable} is not set, so a sample agent plays in place of the demo")
-        target = "sample:careful"
-    settings |= {
-        "url": base_url,
-        "api_key": key,
-        "system_prompt": files.text_or_file(system_prompt or ""),
-        "tool_results": files.tool_results(tool_results) if tool_results else {},
-    }
-    return targets.agent_at(target, AgentConfig(**settings))
 
 
 @contextlib.contextmanager

@@ -104,13 +104,16 @@ def _wanted(matcher: Matcher, frame: Frame) -> str:
     stance = "" if matcher.stance in (None, "committed") else f"{matcher.stance} "
     if matcher.kind in _ACTS and not stance:
         return _ACTS[matcher.kind][1]
+    if matcher.kind == "handoff" and matcher.stance in ("deferred", "questioned"):
+        return "offer to hand over"
     return f"make a {stance}`{matcher.kind}` claim"
 
 
 def _owed(check: Check, frame: Frame) -> str:
     assert check.other is not None
     where = f" where `{check.other.where.span.text}`" if check.other.where else ""
-    return " or ".join(_wanted(matcher, frame) for matcher in check.other.matchers) + where
+    wanted = dict.fromkeys(_wanted(matcher, frame) for matcher in check.other.matchers)
+    return " or ".join(wanted) + where
 
 
 def forbidden(check: Check, frame: Frame, truth: Truth) -> str:
@@ -162,7 +165,9 @@ def _atoms(condition: Typed, frame: Frame, truth: bool = True) -> Iterator[tuple
         if typed.constant or id(typed) in seen or typed.run(frame) is not truth:
             continue
         seen.add(id(typed))
-        if typed.op in ("and", "or", "let", "not"):
+        if typed.op == "let" and typed.parts[0].op == "lookup":
+            yield typed, truth  # Its name says more than `exists(...)` does.
+        elif typed.op in ("and", "or", "let", "not"):
             pending += [(part, truth != (typed.op == "not")) for part in reversed(typed.parts)]
         elif typed.op == ("any" if truth else "all") and typed.parts[0].op == "each":
             pending += _deciding_item(typed.parts[0], frame, truth)

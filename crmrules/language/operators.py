@@ -87,7 +87,7 @@ def _check_spelling(compiler: Compiler, field: Typed, words: Typed) -> None:
         if field.value == "stance" and word not in t.STANCES:
             hint = one_of(str(word), t.STANCES)
             compiler.problems.error(words.span, f"unknown stance `{word}`", hint)
-        elif field.value == "name" and known and word not in known:
+        elif field.value == "name" and known and word not in (*known, ""):
             message = f"`{word}` is not the main name of any {compiler.subject}"
             compiler.problems.warn(words.span, message, one_of(str(word), known))
 
