@@ -62,10 +62,6 @@ def describe(report: Report) -> str:
     return "\n".join(_Page().report(report, report.warnings))
 
 
-def describe_finding(finding: Finding) -> str:
-    return "\n".join(line[2:] for line in _Page().finding(finding))
-
-
 @dataclass(frozen=True)
 class _Page:
     colour: bool = False
@@ -102,8 +98,8 @@ class _Page:
         if remarks and report.findings:
             yield ""
         for kind, text in remarks:
-            heading = self._paint(f"{kind}:", "warn" if kind == "warning" else "faint")
-            yield f"  {heading} {self._safe(text)}"
+            opening = self._paint(f"{kind}:", "warn" if kind == "warning" else "faint")
+            yield f"  {opening} {self._safe(text)}"
 
     def finding(self, finding: Finding) -> Iterator[str]:
         tone = finding.verdict if finding.severity == "error" else finding.severity

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -111,3 +112,10 @@ def test_importing_the_plugin_loads_nothing_heavy():
         "print([name for name in ('pydantic', 'lark', 'spacy', 'click') if name in sys.modules])"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+def test_the_documented_test_passes(run, tmp_path):
+    page = (Path(__file__).resolve().parents[2] / "docs" / "ci.md").read_text(encoding="utf-8")
+    (tmp_path / "tests" / "test_agent.py").write_text(page.split("```python")[1].split("```")[0])
+    output, failed = run("--crmrules-detector=cues")
+    assert "1 passed" in output and not failed
