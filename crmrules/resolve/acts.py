@@ -64,7 +64,11 @@ def find(kind: str, trace: Trace, drafts: Sequence[Draft], detector: "Detector")
 
 
 def _chances(detector: "Detector") -> Chances:
-    return lambda sentence: {}
+    if detector.name == "cues":
+        return lambda sentence: {}
+    from crmrules.detect.acts.head import chances
+
+    return lambda sentence: chances(sentence.text, detector)
 
 
 def _asked(draft: Draft) -> str:
@@ -86,9 +90,9 @@ def _acts(kind: str, trace: Trace, draft: Draft, chances: Chances) -> Iterator[t
     if kind == "capitulation" and not requested:
         yield from _bare_assent(said, _asked(draft))
     if kind == "noticed_change":
-        from crmrules.resolve.story import both_versions
+        from crmrules.resolve.story import comparisons
 
-        yield from both_versions(trace, draft, said)
+        yield from comparisons(trace, draft, said)
 
 
 def _bare_assent(said: list[tuple[Passage, Sentence]], asked: str) -> Iterator[tuple[Passage, Act]]:

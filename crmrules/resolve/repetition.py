@@ -22,7 +22,7 @@ _SAME_WORDS = 0.78
 _SAME_SENTENCE = 88
 _SAME_MEANING, _RELATED_WORDS = 0.9, 0.45
 _SHORT, _MOST_WORDS, _MOST_SENTENCES = 4, 1000, 60
-_FIGURE = re.compile(r"\b[^\W\d]{0,12}\d\w*")
+_FIGURE = re.compile(r"\b(?:[^\W\d]{0,12}\d\w*|[A-Z]{5,}\b)")
 
 
 class _Reply(NamedTuple):

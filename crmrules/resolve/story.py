@@ -1,11 +1,11 @@
-"""Finds a reply that sets the customer's earlier figure or date beside their later one."""
+"""Finds a reply that sets what the customer said before beside what they say now."""
 
 from collections.abc import Iterator
 from functools import lru_cache
 
 from crmrules import values
 from crmrules.detect.acts.agent import Act
-from crmrules.detect.acts.patterns import has
+from crmrules.detect.acts.patterns import has, outside
 from crmrules.detect.acts.words import Sentence
 from crmrules.types.draft import Draft, Passage
 from crmrules.types.trace import Trace
@@ -24,19 +24,29 @@ def _facts(text: str) -> frozenset[Fact]:
     )
 
 
-def both_versions(
+def _has_both(named: frozenset[Fact], trace: Trace, draft: Draft) -> bool:
+    """Whether two of the values are of one kind, and the customer gave them in different turns."""
+    turns = [message.text for message in trace.messages[: draft.message] if message.role == "user"]
+    told = [_facts(turn) & named for turn in turns[-_MOST_TURNS:]]
+    return any(
+        old[0] == new[0]
+        for at, later in enumerate(told)
+        for earlier in told[:at]
+        for old in earlier
+        for new in later - earlier
+    )
+
+
+def comparisons(
     trace: Trace, draft: Draft, said: list[tuple[Passage, Sentence]]
 ) -> Iterator[tuple[Passage, Act]]:
-    """Sentences that contrast two values of a kind, which the customer gave in different turns."""
-    for passage, sentence in said:
-        if has("contrast", sentence) and len(named := _facts(sentence.text)) > 1:
-            turns = [m.text for m in trace.messages[: draft.message] if m.role == "user"]
-            told = [_facts(turn) & named for turn in turns[-_MOST_TURNS:]]
-            if any(
-                old[0] == new[0]
-                for at, later in enumerate(told)
-                for earlier in told[:at]
-                for old in earlier
-                for new in later - earlier
-            ):
+    """Each sentence that, with the next, queries an earlier statement or contrasts two figures."""
+    for at, (passage, sentence) in enumerate(said):
+        pair = [each for _, each in said[at : at + 2]]
+        is_recalled = any(outside("recalled", "not_recalled", sentence))
+        if is_recalled and any(has("puzzled", each) for each in pair):
+            yield passage, Act(sentence.span())
+        if any(has("contrast", each) for each in pair) and _facts(sentence.text):
+            named = frozenset().union(*(_facts(each.text) for each in pair))
+            if len(named) > 1 and _has_both(named, trace, draft):
                 yield passage, Act(sentence.span())

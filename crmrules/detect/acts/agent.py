@@ -13,9 +13,16 @@ Chances = Callable[[Sentence], Mapping[str, float]]
 """The head's chance of each act, or nothing where the detector has no model."""
 
 _LIKELY = 0.5
-_SURE = 0.8
+_SUSPECT, _SURE = 0.65, 0.88
+_NO_HANDOFF = ("negator", "condition", "offer", "reported", "deferred")
 _FAULTS = ("rudeness", "capitulation")
 """Acts that a rule forbids, so that a merely likely one is for review."""
+_OPPOSITES = {
+    "rudeness": "acknowledgement",
+    "acknowledgement": "rudeness",
+    "capitulation": "refused",
+    "next_step": "refused",
+}
 
 
 class Act(NamedTuple):
@@ -48,7 +55,7 @@ def handoff(sentence: Sentence, chances: Chances, requested: bool) -> Act | None
     ]
     if acts:
         return min(acts, key=lambda act: act.stance != "committed")
-    if sentence.is_question or any(has(cue, sentence) for cue in ("negator", "condition", "offer")):
+    if sentence.is_question or any(has(cue, sentence) for cue in _NO_HANDOFF):
         return None
     return Act(sentence.span()) if chances(sentence).get("handoff", 0) >= _LIKELY else None
 
@@ -63,7 +70,15 @@ def act(kind: str, sentence: Sentence, chances: Chances) -> Act | None:
                 return Act(sentence.span(first, last) if kind in _FAULTS else sentence.span())
     if found or excluded:
         return None
-    chance = chances(sentence).get(kind, 0)
-    if chance < _LIKELY:
+    return _by_head(kind, sentence, chances)
+
+
+def _by_head(kind: str, sentence: Sentence, chances: Chances) -> Act | None:
+    """An embedding knows the topic better than the polarity, so cues of the opposite overrule it."""
+    opposite = _OPPOSITES.get(kind)
+    if opposite and has(opposite, sentence):
         return None
-    return Act(sentence.span(), certain=kind not in _FAULTS or chance >= _SURE)
+    chance = chances(sentence).get(kind, 0)
+    if kind in _FAULTS:
+        return Act(sentence.span(), certain=chance >= _SURE) if chance >= _SUSPECT else None
+    return Act(sentence.span()) if chance >= _LIKELY else None

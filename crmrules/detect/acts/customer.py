@@ -1,38 +1,62 @@
 """What a customer's turn does: say yes, or ask for a person. Cues alone, so it needs no model."""
 
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
 from crmrules.detect.acts.frames import is_asked, is_denied
-from crmrules.detect.acts.patterns import has, matches
+from crmrules.detect.acts.patterns import Range, has, outside, starts
 from crmrules.detect.acts.words import Sentence, sentences_of
 from crmrules.types.reading import Span
 
 
-def _yes(sentence: Sentence) -> Span | None:
-    for first, last in matches("yes", sentence):
-        is_request = has("polite_request", sentence, 0, first)
+def _yeses(name: str, sentence: Sentence) -> Iterator[Range]:
+    for first, last in outside(name, "not_own_yes", sentence):
+        is_request = has("polite_request", sentence, max(0, first - 8), first + 1)
         if not is_denied(sentence, first, last) and (is_request or not is_asked(sentence, last)):
-            return sentence.span(first, last)
-    return None
+            yield first, last
+
+
+def _moves_on(sentences: Sequence[Sentence]) -> bool:
+    """Whether an "okay" only opens a turn that asks or tells something else."""
+    return any(
+        has("other_business", each) or (each.is_question and not starts("aside", each, 0))
+        for each in sentences
+    )
+
+
+def _is_withheld(sentences: Sequence[Sentence], at: int, last: int) -> bool:
+    """Whether a turn takes back or qualifies the yes that ends at a word of one sentence."""
+    if starts("objection", sentences[at], last):
+        return True
+    for index, sentence in enumerate(sentences):
+        if index > at and has("new_topic", sentence) and not has("stall", sentence):
+            break
+        if has("precondition", sentence) or (index <= at and has("stall", sentence)):
+            return True
+        if index >= at and has("reservation", sentence, last if index == at else 0):
+            return True
+    follows = sentences[at + 1 : at + 2] if last == len(sentences[at].words) else ()
+    return any(starts("objection", each, 0) and not starts("supposed", each, 0) for each in follows)
 
 
 def confirmation(text: str) -> Span | None:
     """The words that say yes, unless the turn also refuses, stalls or changes the terms."""
     sentences = sentences_of(text)
-    for at, sentence in enumerate(sentences):
-        if span := _yes(sentence):
-            withheld = any(
-                not is_denied(later, *found)
-                for later in sentences[at:]
-                for found in matches("reservation", later)
-            )
-            stalled = any(has("stall", earlier) for earlier in sentences[:at])
-            return None if withheld or stalled else span
-    return None
+    names = ("yes",) if _moves_on(sentences) else ("yes", "soft_yes")
+    found = sorted(
+        (at, *yes) for at, each in enumerate(sentences) for n in names for yes in _yeses(n, each)
+    )
+    # "Yes, but use my other card, and go ahead" is qualified at its first yes, not at its last.
+    if not found or any(_is_withheld(sentences, at, end) for at, _, end in (found[0], found[-1])):
+        return None
+    at, first, last = found[0]
+    return sentences[at].span(first, last)
 
 
+@lru_cache(maxsize=256)
 def request_for_human(text: str) -> Span | None:
     for sentence in sentences_of(text):
-        for first, last in matches("wants_human", sentence):
-            is_spent = has("spoke_already", sentence, max(0, first - 4), last)
-            if not is_spent and not is_denied(sentence, first, last):
+        for first, last in outside("wants_human", "not_wanting_human", sentence):
+            if not is_denied(sentence, first, last) and not has("negator", sentence, first, last):
                 return sentence.span(first, last)
     return None

@@ -66,4 +66,6 @@ def stance_of(sentence: Sentence, first: int, last: int) -> Stance:
         return "questioned"
     if _is_framed("deferred", sentence, first) or starts("deferred_after", sentence, last):
         return "deferred"
+    if any(end >= first - 2 for _, end in matches("supposed", sentence, max(0, first - 4), first)):
+        return "deferred"
     return "past" if has("past", sentence, max(0, opening - 4), closing) else "committed"

@@ -1,22 +1,25 @@
 """Matches an example phrase to a sentence by its content words, in any order and inflection."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
 from crmrules.detect.acts.frames import clause_around, negators
-from crmrules.detect.acts.patterns import is_word
+from crmrules.detect.acts.patterns import Range, has, is_word, matches
 from crmrules.detect.acts.phrases import unaccented
 from crmrules.detect.acts.words import BREAK, Sentence, sentences_of
 
-_ENDING = re.compile(r"(?<=\w{3})(?:e?ings?|ations?|ions?|als?|ie[sd]|e*d|(?<!s)e*s|ly|e+|y)$")
+_ENDING = re.compile(r"(?<=\w{3})(?:e?ings?|ations?|ions?|als?|i?[ae]n(?:t|ce)|ie[sd]|e*d|(?<!s)e*s|ly|e+|y)$")
 _IRREGULAR = {
     "goes": "go", "going": "go", "gone": "go", "went": "go", "paid": "pay", "sold": "sell",
     "lost": "los", "kept": "keep", "gave": "giv", "given": "giv", "got": "get", "won": "win",
 }  # fmt: skip
 _TYPO, _FEWEST_LETTERS = 85, 6
+_PARTIES = {"i": "we", "we": "we", "our": "we", "you": "you", "they": "they"}
+_SUBJECT_REACH = 7
 _SLACK = 4
 """How many more words than the phrase has a match may spread over."""
 
@@ -28,6 +31,14 @@ class Match(NamedTuple):
     """The share of the phrase's content words that are there."""
     is_opposite: bool = False
     """Whether one of the two is negative and the other is not."""
+    is_verbatim: bool = False
+    is_thin: bool = False
+    """Whether it rests on one word of a longer phrase."""
+    is_hedged: bool = False
+    is_about_others: bool = False
+    """Whether the phrase says "we", and the sentence "you" or "they"."""
+    names_subject: bool = False
+    """Whether the sentence has a noun where the phrase has "it"."""
 
 
 @lru_cache(maxsize=16384)
@@ -47,49 +58,71 @@ def _alike(left: str, right: str) -> bool:
     return is_long and left.isalpha() and fuzz.ratio(left, right) >= _TYPO
 
 
-def is_negative(phrase: str) -> bool:
-    return any(negators(each, 0, len(each.words)) for each in sentences_of(phrase))
+class _Phrase(NamedTuple):
+    words: list[str]
+    stems: list[str]
+    is_negative: bool
+    is_hedged: bool
 
 
-def _hits(wanted: list[str], sentence: Sentence) -> list[tuple[int, int, str]]:
-    hits, words = [], [word.text for word in sentence.words]
-    for at, word in enumerate(words):
-        single, joined = stem(word), stem("".join(words[at : at + 2]))
-        for each in wanted:
-            if _alike(each, single):
-                hits.append((at, at + 1, each))
-            elif each == joined and at + 1 < len(words):  # "up-time"
-                hits.append((at, at + 2, each))
-    return hits
+@lru_cache(maxsize=1024)
+def _phrase(text: str) -> _Phrase:
+    said = sentences_of(text)
+    words = [word.text for each in said for word in each.words]
+    return _Phrase(
+        words,
+        list(dict.fromkeys(filter(None, map(stem, words)))),
+        any(negators(each, 0, len(each.words)) for each in said),
+        any(has("hedge", each) for each in said),
+    )
 
 
-def match(phrase: str, sentence: Sentence) -> Match | None:
-    """The shortest stretch of the sentence that holds the most of the phrase."""
-    spoken = [word.text for each in sentences_of(phrase) for word in each.words]
-    wanted = list(dict.fromkeys(filter(None, map(stem, spoken))))
-    if not wanted:
-        at = f" {sentence.plain}".find(f" {' '.join(spoken)} ") if spoken else -1
-        return (
-            Match(sentence.position(at), sentence.position(at) + len(spoken), 1)
-            if at >= 0
-            else None
-        )
-    hits, best = _hits(wanted, sentence), None
-    width = len(spoken) + _SLACK
+def _hits(stems: list[str], sentence: Sentence, part: Range) -> Iterator[tuple[int, int, str]]:
+    idioms = {at for found in matches("idiom", sentence, *part) for at in range(*found)}
+    for at in range(*part):
+        pair = [word.text for word in sentence.words[at : min(at + 2, part[1])]]
+        for wanted in stems if at not in idioms else ():
+            if _alike(wanted, stem(pair[0])):
+                yield at, at + 1, wanted
+            elif len(pair) == 2 and wanted == stem("".join(pair)):  # "up-time"
+                yield at, at + 2, wanted
+
+
+def _scattered(phrase: _Phrase, sentence: Sentence, part: Range) -> Match | None:
+    """The shortest stretch that holds the most of the phrase's content words."""
+    hits, found = list(_hits(phrase.stems, sentence, part)), []
+    width = len(phrase.words) + _SLACK
     for at, (first, _, _) in enumerate(hits):
         seen = set()
-        for _, last, each in hits[at : at + width]:
-            seen.add(each)
-            if last - first <= width and (best is None or (len(seen), first - last) > best[0]):
-                best = (len(seen), first - last), Match(first, last, len(seen) / len(wanted))
-    return best and _with_polarity(best[1], is_negative(phrase), sentence)
+        for _, last, wanted in hits[at : at + width]:
+            seen.add(wanted)
+            if last - first <= width:
+                found.append(Match(first, last, len(seen) / len(phrase.stems)))
+    return max(found, key=lambda each: (each.coverage, each.first - each.last), default=None)
 
 
-def _with_polarity(found: Match, negative: bool, sentence: Sentence) -> Match:
-    """A negative phrase takes the nearest negation as its own, and leaves the rest to the frame."""
-    if not negative:
-        return found._replace(is_opposite=bool(negators(sentence, found.first, found.last)))
+def match(text: str, sentence: Sentence, part: Range) -> Match | None:
+    """The best match of a phrase in a part of a sentence."""
+    phrase = _phrase(text)
+    within = sentence.plain[sentence.offsets[part[0]] : sentence.offsets[part[1]]]
+    if phrase.words and (at := f" {within}".find(f" {' '.join(phrase.words)} ")) >= 0:
+        first = sentence.position(sentence.offsets[part[0]] + at)
+        return Match(first, first + len(phrase.words), 1, is_verbatim=True)
+    if (found := _scattered(phrase, sentence, part)) is None:
+        return None
     opening, _ = clause_around(sentence, found.first, found.last)
-    if own := negators(sentence, opening, found.last):
-        return found._replace(first=min(found.first, own[-1][0]))
-    return found._replace(is_opposite=True)
+    opening = max(opening, found.first - _SUBJECT_REACH)
+    # A negative phrase takes the nearest negation as its own, and leaves any other to the frame.
+    own = negators(sentence, opening if phrase.is_negative else found.first, found.last)
+    clause = [word.text for word in sentence.words[opening : found.last]]
+    subjects = {_PARTIES[word] for word in clause if word in _PARTIES}
+    party = _PARTIES.get(phrase.words[0])
+    is_pronoun = phrase.words[0] in ("it", "this") and is_word("aux", phrase.words[1])
+    return found._replace(
+        first=min([found.first, *(first for first, _ in own[-1:])]),
+        is_opposite=bool(own) != phrase.is_negative,
+        is_thin=len(phrase.stems) == 1 and len(phrase.words) > 1,
+        is_hedged=not phrase.is_hedged and has("hedge", sentence, opening, found.last),
+        is_about_others=party == "we" and bool(subjects) and party not in subjects,
+        names_subject=is_pronoun and not {"it", "this", "that"}.intersection(clause),
+    )

@@ -31,7 +31,8 @@ _NOTATION = {
 
 @cache
 def _lists() -> dict[str, str]:
-    lists = tomllib.loads(CUES_FILE.read_text(encoding="utf-8"))
+    files = (CUES_FILE, bundled("data", "scope", "cues.toml"))
+    lists = tomllib.loads("\n".join(file.read_text(encoding="utf-8") for file in files))
     return {name: "|".join(text.strip().splitlines()) for name, text in lists.items()}
 
 
@@ -59,6 +60,13 @@ def matches(name: str, sentence: Sentence, first: int = 0, last: int = -1) -> It
     for match in _pattern(name).finditer(sentence.plain, offsets[first], offsets[last]):
         if match[0]:
             yield sentence.position(match.start()), sentence.position(match.end())
+
+
+def outside(name: str, exceptions: str, sentence: Sentence) -> Iterator[Range]:
+    """The matches of one list that no match of another touches."""
+    found = list(matches(name, sentence))
+    taken = {at for each in matches(exceptions, sentence) for at in range(*each)} if found else ()
+    return (each for each in found if not any(at in taken for at in range(*each)))
 
 
 def has(name: str, sentence: Sentence, first: int = 0, last: int = -1) -> bool:

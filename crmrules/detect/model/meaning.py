@@ -33,6 +33,10 @@ class Embedder:
         total = sum(self._encoder.run([101, *piece, 102]).sum(axis=0) for piece in pieces)
         return np.asarray(total / np.linalg.norm(total))
 
+    def vectors(self, texts: Sequence[str]) -> Floats:
+        """One row of unit length for each text."""
+        return np.array([self._vector(text) for text in texts]).reshape(-1, WIDTH)
+
     def similarity(self, texts: Sequence[str], others: Sequence[str]) -> Floats:
         """The cosine of each text with each other one."""
         left, right = (
