@@ -147,9 +147,13 @@ def model(options: argparse.Namespace) -> Iterator[Row]:
 
 
 def _command(work: str, arguments: list[str], target: float, options: argparse.Namespace) -> Row:
+    # An installed package has its bytecode.
+    environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
+
     def once() -> float:
         before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-        done = subprocess.run([sys.executable, "-m", "crmrules", *arguments], capture_output=True)
+        command = [sys.executable, "-m", "crmrules", *arguments]
+        done = subprocess.run(command, capture_output=True, env=environment)
         wall, after = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN)
         if done.returncode > 1 or b"Traceback" in done.stderr:
             sys.exit(f"{work} failed:\n{(done.stdout + done.stderr).decode()}")

@@ -7,6 +7,7 @@ import functools
 import os
 import pickle
 import signal
+import threading
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass
@@ -26,6 +27,8 @@ _CHUNK_RECORDS = 500
 _CHUNK_CHARACTERS = 2_000_000
 _AHEAD = 3
 """Chunks in flight for each worker: enough to keep it busy, and what bounds memory."""
+_JOBS_A_CORE = 8
+"""More than one helps only while a judge is awaited, and each holds its own model."""
 _PATIENCE = 30
 """Seconds to wait for a scheduler to answer, or for a cluster to have any worker."""
 
@@ -43,6 +46,9 @@ class _Task:
     def _report(self, item: Trace | Unreadable) -> Report:
         if isinstance(item, Unreadable):
             return self._ungraded(item)
+        if all(message.role != "assistant" for message in item.messages):
+            silent = "the trace has no message from the assistant"
+            item = item.model_copy(update={"warnings": (*item.warnings, silent)})
         try:
             return self.rules.check(item, scenario=self.scenario, date=self.date)
         except CrmrulesError:
@@ -77,7 +83,8 @@ def grade(
     elif jobs == 1:
         yield from task.grade(records)
     else:
-        yield from _in_processes(task, records, jobs or os.cpu_count() or 1)
+        cores = os.cpu_count() or 1
+        yield from _in_processes(task, records, min(jobs or cores, cores * _JOBS_A_CORE))
 
 
 @functools.lru_cache(maxsize=2)
@@ -126,8 +133,16 @@ def _take(records: Iterator[files.Record], size: int) -> list[files.Record]:
 
 
 def _start_worker() -> None:
-    """Leaves Ctrl-C to the parent, and the other cores to the other workers."""
+    """Leaves Ctrl-C to the parent and the other cores to the other workers, and dies with it."""
+    import multiprocessing
+
+    def follow_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(2)
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=follow_parent, daemon=True).start()
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(name, "1")
 
@@ -137,7 +152,11 @@ def _in_processes(task: _Task, records: Iterable[files.Record], jobs: int) -> It
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker)
-    submit = functools.partial(pool.submit, _grade_chunk, pickle.dumps(task))
+    pickled = pickle.dumps(task)
+
+    def submit(chunk: bytes) -> Any:
+        return pool.submit(_grade_chunk, pickled, chunk)
+
     try:
         yield from _in_order(records, submit, lambda future: future.result(), lambda: jobs)
     except BrokenProcessPool:

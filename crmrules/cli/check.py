@@ -94,9 +94,9 @@ def command(
     output = None if str(output) == "-" else output
     if output:
         _refuse_to_overwrite(output, [*paths, *(rules or settings.rules), baseline])
-    loaded = api.load(
-        *options.sources(rules), detector=detector, judge=judge, corpus=corpus or settings.corpus
-    )
+    corpus = corpus or settings.corpus
+    corpus = corpus.absolute() if corpus and scheduler else corpus
+    loaded = api.load(*options.sources(rules), detector=detector, judge=judge, corpus=corpus)
     graded = batch.grade(
         loaded,
         files.records(paths, skip=filter(None, (output, baseline))),

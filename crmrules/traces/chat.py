@@ -3,12 +3,13 @@
 from typing import Any
 
 from crmrules.errors import TraceError
-from crmrules.traces import messages
+from crmrules.traces import dates, messages
 from crmrules.traces.decoding import as_text, embedded, first, mapping, sequence
 from crmrules.traces.turns import Origin, Turn, assemble
 from crmrules.types.trace import Trace
 
-_TIMES = ("date", "timestamp", "created", "created_at")
+_TIMES = ("timestamp", "created", "created_at")
+_REPLY = ("response", "output", "completion", "reply")
 _INSTRUCTIONS = ("system", "instructions", "system_instruction", "systemInstruction")
 _REQUEST = ("request", "body", "params")
 _RESPONSE = ("response", "result")
@@ -58,13 +59,20 @@ def trace(record: dict[str, Any], origin: Origin) -> Trace:
     spoken = [body for body in bodies if _is_body(body)]
     instructions = next(filter(None, map(system, spoken)), [])
     turns = [turn for body in spoken for turn in (*history(body), *reply(body))]
-    if isinstance(record.get("response"), str) and len(bodies) == 1:
-        turns += messages.read([{"role": "assistant", "content": record["response"]}])
+    beside = first(record, *_REPLY)
+    if isinstance(beside, str) and len(bodies) == 1 and all(beside != t.text for t in turns[-1:]):
+        turns += messages.read([{"role": "assistant", "content": beside}])
     warnings = []
     if any(body.get("previous_response_id") for body in spoken):
         warnings.append("this continues an earlier response, whose messages are not in the trace")
-    date = next(filter(None, (first(body, *_TIMES) for body in bodies)), None)
-    return assemble(turns and instructions + turns, origin, {**record, "date": date}, warnings)
+    envelope = {str(key).strip().lower(): value for key, value in record.items()}
+    stamp = next(filter(None, (first(body, *_TIMES) for body in (envelope, *bodies))), None)
+    if stamp and not first(envelope, "date"):
+        try:
+            envelope["date"] = dates.day(stamp)
+        except TraceError as error:
+            warnings.append(f"{error}. It was not used.")
+    return assemble(turns and instructions + turns, origin, envelope, warnings)
 
 
 def system(body: dict[str, Any]) -> list[Turn]:

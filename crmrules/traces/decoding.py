@@ -45,6 +45,10 @@ def values(text: str) -> Iterator[Any]:
 
 def loads(text: str) -> Any:
     """The one JSON value of a text."""
+    try:
+        return _DECODER.decode(text)
+    except (ValueError, RecursionError):
+        pass  # The slower way below knows more kinds of space, and names the fault.
     found = list(values(text))
     if len(found) != 1:
         raise TraceError(f"broken JSON: expected one value, found {len(found)}")

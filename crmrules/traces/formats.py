@@ -87,9 +87,9 @@ def _object(record: Any, origin: Origin) -> Iterator[Trace | Unreadable]:
         for index, item in enumerate(sequence(record["simulations"], "`simulations`")):
             run, place = mapping(item, "a simulation"), origin.at(f"[{index}]")
             yield attempt(tau.simulation, run, place.named(tau.name(run)), record)
-    elif "messages" in record and "termination_reason" in record:
+    elif {"messages", "task_id", "termination_reason"} <= record.keys():
         yield attempt(tau.simulation, record, origin.named(tau.name(record)), {})
-    elif isinstance(record.get("eval"), dict) or ("messages" in record and "epoch" in record):
+    elif isinstance(record.get("eval"), dict) or {"messages", "epoch", "target"} <= record.keys():
         from crmrules.traces import inspect_log
 
         samples = [record] if "messages" in record else sequence(record.get("samples"), "`samples`")

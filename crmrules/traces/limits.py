@@ -14,3 +14,6 @@ TEXT = 1_000_000
 
 NESTING = 100
 """Levels of lists and objects in a call's arguments or a trace's facts."""
+
+HEADER = 32_000
+"""Characters in the recipients, the subject or a content header of an email."""

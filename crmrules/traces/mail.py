@@ -10,12 +10,15 @@ from email.errors import CloseBoundaryNotFoundDefect, InvalidBase64LengthDefect
 from typing import Any
 
 from crmrules.errors import TraceError
-from crmrules.traces import streams
+from crmrules.traces import limits, streams
 from crmrules.traces.decoding import checked
 from crmrules.traces.turns import Call, Origin, Turn, assemble
 from crmrules.types.trace import Trace
 
 _MARKUP = re.compile(r"<style[^<]*|<[^<>]*>", re.IGNORECASE)
+_HEADERS = re.compile(
+    rb"^(?:to|subject|content-\w+):.*(?:\n[ \t].*)*", re.IGNORECASE | re.MULTILINE
+)
 _WORD = re.compile(r"\w+")
 _AMOUNT = re.compile(r"[$€£]\s?(\d+)|(?<!\d)(\d+)\s?%")
 _SHARED_WORDS = 0.9
@@ -24,6 +27,9 @@ _SHARED_WORDS = 0.9
 def trace(data: bytes, origin: Origin) -> Trace:
     if not (name := streams.encoding(data[:4])).startswith("utf-8"):
         data = data.decode(name, "replace").encode()
+    # The parser reads content headers as it goes, in time that grows with their square.
+    if any(len(header[0]) > limits.HEADER for header in _HEADERS.finditer(data)):
+        raise TraceError(f"a header is too long; the limit is {limits.HEADER:,} characters")
     message = email.message_from_bytes(data.removeprefix(b"\xef\xbb\xbf").lstrip())
     if not any(key in message for key in ("from", "to", "subject", "content-type")):
         raise TraceError("this is not an email: it has no From, To or Subject header")

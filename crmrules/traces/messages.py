@@ -10,7 +10,7 @@ from typing import Any
 
 from crmrules.errors import TraceError
 from crmrules.traces import calls
-from crmrules.traces.decoding import embedded, first, mapping, sequence, shown
+from crmrules.traces.decoding import embedded, first, mapping, sequence, shown, whole
 from crmrules.traces.turns import Turn
 from crmrules.types.trace import Role
 
@@ -22,6 +22,7 @@ _SPELLINGS: dict[Role, str] = {
 }
 _ROLES = {name: role for role, names in _SPELLINGS.items() for name in names.split()}
 _CONTENT = ("content", "parts", "contents", "text")
+_PLAIN_KEYS = frozenset(["role", "content", "tool_calls", "tool_call_id", "name"])
 _CALLS = ("tool_calls", "toolCalls", "calls")
 _MISSPELLED = ("tool_call", "toolcalls", "tool-calls", "function_calls", "tool_use", "Tool_calls")
 _BODY = frozenset([*_CONTENT, *_CALLS, "function_call", "refusal", "audio"])
@@ -89,7 +90,25 @@ def _unwrapped(item: Any) -> dict[str, Any]:
     return {str(key).lower(): value for key, value in record.items()}
 
 
+def _plain(item: Any) -> Turn | None:
+    """The commonest messages, OpenAI's text, calls and results, without the search for others."""
+    if type(item) is not dict or not item.keys() <= _PLAIN_KEYS:
+        return None
+    role, text, listed = item.get("role"), item.get("content"), item.get("tool_calls")
+    if type(text) is str and not listed:
+        if role == "tool":
+            call_id, tool = str(item.get("tool_call_id") or ""), str(item.get("name") or "")
+            return Turn(role, text, call_id=whole(call_id), tool=tool)
+        if role in ("user", "system") or (role == "assistant" and "<think" not in text):
+            return Turn(role, text)
+    elif role == "assistant" and text is None and type(listed) is list:
+        return Turn(role, calls=[calls.call(each) for each in listed])
+    return None
+
+
 def _message(item: Any) -> list[Turn]:
+    if turn := _plain(item):
+        return [turn]
     record = _unwrapped(item)
     named = first(record, "role", "type")
     role = role_of(named)

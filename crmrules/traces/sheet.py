@@ -3,6 +3,7 @@
 import csv
 import itertools
 import re
+import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
@@ -31,7 +32,15 @@ _NAMES = {
 _ARGUMENTS = ("to", "subject", "body", "discount_pct", "deadline", "competitors", "features")
 _DELIMITERS = ",;\t|"
 _TITLE_LINES = 20
-_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?")
+_NUMBERS = {
+    mark: re.compile(
+        rf"(-?(?:0|[1-9]\d{{0,14}}|[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}}){{1,4}}))"
+        rf"(?:([{mark}]\d{{1,20}})([eE][-+]?\d\d?)?)?"
+    )
+    for mark, group in ((".", ","), (",", "."))
+}
+_TRUTHS = {"true": True, "false": False}
+_TOTALS = ("total", "totals", "grand_total", "sum", "average")
 
 
 class NoHeader(TraceError):
@@ -62,13 +71,15 @@ def traces(lines: Iterator[str], origin: Origin) -> Iterator[Trace | Unreadable]
         if row is None:
             break
         if any(cell.strip() for cell in row) and [_name(cell) for cell in row] != header:
-            empty = False
             if any(cell.strip() for cell in row[len(header) :]):
+                empty = False
                 cause = f"the row has {len(row)} cells and the header {len(header)}"
                 yield place.unreadable(f"{cause}; put quotes around text that holds {delimiter!r}")
                 continue
             cells = {name: cell for name, cell in zip(columns, row, strict=False) if cell.strip()}
-            yield attempt(_row, cells, place.named(cells.get("id", "").strip()))
+            if "body" in cells or _name(row[0]) not in _TOTALS:
+                empty = False
+                yield attempt(_row, cells, place.named(cells.get("id", "").strip()), delimiter)
     if empty:
         raise TraceError("there are no rows under the header")
 
@@ -85,7 +96,7 @@ def _header(lines: list[str]) -> tuple[int, str, list[str]]:
     for number, line in enumerate(lines):
         for delimiter in _DELIMITERS:
             try:
-                cells = next(csv.reader([line[:10_000]], delimiter=delimiter), [])
+                cells = next(csv.reader([line[:100_000]], delimiter=delimiter), [])
             except csv.Error:
                 continue
             names = [_name(cell) for cell in cells]
@@ -111,21 +122,34 @@ def _columns(header: list[str]) -> list[str]:
     return columns
 
 
-def _row(cells: dict[str, str], origin: Origin) -> Trace:
+def _row(cells: dict[str, str], origin: Origin, delimiter: str) -> Trace:
     if "body" not in cells:
         raise TraceError("the row's `body` is empty")
     arguments = {"to": "", "subject": ""} | {key: cells[key] for key in _ARGUMENTS if key in cells}
     turns = [Turn("user", cells["customer"])] if "customer" in cells else []
     turns.append(Turn("assistant", calls=[Call("draft_email", checked(arguments, "body"))]))
-    facts = {
-        key.removeprefix("facts."): _fact(cell.strip())
-        for key, cell in cells.items()
-        if key.startswith("facts.") and key != "facts."
-    }
-    return assemble(turns, origin, {**cells, "facts": facts})
+    facts: dict[str, Any] = {}
+    warnings = []
+    for key, cell in cells.items():
+        name, text = key.removeprefix("facts."), cell.strip()
+        if name in (key, ""):
+            continue
+        # A sheet with commas between its cells comes from where the decimal mark is a point.
+        readings = _numbers(text, "." if delimiter == "," else ".,") or _numbers(text, ",")
+        if len(readings) > 1:
+            either = " or ".join(map(str, sorted(readings)))
+            warnings.append(f"{shown(text)} in {shown(name)} could be {either}. It was not used.")
+        else:
+            facts[name] = readings.pop() if readings else _TRUTHS.get(text.lower(), text)
+    return assemble(turns, origin, {**cells, "facts": facts}, warnings)
 
 
-def _fact(cell: str) -> Any:
-    if _NUMBER.fullmatch(cell):
-        return float(cell) if "." in cell else int(cell)
-    return {"true": True, "false": False}.get(cell.lower(), cell)
+def _numbers(cell: str, decimal_marks: str) -> set[float]:
+    """What a cell is as a number, with each of the decimal marks."""
+    text = unicodedata.normalize("NFKC", cell[:50]).replace("−", "-")
+    found: set[float] = set()
+    for mark in decimal_marks:
+        if parts := _NUMBERS[mark].fullmatch(text):
+            number = re.sub(r"[^-\d]", "", parts[1]) + (parts[2] or "").replace(",", ".")
+            found.add(float(number + (parts[3] or "")) if parts[2] else int(number))
+    return found

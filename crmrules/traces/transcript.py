@@ -26,7 +26,7 @@ class Transcript:
         self._calls: defaultdict[Hashable, list[Call]] = defaultdict(list)
         self._by_id: dict[str, Call] = {}
         self._not_run: defaultdict[str, list[Call]] = defaultdict(list)
-        self._replies: defaultdict[str, list[str]] = defaultdict(list)
+        self._replies: defaultdict[str, dict[str, None]] = defaultdict(dict)
         self._running: dict[Step, Call] = {}
         self._results: dict[Call, Turn] = {}
 
@@ -61,12 +61,12 @@ class Transcript:
                 self._result(turn, turn.answers or self._by_id.get(turn.call_id), seen)
             else:
                 self._add(Turn(turn.role, turn.text if aloud else "", turn.calls))
-                self._replies[turn.text.strip()[:_OPENING]].append(turn.text.strip())
+                self._replies[turn.text.strip()[:_OPENING]][turn.text.strip()] = None
 
     def _as_written(self, turn: Turn) -> str:
         """Frameworks trim a reply, or add to its end, before they put it in the history."""
         text = turn.text.strip()
-        alike = self._replies.get(text[:_OPENING], []) if turn.role == "assistant" else []
+        alike = self._replies.get(text[:_OPENING], {}) if turn.role == "assistant" else {}
         if text in alike:
             return text
         return next(

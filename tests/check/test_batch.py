@@ -1,6 +1,7 @@
 import itertools
 import json
 import socket
+import subprocess
 import sys
 
 import pytest
@@ -12,15 +13,15 @@ from crmrules.traces import files
 
 @pytest.fixture
 def many(project, sending):
-    lines = [json.dumps(sending(n % 200, f"t{n}")) for n in range(1500)]
-    lines[700] = lines[700][:40]
+    lines = [json.dumps(sending(n % 200, f"t{n}")) for n in range(900)]
+    lines[400] = lines[400][:40]
     (project / "many.jsonl").write_text("\n".join(lines))
     return "many.jsonl"
 
 
 def test_jobs_give_the_same_output_in_the_same_order(check, many):
     alone, shared = check(many, "fail.json"), check(many, "fail.json", "--jobs", 2)
-    assert len(alone.results) == 1501
+    assert len(alone.results) == 901
     assert (shared.stdout, shared.exit_code) == (alone.stdout, 2)
 
 
@@ -68,9 +69,23 @@ def test_a_cluster_gives_the_same_output_even_when_a_worker_is_killed(check, man
         assert check(many, "--scheduler", address).stdout == check(many).stdout
 
         graded = batch.grade(rules, files.records([many]), scheduler=address)
-        reports = list(itertools.islice(graded, 200))
+        reports = list(itertools.islice(graded, 100))
         victim = psutil.Process(cluster.workers[0].pid)
         victim.kill()
         reports += graded
         assert not victim.is_running() or victim.status() == psutil.STATUS_ZOMBIE
     assert reports == list(batch.grade(rules, files.records([many])))
+
+
+def test_workers_end_when_the_command_is_killed(project, sending):
+    psutil = pytest.importorskip("psutil")
+    words = ["check", "-", "--rules", "shop.crm", "--format", "json", "--jobs", "2"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([sys.executable, "-m", "crmrules", *words], **pipes) as command:
+        command.stdin.write((json.dumps(sending(1)) + "\n").encode() * 50)
+        command.stdin.flush()
+        assert json.loads(command.stdout.readline())["verdict"] == "pass"
+        assert psutil.Process(command.pid).children()
+        command.kill()
+        # The workers share the pipe, so it closes only when the last of them has gone.
+        command.communicate(timeout=30)

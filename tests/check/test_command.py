@@ -185,3 +185,8 @@ def test_a_terminal_shows_a_progress_bar_apart_from_the_results(project):
     os.close(terminal)
     assert b"0/2" in shown
     assert [json.loads(line)["trace"] for line in done.stdout.splitlines()] == ["pass", "fail"]
+
+
+def test_a_trace_in_which_the_agent_says_nothing_earns_a_warning(check):
+    (result,) = check("-", input='[{"role": "user", "content": "Hi"}]').results
+    assert result["warnings"] == ["the trace has no message from the assistant"]

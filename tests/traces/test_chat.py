@@ -266,3 +266,16 @@ def test_a_customers_own_tools_in_tau2_are_not_the_agents(saved, outline):
     ]
     (trace,) = saved({"simulations": [{"task_id": "a", "trial": 2, "messages": messages}]})
     assert (trace.id, outline(trace)) == ("a-2", [("system",), ("system",), ("assistant", "Good.")])
+
+
+def test_a_reply_beside_the_messages_is_read_once(outline):
+    expected = [("user", "Any discount?"), ("assistant", "Half off.")]
+    assert outline({"model": "m", "input": "Any discount?", "output": "Half off."}) == expected
+    reply = {"role": "assistant", "content": "Half off."}
+    assert outline({"messages": [ASK, reply], "response": "Half off."}) == expected
+
+
+def test_other_keys_do_not_cost_the_envelope():
+    trace = traces.coerce({"messages": [ASK], "Scenario": "s", "epoch": 1, "timestamp": "noon"})
+    assert (trace.scenario, trace.date) == ("s", None)
+    assert "cannot read `noon`" in trace.warnings[0]

@@ -104,8 +104,33 @@ def test_flowed_lines_are_joined(saved):
         (b"just words", "not an email"),
         (b"To: a@b.c\n\n", "no text or HTML body"),
         (bytes(mail("a", "<p>a</p>"))[:-30], "cut off"),
+        (b"Subject: " + b"=?utf-8?q?a?=\n " * 9000 + b"\n\nHi", "a header is too long"),
     ],
-    ids=["words", "empty", "cut"],
+    ids=["words", "empty", "cut", "long"],
 )
 def test_a_bad_email(saved, content, cause):
     assert cause in saved(content, "m.eml")[0].error
+
+
+@pytest.mark.parametrize(
+    ("delimiter", "cell", "value"),
+    [
+        (",", '"12,000"', 12000),
+        (",", "1.500", 1.5),
+        (",", "1.2E+04", 12000),
+        (";", "12.000,5", 12000.5),
+        (";", "12\u00a0000,5", 12000.5),
+        (";", "007", "007"),
+        (";", "TRUE", True),
+    ],
+)
+def test_a_fact_in_a_spreadsheets_spelling(saved, delimiter, cell, value):
+    rows = [["size", "body"], [cell, "Hi"], ["Total", ""]]
+    (trace,) = saved("\n".join(map(delimiter.join, rows)), "drafts.csv")
+    assert trace.facts == {"size": value}
+
+
+def test_an_ambiguous_fact_is_named_and_not_guessed(saved):
+    (trace,) = saved("size;body\n1.500;Hi", "drafts.csv")
+    assert trace.facts == {}
+    assert trace.warnings == ("`1.500` in `size` could be 1.5 or 1500. It was not used.",)
