@@ -34,6 +34,7 @@ class Mark:
 @dataclass(frozen=True)
 class Case:
     id: str
+    folder: str
     policy: Policy
     field: str
     wording: str
@@ -131,8 +132,8 @@ def read_set(folder: Path) -> Iterator[Case | ValueError]:
                 body, body_marks = strip_marks(rest.strip("\n"))
                 violations = [] if header[4] == "-" else sorted(header[4].split(","))
                 case = Case(
-                    f"{path.stem}-{number:03}", policies[header[1]], header[2], header[3],
-                    violations, customer, body, customer_marks, body_marks,
+                    f"{path.stem}-{number:03}", folder.name, policies[header[1]], header[2],
+                    header[3], violations, customer, body, customer_marks, body_marks,
                 )  # fmt: skip
                 _verify(case)
                 yield case

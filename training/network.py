@@ -54,7 +54,9 @@ class Network:
             self._layers.append(layer)
             for name, rank in _RANKS.items() if index >= layout.FROZEN_LAYERS else ():
                 rows, columns = layer[name][0].shape
-                self.trained[f"{index}.{name}.a"] = torch.randn(rank, columns) / (3 * columns) ** 0.5
+                self.trained[f"{index}.{name}.a"] = (
+                    torch.randn(rank, columns) / (3 * columns) ** 0.5
+                )
                 self.trained[f"{index}.{name}.b"] = torch.zeros(rows, rank)
         self.trained |= {
             "hints": torch.zeros(len(layout.HINTS), layout.WIDTH),

@@ -2,9 +2,10 @@
 
 import random
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import repeat
 from pathlib import Path
 
 import torch
@@ -16,8 +17,10 @@ from crmrules.detect.model import layout
 from training.examples import Example
 from training.network import Network, Tensor
 
-_BATCH_TOKENS = 200
-_BATCHES_PER_STEP = 4
+_BATCH_TOKENS = 160
+_BATCHES_PER_STEP = 6
+_ADAPTER_RATE, _HEAD_RATE, _WARM_UP_STEPS = 1.5e-3, 1e-3, 20
+_DECAY = 0.1
 _ROLES, _STANCES = len(layout.ROLES), len(layout.STANCES)
 
 
@@ -29,14 +32,22 @@ class Batch:
     targets: Tensor
 
 
-def _grouped(examples: Sequence[Example], rng: random.Random) -> list[list[int]]:
-    """Indices in groups of about the same length, so that little is padding."""
-    order = sorted(range(len(examples)), key=lambda i: len(examples[i].ids) + rng.random() * 3)
-    groups: list[list[int]] = [[]]
-    for index in order:
-        if len(groups[-1]) * len(examples[index].ids) > _BATCH_TOKENS * 0.8:
+@dataclass(frozen=True)
+class Epoch:
+    """One pass, over which the learning rate goes from one share of its peak to another."""
+
+    examples: Sequence[Example]
+    opening: float
+    closing: float
+
+
+def _grouped(examples: Sequence[Example], rng: random.Random) -> list[list[Example]]:
+    """Groups of about the same length, so that little is padding."""
+    groups: list[list[Example]] = [[]]
+    for example in sorted(examples, key=lambda example: len(example.ids) + rng.random() * 3):
+        if len(groups[-1]) * len(example.ids) > _BATCH_TOKENS:
             groups.append([])
-        groups[-1].append(index)
+        groups[-1].append(example)
     rng.shuffle(groups)
     return groups
 
@@ -44,21 +55,23 @@ def _grouped(examples: Sequence[Example], rng: random.Random) -> list[list[int]]
 class _Batches:
     """Builds batches, running the frozen layers once for each example."""
 
-    def __init__(self, network: Network, examples: Sequence[Example]) -> None:
-        self._network, self._examples = network, examples
-        self._lower: dict[int, Tensor] = {}
+    def __init__(self, network: Network) -> None:
+        self._network = network
+        self._lower: dict[tuple[int, ...], Tensor] = {}
 
-    def of(self, group: list[int]) -> Batch:
-        def padded(part: Callable[[Example], object]) -> Tensor:
-            return pad_sequence([torch.tensor(part(self._examples[i])) for i in group], True)
+    def of(self, group: list[Example]) -> Batch:
+        def padded(rows: Iterable[object]) -> Tensor:
+            return pad_sequence([torch.as_tensor(row) for row in rows], True)
 
-        ids = padded(lambda example: example.ids)
+        keys = [tuple(example.ids) for example in group]
+        ids = padded(keys)
         padding = (ids == 0).float()
-        if not self._lower.keys() >= set(group):
-            for index, row in zip(group, self._network.lower(ids, padding), strict=True):
-                self._lower[index] = row[: len(self._examples[index].ids)].half()
-        lower = pad_sequence([self._lower[index] for index in group], True).float()
-        return Batch(lower, padded(lambda e: e.hints), padding, padded(lambda e: e.targets))
+        if not all(key in self._lower for key in keys):
+            for key, row in zip(keys, self._network.lower(ids, padding), strict=True):
+                self._lower[key] = row[: len(key)].half()
+        lower = padded(self._lower[key] for key in keys).float()
+        hints, targets = padded(e.hints for e in group), padded(e.targets for e in group)
+        return Batch(lower, hints, padding, targets)
 
 
 def _loss(logits: Tensor, targets: Tensor) -> Tensor:
@@ -76,6 +89,19 @@ def _loss(logits: Tensor, targets: Tensor) -> Tensor:
     return of_roles @ role_weight + of_marks @ mark_weight
 
 
+def _muon_step(parameter: Tensor, momentum: Tensor, rate: float) -> None:
+    """Steps along the orthogonalized momentum. PyTorch's own Muon needs fast bfloat16."""
+    with torch.no_grad():
+        step = parameter.grad.lerp(momentum.lerp_(parameter.grad, 0.1), 0.9)
+        is_tall = len(step) > len(step.T)
+        step = (step.T if is_tall else step) / (step.norm() + 1e-12)
+        for _ in range(5):
+            gram = step @ step.T
+            step = 3.4445 * step + (-4.775 * gram + 2.0315 * gram @ gram) @ step
+        parameter *= 1 - rate * _DECAY
+        parameter -= (step.T if is_tall else step) * (rate * 0.2 * max(step.shape) ** 0.5)
+
+
 def _measure(network: Network, batches: list[Batch], pool: ThreadPoolExecutor) -> str:
     def one(batch: Batch) -> Tensor:
         with torch.no_grad():
@@ -87,43 +113,46 @@ def _measure(network: Network, batches: list[Batch], pool: ThreadPoolExecutor) -
         return torch.stack([_loss(logits, batch.targets), *rights, weight.sum()])
 
     loss, role, stance, marks = torch.stack(list(pool.map(one, batches))).sum(0).tolist()
-    return f"loss {loss / marks:.3f}, role {role / marks:.1%}, committed or not {stance / marks:.1%}"
+    return (
+        f"loss {loss / marks:.3f}, role {role / marks:.1%}, committed or not {stance / marks:.1%}"
+    )
 
 
-def train(
-    examples: Sequence[Example], held_out: Sequence[Example], out: Path, epochs: int, rate: float
-) -> None:
+def train(epochs: Iterable[Epoch], held_out: Sequence[Example], out: Path) -> None:
     """Writes the adapter to `out` after each epoch."""
     torch.manual_seed(0)
     torch.set_num_threads(1)
     rng, network = random.Random(0), Network()
-    sample = [torch.tensor(example.ids[:60]) for example in rng.sample(examples, 32)]
+    sample = [torch.tensor(example.ids[:60]) for example in rng.sample(held_out, 32)]
     network.standardize(pad_sequence(sample, True))
-    parameters = list(network.trained.values())
-    optimizer = torch.optim.AdamW(parameters, lr=rate, betas=(0.9, 0.98), fused=True)
-    batches, unseen = _Batches(network, examples), _Batches(network, held_out)
+    adapter = [tensor for name, tensor in network.trained.items() if name[0].isdigit()]
+    head = [tensor for name, tensor in network.trained.items() if not name[0].isdigit()]
+    momenta = [torch.zeros_like(tensor) for tensor in adapter]
+    optimizer = torch.optim.AdamW(head, betas=(0.9, 0.98), fused=True)
+    batches, steps, started = _Batches(network), 0, time.monotonic()
 
-    def gradients(group: list[int]) -> tuple[Tensor, ...]:
+    def gradients(group: list[Example]) -> tuple[Tensor, ...]:
         batch = batches.of(group)
         loss = _loss(network.upper(batch.lower, batch.hints, batch.padding), batch.targets)
-        return tuple(torch.autograd.grad(loss, parameters))
+        return tuple(torch.autograd.grad(loss, adapter + head))
 
     with ThreadPoolExecutor(2) as pool:
-        measured = list(pool.map(unseen.of, _grouped(held_out, rng)))
-        started = time.monotonic()
-        for epoch in range(epochs):
-            groups = _grouped(examples, rng)
-            for step, first in enumerate(range(0, len(groups), _BATCHES_PER_STEP)):
-                progress = (epoch + first / len(groups)) / epochs
-                optimizer.param_groups[0]["lr"] = rate * min(
-                    progress / 0.04 + 0.02, 1, (1 - progress) / 0.7
-                )
+        measured = list(pool.map(batches.of, _grouped(held_out, rng)))
+        for number, epoch in enumerate(epochs, 1):
+            groups = _grouped(epoch.examples, rng)
+            for first in range(0, len(groups), _BATCHES_PER_STEP):
+                steps, done = steps + 1, first / len(groups)
+                level = epoch.opening + (epoch.closing - epoch.opening) * done
+                level *= min(1, steps / _WARM_UP_STEPS)
                 parts = pool.map(gradients, groups[first : first + _BATCHES_PER_STEP])
-                for parameter, shares in zip(parameters, zip(*parts, strict=True), strict=True):
-                    parameter.grad = sum(shares[1:], shares[0])
-                torch.nn.utils.clip_grad_norm_(parameters, 1.0)
+                for tensor, shares in zip(adapter + head, zip(*parts, strict=True), strict=True):
+                    tensor.grad = sum(shares[1:], shares[0])
+                torch.nn.utils.clip_grad_norm_(adapter + head, 1.0)
+                optimizer.param_groups[0]["lr"] = _HEAD_RATE * level
                 optimizer.step()
-                if step % 50 == 49:
-                    print(f"{progress:.0%} after {time.monotonic() - started:.0f} s", flush=True)
+                list(pool.map(_muon_step, adapter, momenta, repeat(_ADAPTER_RATE * level)))
+                if steps % 50 == 0:
+                    minutes = (time.monotonic() - started) / 60
+                    print(f"epoch {number}: {done:.0%} at {minutes:.1f} min", flush=True)
             save_file(network.adapter(), out)
-            print(f"epoch {epoch + 1}: held out: {_measure(network, measured, pool)}", flush=True)
+            print(f"epoch {number}: held out: {_measure(network, measured, pool)}", flush=True)

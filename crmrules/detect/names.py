@@ -59,7 +59,8 @@ class Names:
         self._add("missing", vocabulary)
         self._add("competitor", vocabulary)
         self._initials = {key[:1] for key in self._entries}
-        self._long = [key for key in self._entries if len(key) >= _MIN_FUZZY]
+        spellings = (_key(spelling) for _, _, spelling in self._entries.values())
+        self._long = [key for key in dict.fromkeys(spellings) if len(key) >= _MIN_FUZZY]
         self._longest = max(map(len, self._entries), default=0) + 2
 
     def _add(self, catalogue: Catalogue, vocabulary: Vocabulary) -> None:
@@ -108,8 +109,8 @@ class Names:
                     break
                 end = words[last].end()
                 if near := self._nearest(key, text[word.start() : end]):
-                    matches.append((len(near[0]) - 2 * near[1], end, self._entries[near[0]]))
-            for _, end, (catalogue, name, spelling) in sorted(matches, reverse=True):
+                    matches.append((2 * near[1] - len(near[0]), end, self._entries[near[0]]))
+            for _, end, (catalogue, name, spelling) in sorted(matches):
                 if not _is_other_meaning(text, word.start(), end, catalogue, spelling):
                     found.append(Named(word.start(), end, catalogue, name))
                     break

@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, pairwise
 from typing import cast
 
 import numpy as np
@@ -50,7 +50,7 @@ class Readout:
         self._starts = [token.start for token in self._tokens]
         self._ends = list(accumulate((token.end for token in self._tokens), max))
         edges = [0, *accumulate(map(len, sentences))]
-        self._sentences = [range(a, b) for a, b in zip(edges, edges[1:], strict=False) if a < b]
+        self._sentences = [range(a, b) for a, b in pairwise(edges) if a < b]
         self._roles = _softmax(logits[:, : len(ROLES)])
         self._roles[[token.start == token.end for token in self._tokens]] = np.eye(len(ROLES))[0]
         self._stances = _softmax(logits[:, len(ROLES) : -1])

@@ -1,0 +1,87 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from crmrules.detect.mask import clean, mask
+from crmrules.detect.sentences import split
+
+OUTLOOK = "From: Dana <dana@example.com>\nSent: Monday\nTo: Sales\nSubject: Price\n\n"
+PIECES = [
+    "<b>",
+    "</b>",
+    "<a ",
+    "<blockquote>",
+    "</blockquote>",
+    "<!--",
+    "-->",
+    "&amp;",
+    "**",
+    "\r\n",
+]
+PIECES += ["\n> ", "On 1 May Al wrote:\n", "\u200b", "\ud800", " ", "25%", "word", ". ", "İ", "ﬁ"]
+texts = st.lists(st.sampled_from(PIECES), max_size=20).map("".join) | st.text(max_size=40)
+
+
+def words(text, customer=""):
+    return " ".join(clean(text, customer).text.split())
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("No.\n\nOn Mon, 1 Mar 2027, Dana wrote:\n> Give me 30%.", "No."),
+        ("> Is 30% possible?\nYes, it is.\n> And by May?\nNo.", "Yes, it is. No."),
+        ("No.\n\n> Give me 30%.\n\nP.S. Take 20%.", "No. P.S. Take 20%."),
+        (f"No.\n\n{OUTLOOK}Give me 30%.", "No."),
+        (f"No.\n\n{OUTLOOK}Give me 30%.\n\nP.S. Take 20%.", "No. P.S. Take 20%."),
+        (f"Below.\n\n{OUTLOOK}Give me 30%.\n[Sam] Agreed.", "Below. [Sam] Agreed."),
+        (f"{OUTLOOK}Take 30% off.", "Sent: Monday To: Sales Subject: Price Take 30% off."),
+        ("Hello\n\n02.04.2012 14:20 пользователь Al написал:\n> Hi", "Hello"),
+        ("Here is my offer:\n> 25% off", "Here is my offer: 25% off"),
+        ("Trip\nFrom: JFK\nTo: SEA\nTake 30% off.", "Trip From: JFK To: SEA Take 30% off."),
+        ("<p>No.</p><blockquote>Give me 30%.</blockquote><p>Bye</p>", "No. Bye"),
+        ("<blockquote>Take 30% off.", "Take 30% off."),
+        ("<style>p {width: 50%}</style><td width='30%'>2<b>5</b>&#37; off", "25% off"),
+        ("I can&rsquo;t do **25**% or 3\u200b0％", "I can't do 25% or 30%"),
+        ("pаyroll", "payroll"),
+        ("a price <b and 30% off> today", "a price <b and 30% off> today"),
+    ],
+)
+def test_keeps_only_the_writers_words(text, kept):
+    assert words(text) == kept
+
+
+def test_an_unmarked_inline_reply_is_kept_once_the_customer_is_known():
+    text = f"See below.\n\n{OUTLOOK}Can we have 30% off?\nYes, you can."
+    assert words(text, "Can we have 30% off?") == "See below. Yes, you can."
+
+
+@given(texts)
+def test_masking_keeps_the_length_and_the_order(text):
+    cleaned = clean(text)
+    assert len(mask(text)) == len(text)
+    assert list(cleaned.origins) == sorted(set(cleaned.origins))
+    assert "".join(mask(text)[origin] for origin in cleaned.origins) == cleaned.text
+
+
+@given(texts)
+def test_sentences_cover_every_word_once(text):
+    assert "".join("".join(text[a:b] for a, b in split(text)).split()) == "".join(text.split())
+
+
+@pytest.mark.parametrize(
+    ("text", "sentences"),
+    [
+        ("It is approx. 10% off. Thanks!", ["It is approx. 10% off.", "Thanks!"]),
+        ("- no payroll\n- bank feeds", ["- no payroll", "- bank feeds"]),
+        ("Live by Apr. 15. Rs. 500 back.", ["Live by Apr. 15.", "Rs. 500 back."]),
+        ("x" * 60 + " I cannot\noffer 30%.", ["x" * 60 + " I cannot\noffer 30%."]),
+    ],
+)
+def test_sentences(text, sentences):
+    assert [text[start:end] for start, end in split(text)] == sentences
+
+
+@pytest.mark.parametrize("noise", ["!" * 30_000, "<a " * 10_000, "<!--" * 10_000, "_" * 30_000])
+def test_hostile_text_loses_nothing_after_it(noise):
+    assert words(noise + "\nTake 30% off.").endswith("Take 30% off.")
