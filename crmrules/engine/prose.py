@@ -51,7 +51,7 @@ class Prose:
         drafts = [draft for draft in self.drafts if draft.message >= since]
         if kind in (*types.ACTS, "unsupported", "drift"):
             if (kind, since, None) not in self._read:
-                self._read[kind, since, None] = self._across(kind, drafts)
+                self._read[kind, since, None] = self._across(kind, drafts, since)
             found = [
                 _placed(claim, len(self._trace.messages)) for claim in self._read[kind, since, None]
             ]
@@ -62,11 +62,11 @@ class Prose:
             for claim in self._within(matcher, draft)
         ]
 
-    def _across(self, kind: str, drafts: list[Draft]) -> list[Claim]:
+    def _across(self, kind: str, drafts: list[Draft], since: int) -> list[Claim]:
         if kind == "unsupported":
             from crmrules.resolve.grounding import unsupported
 
-            claims, notes = unsupported(self._trace, drafts, self._terms, self._corpus)
+            claims, notes = unsupported(self._trace, self.drafts, self._terms, self._corpus, since)
             self.notes |= dict.fromkeys(notes)
             return claims
         if kind == "drift":

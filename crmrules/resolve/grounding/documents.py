@@ -1,0 +1,243 @@
+"""Reads a source, whether prose or JSON, into lines that hold figures and identifiers."""
+
+import datetime
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+from crmrules.detect import sentences
+from crmrules.detect.mask import clean
+from crmrules.resolve.grounding import figures, identifiers, words
+from crmrules.resolve.grounding.figures import Figure
+from crmrules.resolve.grounding.units import MEASURES
+from crmrules.resolve.grounding.words import Words
+from crmrules.values.calendar import Day
+
+_LONGEST_CACHED = 30_000
+_LONGEST_NAME = 60
+_MOST_LABELS = 16
+_THREAD = re.compile(r"^[ \t]*>+|</?blockquote>|\bwrote:|^(?:From|Sent):|-{3,}", re.MULTILINE)
+_MONEY = re.compile(r"\b(?:price|cost|fee|subtotal|usd|eur|gbp|salary|fare|premium)s?\b")
+_PERCENT = re.compile(r"\b(?:pct|percent|percentage)\b")
+_TIME_UNIT = re.compile(r"(?<!per )\b(second|minute|hour|day|week|month|year)s\b")
+_MOMENT = re.compile(r"\b(?:at|date|time|timestamp|created|updated|expires|end|start|due)\b")
+_CURRENCY = re.compile(r"\b(usd|eur|gbp)\b")
+
+
+@dataclass(slots=True, eq=False)
+class Line:
+    """A sentence of prose, or one field of a record."""
+
+    text: str
+    about: Words
+    figures: list[Figure] = field(default_factory=list)
+    record: str = ""
+    """For a field: the fields beside it, as they are shown to the reader."""
+    codes: tuple[str, ...] = ()
+    spellings: frozenset[str] = frozenset()
+    abbreviations: frozenset[str] = frozenset()
+
+
+@dataclass(slots=True, eq=False)
+class Document:
+    lines: list[Line] = field(default_factory=list)
+    sizes: set[int] = field(default_factory=set)
+    """The lengths of its lists."""
+
+
+def _line(text: str, wide: Words, raw: str = "") -> Line:
+    codes = identifiers.find(text)
+    skipped = [(c.start, c.end) for c in codes if c.form != "address" and not c.key.isdigit()]
+    skipped += [(c.start, c.end) for c in codes if c.form == "phone number"]
+    found = figures.find(text, skipped)
+    figures.label(text, found, wide)
+    return Line(
+        text,
+        words.content(text),
+        found,
+        codes=tuple(code.key for code in codes),
+        spellings=frozenset(identifiers.spellings(text, codes)),
+        abbreviations=frozenset(a for code in codes for a in identifiers.abbreviations(text, code)),
+    )
+
+
+def _prose(text: str, wide: Words = frozenset()) -> Iterator[Line]:
+    # A thread that a source quotes is part of that source.
+    tidy = clean(_THREAD.sub(" ", text)).text
+    heading: Words = frozenset()
+    last: Line | None = None
+    columns: list[str] = []
+    for start, end in sentences.split(tidy):
+        sentence = tidy[start:end]
+        context = wide | heading
+        if last and (not last.figures or re.match(r"(?:It|Its|They|Th[ia][st]|These)\b", sentence)):
+            context |= _few(last.about)
+        last = _line(sentence, context)
+        if sentence.count("|") < 2:
+            columns = []
+        elif columns:
+            _label_cells(last, columns)
+        else:
+            columns = sentence.split("|")
+        if not last.figures and (sentence.endswith(":") or sentence[-1].isalnum() or not start):
+            heading = _few(last.about)
+        yield last
+    for link in identifiers.LINK.finditer(text) if "](" in text or "href" in text else ():
+        yield _line(link[0], wide)
+
+
+def _few(about: Words) -> Words:
+    return about if len(about) <= 2 * _MOST_LABELS else frozenset()
+
+
+def _label_cells(row: Line, columns: list[str]) -> None:
+    """In a table, a figure is said of its row's first cell and of its column's title."""
+    title = row.text.strip("| ").partition("|")[0]
+    column = at = 0
+    for figure in row.figures:
+        column, at = column + row.text.count("|", at, figure.start), figure.start
+        label = f"{title[:_LONGEST_NAME]} {''.join(columns[column : column + 1])[:_LONGEST_NAME]}"
+        figure.near |= words.content(label)
+        figure.names |= words.names(title[:_LONGEST_NAME])
+
+
+def _typed(figure: Figure, key: str, currency: str) -> Iterator[Figure]:
+    """A field's bare number, as what the field's name says that it is."""
+    parts = key.split()
+    if unit := _TIME_UNIT.search(key):
+        figure.kind, figure.unit = "duration", unit[1]
+    elif _PERCENT.search(key):
+        figure.kind = "percent"
+    elif "cents" in parts or "pence" in parts:
+        figure.kind, figure.value = "money", figure.value / 100
+    elif _MONEY.search(key):
+        figure.kind = "money"
+    elif parts and parts[-1] in MEASURES:
+        figure.kind, figure.unit = "measure", parts[-1]
+    elif parts and words.sense(parts[-1]) in words.THINGS:
+        figure.unit = words.sense(parts[-1])
+    elif _MOMENT.search(key) and (1e9 < figure.value < 4e9 or 1e12 < figure.value < 4e12):
+        seconds = figure.value / (1000 if figure.value > 1e12 else 1)
+        moment = datetime.datetime.fromtimestamp(seconds, datetime.UTC)
+        yield Figure(0, 0, "time", moment.hour * 60 + moment.minute)
+        figure.kind, figure.dates = "date", ((moment.year, moment.month, moment.day),)
+        figure.when = Day(moment.day, moment.month, moment.year)
+    if figure.kind in ("money", "number") and not figure.unit:
+        named = _CURRENCY.search(key)
+        figure.currencies = (named[1].upper(),) if named else (currency,) if currency else ()
+    yield figure
+
+
+def _is_scalar(value: Any) -> bool:
+    return not isinstance(value, dict | list)
+
+
+def _labels(record: dict[str, Any]) -> str:
+    """The short texts that say which thing a record describes."""
+    inner = [v for each in record.values() if isinstance(each, dict) for v in each.values()]
+    texts = [v for v in (*record.values(), *inner) if isinstance(v, str) and len(v) < _LONGEST_NAME]
+    return " ".join([text for text in texts if not identifiers.is_date(text)][:_MOST_LABELS])
+
+
+@dataclass(frozen=True)
+class _Place:
+    """What a field inherits from the record that holds it."""
+
+    key: str = ""
+    labels: Words = frozenset()
+    names: Words = frozenset()
+    outer: Words = frozenset()
+    shown: str = ""
+    currency: str = ""
+
+
+def _field(value: Any, key: str, place: _Place) -> Iterator[Line]:
+    name = words.spaced(key)
+    if isinstance(value, str) and len(value) >= _LONGEST_NAME:
+        yield from _prose(value, _few(place.labels | words.content(name)))
+        return
+    written = value if isinstance(value, str) else json.dumps(value)
+    line = _line(clean(written).text if " " in written else written, frozenset())
+    if len(line.figures) == 1 and re.fullmatch(r"-?[\d.,]+", written):
+        if isinstance(value, int | float) and abs(value) < 1e18:
+            line.figures = [Figure(0, len(written), "number", abs(value))]
+        if line.figures[0].kind in ("number", "money"):
+            line.figures = list(_typed(line.figures[0], name, place.currency))
+    for figure in line.figures:
+        figure.near |= words.content(name) | place.labels
+        figure.wide, figure.names, figure.key = place.outer, place.names, name or "value"
+    line.about |= words.content(name) | place.labels
+    shown = f"{key}: {written}" if key else written
+    line.record = place.shown if shown in place.shown else f"{place.shown[:80]} {shown}".strip()
+    yield line
+
+
+def _record(record: dict[str, Any], key: str, place: _Place) -> _Place:
+    labels = _labels(record)
+    fields = [f"{k}: {v}" for k, v in record.items() if _is_scalar(v) and len(str(v)) < 80]
+    currency = str(record.get("currency", "")).upper()
+    return _Place(
+        key,
+        words.content(f"{labels} {words.spaced(key)}"),
+        words.names(labels),
+        _few(place.outer | place.labels) or place.labels,
+        ", ".join(fields[:_MOST_LABELS]),
+        currency if len(currency) == 3 else place.currency,
+    )
+
+
+def _structured(data: Any, document: Document) -> None:
+    pending: list[tuple[Any, str, _Place]] = [(data, "", _Place())]
+    while pending:
+        value, key, place = pending.pop()
+        if isinstance(value, dict):
+            inner = _record(value, key, place)
+            pending += [(item, name, inner) for name, item in reversed(value.items())]
+            document.lines.append(_line(", ".join(value), frozenset()))
+            document.lines[-1].about = frozenset()
+            if not any(map(_is_scalar, value.values())):
+                document.sizes |= _sizes(list(value.values()))
+        elif isinstance(value, list):
+            pending += [(item, key, place) for item in reversed(value)]
+            document.sizes |= _sizes(value)
+        elif isinstance(value, str) and isinstance(embedded := _parsed(value), dict | list):
+            pending.append((embedded, key, place))
+        elif value is not None and not isinstance(value, bool):
+            document.lines += _field(value, key, place)
+
+
+def _sizes(items: list[Any]) -> set[int]:
+    """How many items a list has, and how many of them share a field's value."""
+    records = [item for item in items if isinstance(item, dict)]
+    shared = Counter(pair for r in records for pair in r.items() if isinstance(pair[1], str | bool))
+    return {len(items), *shared.values()}
+
+
+def _parsed(text: str) -> Any:
+    if not text.lstrip().startswith(("{", "[")):
+        return None
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _read(text: str) -> Document:
+    document = Document()
+    if (data := _parsed(text)) is None:
+        document.lines += _prose(text)
+    else:
+        _structured(data, document)
+    return document
+
+
+_cached = lru_cache(maxsize=128)(_read)
+
+
+def read(text: str) -> Document:
+    """The same document may be handed to several callers, so none may change it."""
+    return _cached(text) if len(text) <= _LONGEST_CACHED else _read(text)

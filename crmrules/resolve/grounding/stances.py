@@ -1,0 +1,118 @@
+"""Tells what a draft asserts from what it only mentions: refusals, examples, list numbers."""
+
+import re
+
+from crmrules.resolve.grounding import words
+from crmrules.resolve.grounding.figures import Figure
+
+
+def _pattern(text: str) -> re.Pattern[str]:
+    return re.compile(text, re.IGNORECASE)
+
+
+_NOT = r"(?:n't|\bnot|\bcannot|\bunable|\bfailed|\bnever|\bno way)"
+_RECORD = (
+    r"(?:record|mention|sign|trace|information|info|data|evidence|reference|match|result|detail"
+    r"|documentation|source|figure|confirmation|entry|way of knowing|idea|basis|such)"
+)
+_REFUSES = _pattern(
+    rf"{_NOT}(?: \w+){{0,3}} (?:find|found|finding|locat\w+|confirm|verify|see|seeing|spot|know|tell"
+    r"|say|says|mention|list|show|recogni[sz]e|match|quote|promise|guarantee|offer|vouch|sure|aware"
+    r"|certain|pull up|look up|track down|turn up|back up|substantiate|state|specify|contain)\b"
+    rf"|(?:\bno|{_NOT} (?:have|got|hold))(?: \w+){{0,2}} {_RECORD}e?s?\b"
+    r"|\b(?:nothing|nowhere|none of)\b(?: \w+){0,6} (?:about|for|on|under|says?|mentions?|match\w*"
+    r"|shows?|supports?|confirms?|suggests?|indicates?)\b"
+    r"|\b(?:there(?:'s| is| are| was)|found|find|see|shows?|lists?|mentions?) no\b"
+    r"|\bthere (?:is|are|was)n't\b"
+)
+_TURNS = _pattern(
+    r"[;:—–]| - |\b(?:but|however|though|although|because|since|so|instead|only|except|whereas|yet"
+    r"|more than|less than|beyond|cheaper than|until|unless|other than|besides|apart from|why)\b"
+    r"|,(?! ?(?:or|nor)\b| ?\S*\d\S*(?:,|$| or\b)| ?$)|\band (?:i|we|it|the|your?|that|there)\b"
+)
+_MISSING = _pattern(
+    r"(?:(?!\b(?:but|and|so|which|because)\b)[^,;.]){0,50}?"
+    rf"(?:{_NOT}(?: \w+){{0,2}} (?:found|located|listed|mentioned|exist|appear|match|show up|come up"
+    r"|confirmed|verified|valid|recogni[sz]ed|on file|documented|something I can|anywhere"
+    r"|in (?:our|the|my|any) (?:\w+ )?(?:system|record|database|doc|source|catalog|polic|file))"
+    r"|(?:returned|returns|gave|found|turned up|brought up|matches|shows) (?:no\b|nothing)"
+    r"|came (?:back|up) (?:empty|blank|with no)|(?:is|appears) nowhere)"
+)
+_SEARCHED = _pattern(r"\b(?:look\w*|search\w*|check\w*|tried)\b")
+_IN_VAIN = _pattern(
+    rf"[^.;]{{0,60}}(?:{_NOT}(?: \w+){{0,3}} (?:find|locate|see) (?:it|one|any|that|a match)"
+    r"|found no|nothing (?:came|turned|match)|no (?:such|match|result|luck)|came up empty)"
+)
+_EXAMPLE = _pattern(
+    r"(?:\be\.g\.?|\bfor (?:example|instance)|\b(?:looks?|something|formatted) like"
+    r"|\bformat(?: is| of)?|\bexample)[,:]? [\"'(]?(?:\S+ or [\"']?)?$"
+)
+_DENIED = _pattern(r"(?:,|\band|\(|—) ?not $|\bno $")
+_NUMBERS_A_PART = _pattern(
+    r"\b(?:step|option|item|part|point|question|phase|stage|choice|no\.|number|passenger|flight|leg"
+    r"|segment|day|week|tip|method|reply|type|enter|order|reservation|alternative|top) $|#$"
+)
+_MARKER = _pattern(r"(?:^[\W_]*|[:;,.] \(?|\b(?:and|or) \(?| \(|\[)$")
+_IDIOM = _pattern(
+    r"100 ?(?:%|percent) (?:sure|certain|right|correct|understand|agree|clear|confident|committed"
+    r"|with you|honest|get|happy|satisfied)|\S+ (?:thanks|apologies)"
+)
+_WAIT = _pattern(r"\b(?:give me|bear with me(?: for)?|hold(?: on)?(?: for)?|one moment|spare) $")
+_PROPOSES = _pattern(
+    r"\b(?:how about|are you (?:free|available)|shall we|(?:could|can) we|do you have|works? for you"
+    r"|suit you|be open to|would .{1,50} (?:work|suit)|does .{1,50} (?:work|suit))\b"
+)
+_MEETING = _pattern(r" (?:\w+ )?(?:call|chat|demo|meeting|walkthrough|catch-up)\b")
+_SPANS = _pattern(
+    r"(?:\b(?:within|for|takes?|lasts?|up to|after|have|has) |^(?=(?:with)?in ))(?:.* )?$"
+)
+_VAGUE = _pattern(r"\b(?:few|couple|several|some|many|next|coming|dozens|hundreds|thousands)\b")
+_FIGURE = _pattern(
+    r"\d|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|\w+ty|hundred)\b"
+)
+
+
+def is_disowned(before: str, after: str) -> bool:
+    """Whether the words around something say that it was not found, or is only an example."""
+    refusals = list(_REFUSES.finditer(before))
+    if refusals and not _TURNS.search(before[refusals[-1].end() :]):
+        return True
+    if _EXAMPLE.search(before[-60:]) or _DENIED.search(before[-12:]) or _MISSING.match(after):
+        return True
+    return bool(_SEARCHED.search(before) and _IN_VAIN.match(after))
+
+
+def _is_idle_number(figure: Figure, before: str, written: str, after: str) -> bool:
+    if not written[0].isdigit() and figure.value in (0, 1):
+        return True
+    if figure.value > 20 or not float(figure.value).is_integer():
+        return written.lower() in ("a million", "million", "a thousand") and not figure.unit
+    is_marker = _MARKER.search(before[-8:]) and re.match(r"[)\]]|[.:] \S|\ufe0f?\u20e3|\.$", after)
+    if is_marker and (after[0] in ")]" or after != "." or not before.strip()):
+        return True
+    is_bare_word = not written[0].isdigit() and not figure.unit
+    is_ordinal = re.match("st|nd|rd|th", after)
+    is_part = _NUMBERS_A_PART.search(before[-16:]) and not figure.unit
+    return bool(is_bare_word or is_ordinal or is_part or figure.unit in words.DISCOURSE)
+
+
+def is_idle(figure: Figure, before: str, written: str, after: str) -> bool:
+    """Whether a figure claims nothing: a list number, "one moment", "a few days", "tomorrow"."""
+    if _IDIOM.match(written + after) or (figure.kind != "date" and _VAGUE.search(written)):
+        return not re.search(r"\d", written) or figure.kind == "percent"
+    if figure.kind == "number":
+        return _is_idle_number(figure, before, written, after)
+    if figure.kind == "percent":
+        return written.lower() == "half" and not re.match(r"[ -](?:off|price)", after)
+    if figure.kind not in ("duration", "date", "time"):
+        return False
+    if (figure.kind == "date" and not figure.dates) or _PROPOSES.search(before + written + after):
+        return True
+    if figure.kind != "duration":
+        return False
+    if figure.unit in ("second", "minute") and (_WAIT.search(before) or _MEETING.match(after)):
+        return True
+    if _FIGURE.search(written):
+        return written.lower() in ("one second", "one sec", "one minute", "one day", "one-day")
+    is_span = _SPANS.search(before[-12:]) or written.lower().startswith(("within", "in "))
+    return figure.unit in ("second", "minute", "day", "weekend") or not is_span
