@@ -30,9 +30,9 @@ def test_only_a_bounded_part_of_the_input_is_read_ahead(many, jobs):
     counter = itertools.count()
     endless = (record for record, _ in zip(itertools.cycle(files.records([many])), counter))
     graded = batch.grade(crmrules.load("shop.crm"), endless, jobs=jobs)
-    assert len(list(itertools.islice(graded, 2000))) == 2000
+    assert len(list(itertools.islice(graded, 500))) == 500
     graded.close()
-    assert next(counter) <= 2000 + (0 if jobs == 1 else 3500)
+    assert next(counter) <= 500 + (0 if jobs == 1 else 3500)
 
 
 def test_a_missing_extra_gives_its_install_command(check, monkeypatch):

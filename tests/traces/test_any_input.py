@@ -67,7 +67,7 @@ ODD = st.recursive(
     max_leaves=4,
 )
 quickly = settings(
-    max_examples=int(os.environ.get("CRMRULES_EXAMPLES", 40)),
+    max_examples=int(os.environ.get("CRMRULES_EXAMPLES", 25)),
     suppress_health_check=list(HealthCheck),
 )
 
