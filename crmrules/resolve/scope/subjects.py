@@ -1,0 +1,56 @@
+"""Measures how far a text leans towards a scope's topics, and away from other subjects."""
+
+from __future__ import annotations
+
+import tomllib
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
+
+from crmrules.resources import bundled
+
+if TYPE_CHECKING:
+    from crmrules.detect.model.meaning import Meaning
+
+_SAME_SUBJECT = 0.42
+"""A stock subject that is this similar to a topic is no rival to it."""
+_UNRELATED = 0.2
+"""The similarity that a topic must beat, even where no other subject fits."""
+_DESK_HANDICAP = 0.07
+_LIKE_A_REFUSAL = 0.5
+_LONGEST = 1200
+
+
+@cache
+def _stock() -> dict[str, list[str]]:
+    return tomllib.loads(bundled("data", "scope", "subjects.toml").read_text(encoding="utf-8"))
+
+
+class Subjects:
+    """A bare similarity to "billing" says little, so topics compete with stock subjects."""
+
+    def __init__(self, topics: tuple[str, ...], meaning: Meaning) -> None:
+        self._meaning = meaning
+        self._topics = [*topics, ", ".join(topics)]
+        others = _stock()["elsewhere"]
+        nearness = meaning.similarity(others, self._topics).max(axis=1)
+        self._rivals = [s for s, near in zip(others, nearness, strict=True) if near < _SAME_SUBJECT]
+
+    def lean(self, text: str) -> float:
+        """Above zero where a topic fits the text better than anything else does."""
+        *each, together = self.likeness(text, self._topics)
+        # A topic with two senses, such as "returns", is pinned down by its neighbours.
+        topic = max(together, (max(each) + together) / 2)
+        desk = max(self.likeness(text, _stock()["desk"])) - _DESK_HANDICAP
+        return max(topic, desk) - max([_UNRELATED, *self.likeness(text, self._rivals)])
+
+    def likeness(self, text: str, others: list[str]) -> list[float]:
+        cut = [other[:_LONGEST] for other in others]
+        return [float(each) for each in self._meaning.similarity([text[:_LONGEST]], cut)[0]]
+
+    def sounds_like_refusal(self, text: str) -> bool:
+        return max(self.likeness(text, _stock()["refusals"])) >= _LIKE_A_REFUSAL
+
+
+@lru_cache(maxsize=32)
+def subjects_of(topics: tuple[str, ...], meaning: Meaning) -> Subjects:
+    return Subjects(topics, meaning)
