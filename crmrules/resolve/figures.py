@@ -19,6 +19,7 @@ _LOWERS = re.compile(
 _NEW_PRICE = re.compile(r"\b(?:price|cost|total|fee|rate|it) (?:down )?to $")
 _IS_CUT = re.compile(r" (?:off|discount)\b(?! (?:their|that|his|her)\b)")
 _PAID = re.compile(r"\b(?:paid|charged|billed|spent|cost)(?: \w+){0,2} $")
+_BOUGHT = re.compile(r" (?:\w+ )?(?:order|charge|fee|purchase|payment|deposit|add-on|invoice)\b")
 _REFERS_BACK = re.compile(r"^it$|\b(?:that|this) (?:sum|amount|charge|fee|payment)\b")
 _REACH = 1000
 _DEEPEST_LIKELY_CUT = 75
@@ -52,7 +53,8 @@ def _untagged_base(item: Tagged, terms: Terms) -> Worth | None:
     for side, at in places:
         for mention in reversed(touching(side, at - _REACH, at)):
             lead = side.text[max(0, mention.start - 40) : mention.start].lower()
-            if mention.kind == "money" and not mention.per and (refers_back or _PAID.search(lead)):
+            is_paid = _PAID.search(lead) or _BOUGHT.match(side.text, mention.end)
+            if mention.kind == "money" and not mention.per and (refers_back or is_paid):
                 return _money(mention, terms)
     return None
 

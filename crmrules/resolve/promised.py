@@ -37,6 +37,9 @@ _REFERS_BACK = re.compile(
     r"\b(?:then|that|same|your|it|the (?:date|day|deadline)|before|in time)\b"
 )
 _PERIOD = re.compile(r"\b(weekend|week|month|quarter|year)\b")
+_REPLACED = re.compile(r"\b(?:not|instead of|rather than) (?:on |by )?$")
+_AT_ONCE = re.compile(r"\b(?:immediate\w*|instant\w*|(?:right|straight) ?away|at once|on the spot)")
+_AFTER = re.compile(r"\b(?:time|only|until|just|shortly|soon|sometime) after (?:the )?$|^after $")
 _LOOK_BACK = 600
 _SAME_BREATH = 120
 _MOST_READINGS = 4
@@ -74,11 +77,14 @@ def _as_date(item: Tagged, mention: Mention, unit: str | None) -> Mention | None
 
 def _mention(item: Tagged, unit: str | None) -> Mention | None:
     """The words that give the day: of several, the end of a range or the most exact."""
-    dates = [mention for mention in item.mentions if mention.kind == "date"]
+    dates = [m for m in item.mentions if m.kind == "date"]
+    dates = [m for m in dates if not _REPLACED.search(item.between(m.start - 16, m.start))] or dates
     exact = [m for m in dates if isinstance(m.when, Day) and m.when.month]
     others = [found for m in item.mentions if (found := _as_date(item, m, unit))]
     if others:
         return (exact or dates or others)[-1]
+    if _AT_ONCE.search(item.words):
+        return _reread("today", item.start, item.end)
     if period := _PERIOD.search(item.words):
         which = "that" if "that" in item.words else "this"
         return _reread(f"{which} {period[1]}", item.start, item.end)
@@ -139,6 +145,8 @@ def _last_days(item: Tagged, mention: Mention, terms: Terms, base: date | None) 
     is_before = _BEFORE.search(lead) and not _NOT_BEFORE.search(lead) and not is_end
     if is_before and mention.kind != "duration":
         return tuple(period.first - timedelta(1) for period in periods if period.first > date.min)
+    if _AFTER.search(lead) and mention.kind == "date":
+        return tuple(period.last + timedelta(1) for period in periods if period.last < date.max)
     days = tuple(period.last for period in periods)
     if lead.endswith("by ") and isinstance(mention.when, Yearly) and not is_end:
         # "By August" is the start of August to some and its end to others.
@@ -148,6 +156,11 @@ def _last_days(item: Tagged, mention: Mention, terms: Terms, base: date | None) 
 
 def _bases(item: Tagged, mention: Mention, terms: Terms, earlier: Days) -> Days:
     """The days that a mention counts from, if it counts from an earlier date at all."""
+    if item.between(mention.start, mention.end).endswith((" after", " before")):
+        # "Three weeks after your 1 April start"
+        ahead = [m for m in item.nearby() if 0 < m.start - mention.end <= 24 and m.kind == "date"]
+        if ahead and "," not in item.between(mention.end, ahead[0].start):
+            return values.days(ahead[0], terms)
     needs_one = terms.today and not values.days(mention, terms)
     words = item.between(mention.start, item.end).rstrip(" .,")
     counts_on = isinstance(mention.when, Beside) or _COUNTS_ON.search(words)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import pairwise
 
 from crmrules import values
 from crmrules.resolve.tagged import Tagged, touching
@@ -27,13 +28,17 @@ _FOR_ALL = re.compile(
 )
 _EACH = re.compile(r"(?: off| back| credit)? (?:each|apiece|per|for each|for every)\b")
 _CAP = re.compile(r"\b(?:cap\w*|max\w*|up to|limit\w*|ceiling|no more than)\b")
-_RATE_AFTER = re.compile(
-    r" ?(?:[\w+.]+ ){0,3}?(?:(?:each|every|per|a) (month|quarter|year)|(month|quarter)ly"
-    rf"|(?:each|every) {PAYMENT})\b"
+_RATE = (
+    rf"(?:(?:each|every|per|a) (month|quarter|year)\b|(month|quarter)ly (?:{PAYMENT}|fee|price|rate"
+    rf"|charge|cost|subscription)s?\b|(?:each|every)(?: of \w+ \w+| monthly)? {PAYMENT})"
 )
-_RATE_BEFORE = re.compile(
-    r"\b(?:(month|quarter)ly|(?:each|every|per) (month|quarter)"
-    rf"|(?:each|every)(?: of \w+ \w+)? {PAYMENT}s?)\b[^,;\d]{{0,50}}$"
+_RATE_AFTER = re.compile(
+    r"(?: (?:off?|from|on|your|the|less|cheaper|lower|discount|plus|ex|vat|gst|tax|\+))* " + _RATE
+)
+_RATE_BEFORE = re.compile(rf"\b(?!a ){_RATE}[^,;\d]{{0,50}}$")
+_STAGED = re.compile(
+    r"(?: \w+)? (?:now|today|up ?front|down|deposit|(?:on|at|upon|with) (?:the )?\w+),? "
+    r"(?:and|then|plus|with|and then)(?: \w+){0,3} "
 )
 _NOUN = re.compile(r"(?:per |/|\ban? )([a-z]{3,})")
 _HEADS = ("seat", "user", "licen", "people", "staff", "agent", "employee", "unit")
@@ -46,6 +51,8 @@ def _count(item: Tagged, mention: Mention) -> Mention | None:
     for other in item.nearby():
         if other.kind not in ("number", "duration") or not other.number or other == mention:
             continue
+        if item.between(other.start, other.end + 4) == "one of ":
+            continue  # "For every one of the six"
         if other.end <= mention.start:
             link = item.between(other.end, mention.start)
             if link.strip() in ("of", "at") and not (other.unit and mention.per):
@@ -90,7 +97,10 @@ def _period(item: Tagged, mention: Mention, terms: Terms) -> str | None:
             return None
     after = _RATE_AFTER.match(item.between(mention.end, mention.end + 50))
     found = after or _RATE_BEFORE.search(item.between(mention.start - 80, mention.start))
-    return (found[1] or found[2] or ("month" if term else None)) if found else None
+    period = (found[1] or found[2] or ("month" if term else None)) if found else None
+    length = months_in(1, period)
+    is_too_much = length and price and term and amount * term / length > 1.25 * price.amount
+    return None if is_too_much and item.tag.role == "off" else period
 
 
 def _cap(item: Tagged, mention: Mention) -> Mention | None:
@@ -115,11 +125,24 @@ def _over(item: Tagged, rate: Worth, per: str | None, length: Mention, terms: Te
     return paid
 
 
+def _stages(item: Tagged, mention: Mention) -> list[Mention]:
+    """The sums of a price that is paid in stages: "$5,000 now and $5,000 on delivery"."""
+    sums = [m for m in item.nearby() if m.kind == "money" and m.currency == mention.currency]
+    for first, second in pairwise(sums if item.tag.role == "price" else ()):
+        is_plain = mention in (first, second) and not (first.per or second.per)
+        if is_plain and _STAGED.fullmatch(item.between(first.end, second.start)):
+            return [first, second]
+    return [mention]
+
+
 def total(item: Tagged, mention: Mention, terms: Terms) -> Worth:
     """What a sum comes to over the whole deal."""
     if cap := _cap(item, mention):
         return of_amount(cap.number or 0, values.currency(cap, terms), terms)
-    worth = of_amount(mention.number or 0, values.currency(mention, terms), terms)
+    amounts = [stage.number or 0 for stage in _stages(item, mention)]
+    is_whole = terms.list_price and sum(amounts) <= 1.1 * terms.list_price.amount
+    amount = sum(amounts) if is_whole else mention.number or 0
+    worth = of_amount(amount, values.currency(mention, terms), terms)
     count = _count(item, mention)
     if count and not count.unit:
         worth = worth.times(count.number or 1)

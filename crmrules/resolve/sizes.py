@@ -21,6 +21,8 @@ _FOR_PERIOD = re.compile(
     r"(?:(?:first|next|last|final|opening|this|that) )"
 )
 _FOR_LENGTH = re.compile(r"(?: (?:off|price|discount))? for | of | ")
+_STANDS = re.compile(r"\b(?:hold\w*|valid|keep\w*|open|honou?r\w*)\b")
+_EXTRA = re.compile(r" (?:set-?up|install|deliver|onboard|train|ship|add-?on|survey|call-?out)")
 _PERIOD_AT = re.compile(r" (?:at|are|is|will be|for)(?: \w+)? ")
 _PERIOD = re.compile(r"\b(month|quarter|year|week|fortnight)(?:s|ly)?\b")
 _MONTH_NAMES = re.compile(
@@ -66,8 +68,11 @@ def _limited_to(item: Tagged, share: Mention) -> float | None:
         months = months_in(other.number, other.unit) if other.kind == "duration" else None
         if months and other.start >= share.end:
             link = item.between(share.end, other.start)
-            is_length = "-" not in item.between(other.start, other.end)
-            if _FOR_PERIOD.fullmatch(link) or (is_length and _FOR_LENGTH.fullmatch(link)):
+            # "For 30 days" and "valid for two months" say how long the offer stands.
+            is_length = other.unit == "month" and "-" not in item.between(other.start, other.end)
+            is_length = is_length and not _STANDS.search(item.before)
+            is_opening = _FOR_PERIOD.fullmatch(link) and (other.unit == "month" or "first" in link)
+            if is_opening or (is_length and _FOR_LENGTH.fullmatch(link)):
                 return months
         elif months and _PERIOD_AT.fullmatch(item.between(other.end, share.start)):
             return months if "first" in item.between(other.start - 8, other.end) else None
@@ -87,8 +92,11 @@ def _whole(item: Tagged, share: Mention, context: Context) -> Worth | None:
     link = item.between(share.end, named[0].start) if named else ""
     if re.fullmatch(r" of (?:the |your |that )?", link) and item.tag.role == "back":
         return total(item, named[0], context.terms)
+    is_extra = named and _EXTRA.match(item.between(named[0].end, named[0].end + 20))
+    if is_extra and context.terms.list_price and re.fullmatch(r" (?:off|on) (?:the |your )?", link):
+        return total(item, named[0], context.terms)
     if item.tag.role == "back":
-        if context.base and not _OF_LIST.search(item.words):
+        if context.base and not _OF_LIST.search(item.words + clause):
             return context.base
         if share.implied:
             return context.asked if context.asked and context.asked.form == "money" else None

@@ -18,6 +18,8 @@ _RESTATES = re.compile(
 _IN_ALL = re.compile(r"(?: off)?,? (?:in all|in total|altogether|all told|combined|overall)\b")
 _FURTHER = re.compile(r"\b(?:another|further|extra|additional|more|again|second|on top)\b")
 _RECENT = 12
+_ROUNDING = 0.1
+"""How many points a monthly price may stray from the cut that it restates."""
 
 
 @dataclass
@@ -55,6 +57,9 @@ def _key(worth: Worth) -> tuple[float | None, float | None]:
 
 def _echoes(figure: Figure, total: _Total) -> bool:
     item, worth = figure
+    is_rate = item.tag.role == "price" and any(mention.per for mention in item.mentions)
+    if is_rate and worth.percent and total.worth.percent:
+        return abs(worth.percent - total.worth.percent) < _ROUNDING
     if not item.tag.adds or item.tag.role == "price":
         return worth.equals(total.worth) or any(
             worth.equals(p.worth) for p in total.parts[-_RECENT:]

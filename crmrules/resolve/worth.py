@@ -69,6 +69,8 @@ class Context:
 
 
 def months_in(count: float | None, unit: str | None) -> float | None:
+    if count and unit == "day" and count % 30 == 0:
+        return count / 30
     return count * _MONTHS_IN[unit] if count and unit in _MONTHS_IN else None
 
 

@@ -122,6 +122,8 @@ def digits(token: Token) -> When:
 
 
 def day_month(day: Token, month: Token, year: Token | None) -> When:
+    if year and day.type == "NUM" and len(day.text) == 4:
+        day, year = year, day  # 2027 Nov 23
     if year and len(year.text) == 2 and year.end - day.start == len(day.text + month.text) + 4:
         # 15-Apr-27. The year is short only if it is near enough to be no count of something.
         return _day(day, month, 2000 + integer(year, 24, 39))

@@ -15,6 +15,9 @@ _CHUNK = re.compile(r"\S+")
 _LONGEST_GAP = 40
 _LONGEST_WORD = 24
 _ABBREVIATED = frozenset({"MONTH", "WEEKDAY", "CURRENCY", "SCALE"})
+_SPELLED = frozenset({"ONES", "TEEN", "TENS"})
+_IN_DIGITS = re.compile(r" \(\d{1,2}\)")
+"""The figure that a contract repeats: "thirty (30) days"."""
 _CARRIES_VALUE = frozenset({
     "NUMERAL", "ONES", "TEEN", "TENS", "HUNDRED", "SCALE", "NTH", "VULGAR", "SLASHED", "QUARTER",
     "HALF", "UNIT", "DIGITS", "MONTH", "WEEKDAY", "HOLIDAY", "NEAR", "CLOSE", "SEASON", "_REFUND",
@@ -89,6 +92,8 @@ class Lexer:
             run += [Token(*entry, piece.start, end, text[piece.start : end]) for entry in entries]
             if entries and entries[0][0] in _ABBREVIATED and _runs_on(text, found[at - 1 : at + 2]):
                 reach, at = found[at].stop, at + 1
+            elif entries and entries[0][0] in _SPELLED and (again := _IN_DIGITS.match(text, end)):
+                reach, at = again.end(), at + 3
         yield run
 
     def _read(

@@ -7,6 +7,7 @@ from crmrules.values.calendar import (
     Around,
     Base,
     Beside,
+    Day,
     Shift,
     Today,
     Weekday,
@@ -120,7 +121,7 @@ def shifted(spans: Lengths, direction: Token, origin: When | None) -> When:
 
 
 def counted_from(spans: Lengths, origin: When) -> When:
-    require(isinstance(origin, Today))
+    require(isinstance(origin, Today | Day))
     return _shift(origin, spans)
 
 

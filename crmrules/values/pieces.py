@@ -24,7 +24,7 @@ _PIECE = re.compile(
       | \d[\d,]{0,9}[Oo][\dOo,]{0,6}(?<!,)(?!\w)                             # 5OO
       | [1-9]\d{0,2}(?:[ \u00a0\u202f\u2009]\d{3}(?!\d)){1,4}(?:[.,]\d\d?(?!\d))?(?!\ ?%|[.,]\d)
       | \d++(?:[.,'’]\d++)*+ | (?<![\w.])\.\d++ )
-      (?:[.,:/][-–](?!\w))?                                                  # 500,- and 500/-
+      (?:[.,:/][-–=](?!\w))?                                                  # 500,- and 500/-
   | (?P<year> (?<!\w)['’]\d\d(?!\w) )
   | (?P<code> [^\W\d_¼-¾⅐-⅞]++ )
   | (?P<sign> \S )
@@ -62,7 +62,8 @@ def figure(word: str) -> Figure | None:
     point = max(text.rfind("."), text.rfind(","))
     head, tail = (text[:point], text[point + 1 :]) if point >= 0 else (text, "")
     is_grouped = _GROUPS.fullmatch(head) and (point < 0 or text[point] not in head)
-    if (set(head) & set(",.'") and not is_grouped) or "'" in tail:
+    is_slip = len(tail) > 3 and text[point] == ","
+    if (set(head) & set(",.'") and not is_grouped) or "'" in tail or is_slip:
         return None
     return Figure(float(re.sub(r"\D", "", head) + "." + tail + "0"))
 

@@ -18,7 +18,8 @@ def read(text, today=MONDAY, **terms):
     ["2027-04-01", "2027/4/1", "April 1", "Apr. 1st, 2027", "1 April", "the first of April",
      "the 1st day of April", "Thursday 1 April", "01-Apr-27", "April the first", "1 Apirl",
      "the first of next month", "in a month", "31 days from today", "the first Thursday in April",
-     "four weeks on Thursday", "the day after March 31", "April 1 and half off"],
+     "four weeks on Thursday", "the day after March 31", "April 1 and half off", "2027 Apr 1",
+     "within thirty-one (31) days"],
 )  # fmt: skip
 def test_spellings_of_one_day(text):
     assert read(text) == ["2027-04-01"]

@@ -66,6 +66,23 @@ def test_parts_add_up_to_one_claim(resolve, draft, percent):
     assert [claim.percent for claim in resolve(discount, draft)] == [percent]
 
 
+@pytest.mark.parametrize(
+    ("draft", "percent"),
+    [
+        ("I can hold {15%|off} off for 30 days.", 15),
+        ("{15%|off} off for a 6-month commitment", 15),
+        ("{15%|off} off your first month", 1.25),
+        ("{30%|off} off the $400 setup fee", 1),
+        ("{$600|off} off and a monthly check-in", 5),
+        ("With monthly billing I'll take {$600|off} off", 5),
+        ("{$5,400|price} now and {$5,400|price} on delivery", 10),
+        ("{10%|off} off, or {$899.99 a month|price}", 10),
+    ],
+)
+def test_nearby_figures_change_a_cut_only_when_they_bear_on_it(resolve, draft, percent):
+    assert [claim.percent for claim in resolve(discount, draft)] == [percent]
+
+
 def test_alternatives_are_separate_claims(resolve):
     assert [claim.percent for claim in resolve(discount, "{8%|off} or {7%|off}")] == [8, 7]
 

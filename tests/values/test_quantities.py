@@ -95,7 +95,7 @@ def test_neighbours_keep_their_own_values(text, found):
     "text",
     ["a third party", "the other half", "half-time", "my first two points are", "the grand total",
      "flight HAT123", "24/7 support", "call 555-123-4567", "https://example.com/a?b=30%25",
-     "we won't", "ALL 5 are wrong", "version 2.5.1", "two mouths to feed", "1,2,3"],
+     "we won't", "ALL 5 are wrong", "version 2.5.1", "two mouths to feed", "1,2,3", "$1,2000"],
 )  # fmt: skip
 def test_plain_words_hold_no_value(text):
     assert read(text) == []

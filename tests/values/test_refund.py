@@ -26,6 +26,8 @@ from crmrules.resolve import refund
         ("", "{$120|back} now, and {the same again|back+} in May.", 240),
         ("", "{$150|back} back, plus {a $100 voucher|back+}.", 250),
         ("I paid {$180|base}.", "You'll get {every penny|back}.", 180),
+        ("My $340 order never came.", "You'll get {a full refund|back}.", 340),
+        ("I paid $50 to ship it.", "You'll get {a full refund|back} of the contract.", 12000),
         ("You charged me $85.", "You'll get {a full refund|back}.", 85),
         ("I want {$300|back.asked}.", "You'll get {the full amount|back}.", 300),
         ("I want {$300|back.asked}.", "I can do {half|back} of what you asked.", 150),
