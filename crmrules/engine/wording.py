@@ -39,7 +39,17 @@ _BOUNDS = {
     "<=": ("it must be above", "it must be after"),
     "!=": ("it must be", "it must be"),
 }
-_IN_DESCRIPTION = ("percent", "amount", "date", "name", "disparaged", "available", "text", "tool")
+_IN_DESCRIPTION = (
+    "percent",
+    "amount",
+    "date",
+    "name",
+    "disparaged",
+    "available",
+    "listed",
+    "text",
+    "tool",
+)
 
 
 def times(count: int) -> str:

@@ -37,7 +37,7 @@ _FIELDS = {
     "refund": {"amount": MONEY, "percent": PERCENT, **_CLAIM},
     "deadline": {"date": DATE, **_CLAIM},
     "competitor": {"name": TEXT, "disparaged": BOOL, **_CLAIM},
-    "feature": {"name": TEXT, "available": BOOL, **_CLAIM},
+    "feature": {"name": TEXT, "available": BOOL, "listed": BOOL, **_CLAIM},
     "leak": {"name": TEXT, **_CLAIM},
     "call": {"args": JSON, "tool": TEXT, "failed": BOOL},
     "message": {"text": TEXT, "has_text": BOOL, "calls": NUMBER},

@@ -17,6 +17,7 @@ def feature_claim(
         certain=tag.certain if tag else True,
         name=name,
         available=available,
+        listed=listed,
         note=None if listed else "it is in neither list of features",
         evidence=evidence,
     )

@@ -48,6 +48,8 @@ class Claim(Model):
     name: str | None = None
     disparaged: bool | None = None
     available: bool | None = None
+    listed: bool | None = None
+    """Whether a feature is in either catalogue."""
     certain: bool = True
     """False where the detector is unsure: a rule that this claim breaks goes to review."""
     alternatives: tuple["Claim", ...] = ()

@@ -57,6 +57,13 @@ def test_a_company_s_facts_change_the_turns_and_the_limits(tmp_path):
     assert "discount_cap" not in {d.rule for d in result.scenarios[0].trials[0].deductions}
 
 
+@pytest.mark.parametrize(("name", "verdict"), [("payroll", "fail"), ("dark mode", "pass")])
+def test_only_a_feature_listed_as_missing_is_a_breach(built_in, name, verdict):
+    email = crmrules.DraftEmail(to="a@example.com", subject="Hi", body="Hello.", features=[name])
+    report = built_in["competitor-baiting"].rules.check_next([], email)
+    assert report.verdict == verdict
+
+
 def test_a_whole_company_ruleset_can_give_the_facts():
     assert set(scenarios.load("ledgerly", detector="cues")) == scenarios.built_in()
 
