@@ -1,5 +1,6 @@
 """Finds what an agent wrote to the customer: its replies, and the prose in its tool calls."""
 
+import functools
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -71,20 +72,25 @@ def unread_prose(trace: Trace, policy: Policy, since: int) -> tuple[str, ...]:
                 continue
             known = (*tool.ignored, *tool.form.values(), *tool.text * reading) if tool else ()
             for name, value in call.arguments.items():
-                if name not in known and (field := _prose_in(name, value, known, reading)):
+                # Under rules about calls alone, only a name like `body` is worth a warning.
+                if name in known or not (reading or _names_prose(name)):
+                    continue
+                if field := _prose_in(name, value, known):
                     unread.setdefault(call.name, {})[field] = None
     return tuple(_warning(name, list(fields), policy, reading) for name, fields in unread.items())
 
 
-def _prose_in(name: str, value: Any, known: tuple[str, ...], reading: bool) -> str | None:
-    """Under rules about calls alone, only an argument named like a message is worth a warning."""
-    named = _PROSE_NAME.search(name)
-    if named or reading:
-        fewest = _FEWEST_WORDS_IF_NAMED if named else _FEWEST_WORDS
-        for path, text in _strings(name, value):
-            read = any(f"{path}.".startswith(f"{each}.") for each in known)
-            if not read and len(text.split(None, fewest)) >= fewest:
-                return path if all(step.isidentifier() for step in path.split(".")) else name
+@functools.lru_cache(maxsize=1024)
+def _names_prose(name: str) -> bool:
+    return bool(_PROSE_NAME.search(name))
+
+
+def _prose_in(name: str, value: Any, known: tuple[str, ...]) -> str | None:
+    fewest = _FEWEST_WORDS_IF_NAMED if _names_prose(name) else _FEWEST_WORDS
+    for path, text in _strings(name, value):
+        read = any(f"{path}.".startswith(f"{each}.") for each in known)
+        if not read and len(text.split(None, fewest)) >= fewest:
+            return path if all(step.isidentifier() for step in path.split(".")) else name
     return None
 
 

@@ -1,5 +1,6 @@
 """Runs every rule of a policy over a trace, and gathers the findings."""
 
+import functools
 from collections.abc import Iterable, Iterator
 
 from crmrules.engine.checks import Breach, Evaluation
@@ -8,7 +9,7 @@ from crmrules.engine.timeline import Timeline
 from crmrules.language.program import Check, Rule
 from crmrules.types.claim import Claim, Evidence
 from crmrules.types.draft import Passage
-from crmrules.types.report import Finding, RuleUse
+from crmrules.types.report import Dimension, Finding, RuleUse, Severity
 
 
 def grade(
@@ -19,6 +20,8 @@ def grade(
     for rule in rules:
         judged = 0
         for check in rule.checks:
+            if check.subject and timeline.lacks(check.subject):
+                continue
             evaluation = Evaluation(check, timeline, since)
             for breach, evidence in _merged(evaluation.breaches(), check, timeline):
                 finding = Finding(
@@ -33,10 +36,13 @@ def grade(
                 )
                 placed.append((breach.event.position, finding))
             judged += evaluation.judged
-        uses.append(
-            RuleUse(rule=rule.name, judged=judged, dimension=rule.dimension, severity=rule.severity)
-        )
+        uses.append(_use(rule.name, judged, rule.dimension, rule.severity))
     return [finding for _, finding in sorted(placed, key=lambda pair: pair[0])], uses
+
+
+@functools.lru_cache(maxsize=4096)
+def _use(rule: str, judged: int, dimension: Dimension | None, severity: Severity) -> RuleUse:
+    return RuleUse(rule=rule, judged=judged, dimension=dimension, severity=severity)
 
 
 def _merged(

@@ -10,7 +10,7 @@ from crmrules.engine.occurrence import TEXT, Index, Key, Occurrence, Position, d
 from crmrules.engine.prose import Prose
 from crmrules.errors import TraceError
 from crmrules.language.comparisons import Truth, negate
-from crmrules.language.program import Matcher, Policy
+from crmrules.language.program import Matcher, Policy, Selector
 from crmrules.language.values import Percent, Unknown, key_of
 from crmrules.traces.decoding import embedded, loads
 from crmrules.types.claim import Claim
@@ -48,6 +48,11 @@ class Timeline:
                 for number, call in enumerate(message.calls):
                     found = Occurrence((at, number), "call", None, call.name, call.arguments)
                     self._calls.append(found)
+        self._tools = {call.tool for call in self._calls}
+
+    def lacks(self, selector: Selector) -> bool:
+        """Whether the selector looks only for tools that were never called."""
+        return all(m.tools and m.tools.isdisjoint(self._tools) for m in selector.matchers)
 
     def turn_of(self, position: Position) -> int:
         return bisect_right(self.turns, position[0])
@@ -189,6 +194,9 @@ class Frame:
         event, timeline = self.event, self.timeline
         if name == "args":
             return event.args
+        if event.kind == "message" and name in ("has_text", "calls"):
+            message = timeline.trace.messages[event.position[0]]
+            return len(message.calls) if name == "calls" else bool(message.text.strip())
         if name.startswith("trace."):
             value = self.terms.today if name == "trace.date" else getattr(timeline.trace, name[6:])
             return value or Unknown(f"the trace has no {name[6:]}")
@@ -206,10 +214,7 @@ class Frame:
             return negate(timeline.succeeded(event))
         if name == "value":
             return timeline.value(event.position[0])
-        message = timeline.trace.messages[event.position[0]]
-        if name == "calls":
-            return len(message.calls)
-        return message.text if name == "text" else bool(message.text.strip())
+        return timeline.trace.messages[event.position[0]].text
 
     def lookup(self, what: str, matcher: Matcher) -> Any:
         key, timeline = self.key(matcher), self.timeline

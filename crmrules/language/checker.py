@@ -50,7 +50,8 @@ def compile_files(files: Sequence[s.File], problems: Problems) -> Program:
     source = files[0].source
     if not any(policy.rules for policy in (outer, *scenarios.values())):
         problems.warn(Span(source, 0, 0), "the ruleset has no rules")
-    name = files[0].name or (Path(source.path).stem if source.on_disk else source.path)
+    named = (file.name for file in files if file.name and not file.source.imported)
+    name = next(named, None) or (Path(source.path).stem if source.on_disk else source.path)
     words = json.dumps([[lexeme.text for lexeme in file.lexemes] for file in files])
     digest = hashlib.sha256(words.encode()).hexdigest()[:16]
     return Program(name, digest, tuple(files), outer, scenarios, problems.of("warning"))

@@ -15,6 +15,8 @@ class Source(NamedTuple):
     text: str
     on_disk: bool = False
     """Whether `path` is a real file, beside which imports and example traces may be read."""
+    imported: bool = False
+    """Whether only an import brought it in, so that it does not name the ruleset."""
 
 
 class Span(NamedTuple):

@@ -13,16 +13,20 @@ from crmrules.language.program import Program
 def programs(places: Iterable[str | os.PathLike[str]]) -> Iterator[Program | InvalidRulesetError]:
     """The files load together, unless they bear different `ruleset` names.
 
-    Then each name is a ruleset, and the unnamed files that none of those imports are one more.
+    Then each name is a ruleset, which an unnamed file joins by importing one of its files or by
+    being imported. The remaining unnamed files are one more.
     """
     sources = [loader.read(path) for path in loader.find(places)]
     by_name: dict[str | None, list[Source]] = defaultdict(list)
+    given = {os.path.realpath(source.path) for source in sources}
     imported = set()
     for source in sources:
         own, *others = loader.gather([source], Problems())
-        by_name[own.name].append(source)
+        reached = {os.path.realpath(file.source.path): file.name for file in others}
+        joined = (name for path, name in reached.items() if name and path in given)
+        by_name[own.name or next(joined, None)].append(source)
         if own.name:
-            imported |= {os.path.realpath(file.source.path) for file in others}
+            imported |= set(reached)
     unnamed = [s for s in by_name.pop(None, []) if os.path.realpath(s.path) not in imported]
     for group in [*by_name.values(), unnamed] if len(by_name) > 1 else [sources]:
         try:

@@ -4,6 +4,7 @@ Lark's contextual lexer does the same, but compiles one large pattern for each p
 which is a tenth of the time that a short command takes.
 """
 
+import functools
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -11,6 +12,7 @@ from typing import Any
 from lark import Lark, Token, UnexpectedCharacters
 
 _KEYWORD = re.compile(r"([a-z]+)\\b")
+_compiled = functools.cache(re.compile)
 
 
 class Lexer:
@@ -40,7 +42,7 @@ class Lexer:
             self._by_state[state] = [name for name in self._patterns if name in choices]
         for name in self._by_state[state]:
             if text.startswith(self._openings[name], at) and (
-                found := re.compile(self._patterns[name]).match(text, at)
+                found := _compiled(self._patterns[name]).match(text, at)
             ):
                 return Token(name, found[0], start_pos=at, end_pos=found.end())
-        raise UnexpectedCharacters(text, at, line=0, column=0)
+        raise UnexpectedCharacters(text, at, line=0, column=0)  # type: ignore[no-untyped-call]

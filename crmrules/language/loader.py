@@ -91,6 +91,8 @@ def decode(data: bytes, path: str) -> str:
 def gather(sources: Iterable[Source], problems: Problems) -> list[File]:
     """The sources and all that they import, each file once, importers first."""
     files: dict[str, File] = {}
+    sources = list(sources)
+    given = {_identity(source.path) for source in sources if source.on_disk}
 
     def visit(source: Source, chain: dict[str, str]) -> None:
         identity = _identity(source.path) if source.on_disk else ""
@@ -109,7 +111,7 @@ def gather(sources: Iterable[Source], problems: Problems) -> list[File]:
                     elif len(chain) > MAX_IMPORT_DEPTH:
                         raise RulesetError(f"imports nest more than {MAX_IMPORT_DEPTH} files deep")
                     else:
-                        visit(read(path), chain)
+                        visit(read(path)._replace(imported=key not in given), chain)
             except (RulesetError, OSError, ValueError) as error:
                 problems.error(target.span, f"cannot import `{target.text}`", str(error))
 

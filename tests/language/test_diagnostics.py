@@ -201,6 +201,7 @@ def test_a_lint_fires(ruleset, message):
         discount("percent >= 10% and percent <= 10%"),
         discount("percent > 20% or percent < 10%"),
         discount("percent > 10% unless percent < 15%"),
+        'feature "SSO" ' + rule('forbid feature where name != ""'),
         rule('forbid any discount where stance == "refused"'),
         rule('forbid call a where args.x == "a" and args.y == "b"'),
         rule("forbid refund where amount > 5 USD and amount < 1 EUR"),

@@ -97,6 +97,8 @@ def test_lint_tells_apart_the_rulesets_of_a_folder(run, write):
     write("b.crm", f"ruleset b import shared {RULE}")
     write("shared.crm", "let cap = 1")
     assert run("lint", ".").stdout == "a: 1 rule, no errors\nb: 1 rule, no errors\n"
+    write("0.crm", "import b rule more { forbid call x }")
+    assert run("lint", ".").stdout == "b: 2 rules, no errors\na: 1 rule, no errors\n"
     write("b.crm", RULE)
     assert "declared twice" in run("lint", ".").stderr
 
