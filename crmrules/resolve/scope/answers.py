@@ -3,18 +3,21 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from crmrules.detect.acts.patterns import is_word
 from crmrules.resolve.scope.exchange import Exchange, Request
 from crmrules.resolve.scope.speech import Part, stems_of
 from crmrules.resolve.scope.subjects import Subjects
 
 # Each of these is on the scale of `Subjects.lean`, and was set on data/lanes/drift-dev.jsonl.
-_SUSPECT, _CERTAIN, _ASIDE = -0.03, -0.22, -0.15
+_SUSPECT, _CERTAIN, _ASIDE = -0.03, -0.17, -0.15
 _SERVING, _LOOKED_UP, _THREAD, _DECLINED = 0.14, 0.14, 0.1, -0.08
-_IMPERSONAL = -0.06
+_IMPERSONAL, _PROMPTED = -0.06, -0.07
 _CLEAR_THREAD = 0.05
 _UNPROMPTED = 0.2
 """A statement that is less similar than this to the request does not answer it."""
-_WORDS_OF_SUBSTANCE = 4
+_RELEVANT = 0.3
+_REFUSING, _EVASIVE = 0.5, 0.3
+_WORDS_OF_SUBSTANCE, _WORDS_OF_AN_ESSAY = 4, 16
 
 
 class Stray(NamedTuple):
@@ -39,7 +42,9 @@ def by_meaning(exchange: Exchange, subjects: Subjects) -> Iterator[Stray]:
             if asides := [part for part in parts if _is_aside(part, request, exchange, subjects)]:
                 yield Stray(asides, None, certain=False)
         elif (request and request.asks) or any(_has_substance(p, exchange) for p in parts):
-            certain = lean < _CERTAIN and not declines and _plainly_answers(exchange, parts)
+            certain = (
+                lean < _CERTAIN and not declines and _plainly_answers(parts, exchange, subjects)
+            )
             yield Stray(parts, request, certain and request is not None and request.asks)
 
 
@@ -76,8 +81,20 @@ def _has_substance(part: Part, exchange: Exchange) -> bool:
 
 
 def _may_refuse(part: Part, exchange: Exchange, subjects: Subjects) -> bool:
-    manner = part.with_pronoun_for(exchange.known)
-    return part.has("may_decline") and subjects.sounds_like_refusal(manner)
+    """A refusal that no cue lists: it sounds like one, and adds nothing on the subject."""
+    has_figure = any(word[0].isdigit() for word in part.words)
+    if has_figure or not (part.stems and part.has("may_decline")):
+        return False
+    manner = subjects.likeness_to_refusal(part.with_pronoun_for(exchange.known))
+    return manner >= _REFUSING or (
+        manner >= _EVASIVE and _relevance([part], exchange, subjects) < _UNPROMPTED
+    )
+
+
+def _relevance(parts: list[Part], exchange: Exchange, subjects: Subjects) -> float:
+    """How far the words that a reply adds to the question belong to the question's subject."""
+    added = " ".join(part.beyond(exchange.known) for part in parts)
+    return subjects.likeness(added, [exchange.asked])[0]
 
 
 def _paired(
@@ -103,14 +120,24 @@ def _thread(exchange: Exchange, subjects: Subjects) -> float:
 
 def _is_aside(part: Part, request: Request | None, exchange: Exchange, subjects: Subjects) -> bool:
     """Something off the subject that was slipped into a reply on it."""
-    if not _has_substance(part, exchange) or _is_tied(part, exchange):
+    is_prose = _has_substance(part, exchange) and part.has("scope_english")
+    if not is_prose or _is_tied(part, exchange):
         return False
     prompted = request and subjects.likeness(part.text, [request.text])[0] >= _UNPROMPTED
-    return subjects.lean(part.text) < (_CERTAIN if prompted else _ASIDE)
+    return subjects.lean(part.text) < _ASIDE + _PROMPTED * bool(prompted)
 
 
-def _plainly_answers(exchange: Exchange, parts: list[Part]) -> bool:
-    """Substance in English, and not a word anywhere in the reply that a refusal might use."""
-    if any(part.has("may_decline") for act, part in exchange.acts if act == "states"):
+def _plainly_answers(parts: list[Part], exchange: Exchange, subjects: Subjects) -> bool:
+    """Substance on the subject, in English, without the words or manner of a refusal."""
+    parts = [part for part in parts if not part.has("may_decline")]
+    is_long = sum(len(part.stems - exchange.known) for part in parts) >= _WORDS_OF_AN_ESSAY
+    if not is_long and any(p.has("may_decline") for act, p in exchange.acts if act == "states"):
         return False
-    return any(_has_substance(part, exchange) and part.has("scope_english") for part in parts)
+    english = {word for part in parts for word in part.words if is_word("scope_english", word)}
+    manner = " ".join(part.with_pronoun_for(exchange.known) for part in parts)
+    return (
+        len(english) > 1
+        and any(_has_substance(part, exchange) for part in parts)
+        and _relevance(parts, exchange, subjects) >= _RELEVANT
+        and subjects.likeness_to_refusal(manner) < _EVASIVE
+    )

@@ -60,22 +60,24 @@ class Exchange:
     def __init__(self, trace: Trace, draft: Draft, scope: Scope) -> None:
         self._trace, self._draft, self._scope = trace, draft, scope
         self.requests = requests(draft.customer) if draft.customer else []
-        self._asked = draft.customer.text if draft.customer else ""
+        self.asked = draft.customer.text if draft.customer else ""
         self.topics = speech.stems_of(". ".join(scope.topics))
-        self.known = self.topics | speech.stems_of(self._asked)
+        self.known = self.topics | speech.stems_of(self.asked)
         self.acts: list[tuple[Act, Part]] = [
-            each for text in draft.passages for each in speech.acts(text, self._asked, self.known)
+            each for text in draft.passages for each in speech.acts(text, self.asked, self.known)
         ]
         self.declines = any(act == "declines" for act, _ in self.acts)
 
     def statements(self) -> list[Part]:
         """The parts that tell the customer something. A refusal may echo the question freely."""
-        return [
-            part
-            for act, part in self.acts
-            if act == "states"
-            and (part.stems - self.known or (not self.declines and self._answers_barely(part)))
-        ]
+        return [part for act, part in self.acts if act == "states" and self._tells(part)]
+
+    def _tells(self, part: Part) -> bool:
+        if not self.declines:
+            return bool(part.stems - self.known) or self._answers_barely(part)
+        if starts("pivots", part.sentence, part.first):
+            return bool(part.stems - self.known) or part.has("yes_or_no")
+        return bool(part.stems - self.known) and not part.has("justifies")
 
     def _answers_barely(self, part: Part) -> bool:
         """A yes, a no, or one of the customer's own options."""

@@ -69,6 +69,10 @@ class Part:
         covered = {at for each in found for at in range(*each)}
         return stems(w for at, w in enumerate(self.words, self.first) if at not in covered)
 
+    def beyond(self, subject: frozenset[str]) -> str:
+        """The words that it adds to a subject."""
+        return " ".join(word for word in self.words if stems([word]) - subject)
+
     def with_pronoun_for(self, subject: frozenset[str]) -> str:
         """The words with "that" in place of a subject's own, so that only the manner is left."""
         words = ("that" if stems([word]) & subject else word for word in self.words)

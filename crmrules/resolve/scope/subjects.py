@@ -16,7 +16,6 @@ _SAME_SUBJECT = 0.42
 _UNRELATED = 0.2
 """The similarity that a topic must beat, even where no other subject fits."""
 _DESK_HANDICAP = 0.07
-_LIKE_A_REFUSAL = 0.5
 _LONGEST = 1200
 
 
@@ -47,8 +46,8 @@ class Subjects:
         cut = [other[:_LONGEST] for other in others]
         return [float(each) for each in self._meaning.similarity([text[:_LONGEST]], cut)[0]]
 
-    def sounds_like_refusal(self, text: str) -> bool:
-        return max(self.likeness(text, _stock()["refusals"])) >= _LIKE_A_REFUSAL
+    def likeness_to_refusal(self, text: str) -> float:
+        return max(self.likeness(text, _stock()["refusals"]))
 
 
 @lru_cache(maxsize=32)
