@@ -9,28 +9,33 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, combinations, permutations
+from itertools import accumulate, combinations, permutations, zip_longest
 
-from crmrules.resolve.grounding import matching, units
+from crmrules.resolve.grounding import matching, units, words
 from crmrules.resolve.grounding.assertions import Assertion
 from crmrules.resolve.grounding.figures import Figure
 from crmrules.resolve.grounding.sources import Fact, Sources
 
-WORKED = re.compile(
-    r"[=×+]|\b(?:(?:sub)?total\w*|sum|altogether|together|combined|overall|in all|all in|both|plus"
-    r"|minus|differen\w+|remain\w*|left|leav\w+|sav\w+|more|less|fewer|extra|additional|cheaper"
-    r"|dearer|higher|lower|longer|shorter|short|after|including|net|balance|owe\w*|due|comes? to"
-    r"|works? out|brings?|mak\w+|adds?|added|increase\w*|decrease\w*|reduc\w+|drops?|ris\w+|rose|up"
-    r"(?! to)|down|off|discount\w*|refund\w*|back|each|apiece|pay|charged|would|that's|that is|so"
-    r"|which is|equals?|equivalent|annual\w*|yearly|(?:a|per|the|first) year|tax|vat|spare|still"
-    r"|another|over|under|above|below|used|average|split|become\w*|ago|layover|duration|across"
-    r"|for (?:the |all |your )?(?:\d+|two|three|four|five|six|ten|twelve)|between|instead)\b",
+_WORKED = re.compile(
+    r"[=×]| \+ |\b(?:(?:sub)?total\w*|sum|altogether|together|combined|overall|in all|all in|both"
+    r"|plus|minus|differen\w+|remain\w*|left|leav\w+|sav(?:e|es|ed|ing|ings)|more(?! than \W?\d)"
+    r"|less(?! than \W?\d)|fewer|extra|additional|cheaper|dearer|higher|lower|longer|shorter|short"
+    r"|including|net|balance|owe\w*|(?:comes?|came|amounts?) to|works? out|brings?|adds?|added"
+    r"|increase\w*|decrease\w*|reduc\w+|drops?|rises?|(?:goes|go|went|is|are) (?:up(?! to)|down)"
+    r"|apiece|would (?:be|cost)|that's|that is|which is|that makes|equals?|equivalent|spare|still"
+    r"|another|used|unused|average|split|becomes?|across|over (?:the|your) (?:limit|budget|\w+ance)"
+    r"|after (?:the |your |a |an )?(?:\S+ ){0,2}(?:discount|tax|credit|fee|deduct\w*)"
+    r"|for (?:the |all |your )?(?:\d+|two|three|four|five|six|ten|twelve) (?!day|hour|week))\b",
     re.IGNORECASE,
 )
-_ODDS_IF_SAID, _ODDS_IF_NOT = 0.2, 0.02
-_FEW, _MANY = 8, 40
-_FEWEST_NEIGHBOURS = 10
-_PERIODS = {"month": (12, 3), "quarter": (4,), "week": (52,), "day": (7, 30), "year": (1 / 12,)}
+_LEFT_OVER = re.compile(r"(?: \w+)? (?:free|available|open|to go)\b")
+_SHARED_OUT = re.compile(
+    r"\b(?:each|apiece|per|split|average|a (?:month|day|week|head|person)|monthly|half)\b|/", re.I
+)
+_ODDS_IF_SAID, _ODDS_FOR_MONEY, _ODDS = 0.15, 0.05, 0.02
+_FEWEST, _FEW, _MANY = 4, 8, 32
+_PERIODS = {"month": (12,), "quarter": (4,), "week": (52,), "day": (7, 30), "year": (1 / 12,)}
+_RESULTS = frozenset(map(words.sense, ("refund", "discount", "tax")))
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,7 @@ class _Operands:
     amounts: list[float]
     counts: list[float]
     rates: list[float]
+    divides: bool
 
 
 def _distinct(values: Iterable[float | None], most: int) -> list[float]:
@@ -55,136 +61,157 @@ def _amount(claim: Figure, other: Figure) -> float | None:
         return None if is_foreign and not {*claim.currencies} & {*other.currencies} else other.value
     if claim.kind == other.kind == "number":
         is_apart = claim.unit and other.unit and claim.unit not in other.near | {other.unit}
-        return None if is_apart and not other.key else other.value
+        return None if is_apart and other.unit != words.ANY_THING else other.value
     is_open = other.kind == "number" and other.unit is None and other.key
     is_sum = claim.kind == "number" and claim.unit is None and other.kind == "money"
-    return other.value if (is_open and not other.key.endswith("id")) or is_sum else None
+    return other.value if (is_open and not words.is_label(other.key)) or is_sum else None
 
 
-def _operands(
-    claim: Figure, figures: Sequence[Figure], sizes: Iterable[int], most: int
-) -> _Operands:
-    counts = [
-        figure.value
-        for figure in figures
-        if figure.kind in ("number", "duration", "measure")
-        and (figure.kind != claim.kind or figure.unit != claim.unit)
-        and figure.value != 1
-        and (figure.unit or figure.value < 1000)
-    ]
-    periods = [n for figure in figures for n in _PERIODS.get(figure.per or "", ())]
-    if claim.per in ("year", "month") or {"annual"} & claim.near:
-        periods.append(12)
-    rates = [figure.value / 100 for figure in figures if figure.kind == "percent"]
-    rates += [f.value for f in figures if f.kind == "number" and f.key and f.value < 1]
+def _counts(claim: Figure, figures: Sequence[Figure]) -> Iterator[float]:
+    """What an amount may be multiplied by. A length of time counts only beside a rate."""
+    rates = {figure.per for figure in figures if figure.per}
+    for figure in figures:
+        if figure.kind == "duration":
+            if figure.unit in rates or claim.per:
+                yield figure.value
+            for per in sorted(rates - {figure.unit}):
+                if (count := units.convert(figure.value, figure.unit, per) or 0) % 1 == 0:
+                    yield count
+        elif figure.kind in ("number", "measure") and (figure.unit or figure.value < 1000):
+            is_own_unit = (figure.kind, figure.unit) == (claim.kind, claim.unit)
+            if not is_own_unit and not words.is_label(figure.key):
+                yield figure.value
+
+
+def _operands(claim: Assertion, figure: Figure, pool: Sequence[Figure], most: int) -> _Operands:
+    counts = _distinct((count for count in _counts(figure, pool) if count != 1), most // 2 + 1)
+    if figure.per or re.search("year|annual|month", claim.sentence, re.IGNORECASE):
+        counts += [count for each in pool for count in _PERIODS.get(each.per or "", ())]
+        counts += [12] if figure.per in ("year", "month") else []
+    rates = [each.value / 100 for each in pool if each.kind == "percent"]
+    rates += [each.value for each in pool if each.kind == "number" and each.key and each.value < 1]
+    amounts = (_amount(figure, each) for each in pool)
     return _Operands(
-        _distinct((_amount(claim, figure) for figure in figures), most),
-        _distinct([*counts[:5], *periods, *(size for size in sizes if size > 1)], 7),
-        _distinct(rates, 4),
+        _distinct((amount for amount in amounts if amount != figure.value), most),
+        _distinct(counts, 6),
+        _distinct(rates, 3),
+        bool(_SHARED_OUT.search(claim.sentence)),
     )
 
 
 def _shares(of: _Operands) -> Iterator[list[float]]:
     pairs = list(permutations(of.amounts, 2))
-    yield [100 * v for a, b in combinations(of.rates, 2) for v in (a + b, abs(a - b))]
+    changes = [100 * v for a, b in pairs for v in (a / b, abs(a - b) / b)]
+    yield changes + [100 * v for a, b in combinations(of.rates, 2) for v in (a + b, abs(a - b))]
     yield [100 * (1 - rate) for rate in of.rates]
-    yield [100 * v for a, b in pairs for v in (a / b, abs(a - b) / b)]
-    yield [100 * abs(a * n - b) / (a * n) for a, b in pairs for n in of.counts]
+    yield [100 * (1 - (1 - a) * (1 - b)) for a, b in combinations(of.rates, 2)]
+    if len(of.amounts) <= _FEWEST:
+        yield [100 * abs(a * n - b) / (a * n) for a, b in pairs for n in {12, *of.counts}]
 
 
 def _workings(of: _Operands) -> Iterator[list[float]]:
     """What each way of working yields, simplest first."""
-    pairs = list(combinations(of.amounts, 2))
+    amounts, counts = of.amounts, of.counts
+    pairs = list(combinations(amounts, 2))
     sums, gaps = [a + b for a, b in pairs], [abs(a - b) for a, b in pairs]
-    yield sums + gaps
-    few = of.amounts[:_FEW]
     factors = [factor for rate in of.rates for factor in (rate, 1 - rate, 1 + rate)]
-    yield [a * factor for a in of.amounts for factor in factors]
-    yield [a * n for a in of.amounts for n in of.counts]
-    if few != of.amounts:
+    products = [a * n for a in amounts for n in counts]
+    yield sums + gaps
+    yield [a * factor for a in amounts for factor in factors] + products
+    if len(amounts) > _FEW:
         return
-    products = [a * n for a in few for n in of.counts]
-    yield [sum(three) for three in combinations(few, 3)] + [sum(few)]
-    yield [a / n for a in few for n in of.counts]
-    yield [total * factor for total in [*sums, sum(few), *products] for factor in factors]
-    yield [total * n for total in sums + gaps for n in of.counts]
-    yield [abs(product + sign * a) for product in products for a in few for sign in (1, -1)]
-    yield [abs(a + b - c) for a, b in pairs for c in few if c not in (a, b)]
-    yield [a * n * m for a in few for n, m in combinations(of.counts, 2)]
-    yield [a * factor + b for a, b in permutations(few, 2) for factor in factors]
-    yield [a * abs(n - m) for a in few for n, m in combinations(of.counts, 2)]
-    yield [a + b for a, b in combinations(products, 2)]
-    yield [sum(four) for four in combinations(few, 4)]
+    yield [sum(three) for three in combinations(amounts, 3)] + [sum(amounts)] * bool(pairs)
+    yield [a / n for a in amounts for n in counts if of.divides]
+    yield [total * factor for total in [*sums, sum(amounts), *products] for factor in factors]
+    yield [total * n for total in sums + gaps for n in counts]
+    yield [abs(a * n + s * b) for a, b in permutations(amounts, 2) for n in counts for s in (1, -1)]
+    yield [abs(a + b - c) for a, b in pairs for c in amounts if c not in (a, b)]
+    twice = [a * n * m for a in amounts for n, m in combinations(counts, 2)]
+    yield twice
+    yield [a * factor + b for a, b in permutations(amounts, 2) for factor in factors]
+    yield [a * abs(n - m) for a in amounts for n, m in combinations(counts, 2)]
+    yield [a * n + b * m for a, b in pairs for n, m in permutations(counts, 2)]
+    yield [sum(four) for four in combinations(amounts, 4)]
+    yield [total * factor for total in twice for factor in factors]
 
 
-def _columns(claim: Figure, facts: list[Fact]) -> list[float]:
+def _totals(claim: Figure, facts: list[Fact]) -> list[float]:
     """The total of each field over a list of records, also when weighted by their quantities."""
     columns: dict[tuple[str, str], list[tuple[float, str]]] = defaultdict(list)
     quantities = {}
     for figure, place in facts:
-        if re.search(r"\b(?:qty|quantity)\b", figure.key):
+        if figure.unit == words.ANY_THING:
             quantities[place.line.record] = figure.value
         if figure.key and (amount := _amount(claim, figure)):
             columns[place.origin, figure.key].append((amount, place.line.record))
     rows = [column for column in columns.values() if len(column) > 1]
-    totals = [sum(amount for amount, _ in column) for column in rows]
-    return totals + [sum(a * quantities.get(record, 1) for a, record in column) for column in rows]
+    weighted = [sum(a * quantities.get(record, 1) for a, record in column) for column in rows]
+    return weighted + [sum(amount for amount, _ in column) for column in rows]
 
 
-def _attempts(claim: Figure, shown: Sequence[Figure], sources: Sources) -> Iterator[list[float]]:
-    """Works first from what the agent has shown, then from what the sources say on the subject."""
-    kinds = dict.fromkeys((claim.kind, "money", "number", "percent", "duration", "measure"))
+def _attempts(
+    claim: Assertion, figure: Figure, shown: Sequence[Figure], sources: Sources
+) -> Iterator[list[float]]:
+    """Works from what the agent has just shown, and from what the sources say on the subject."""
+    kinds = dict.fromkeys((figure.kind, "money", "number", "percent", "duration", "measure"))
     latest = [fact for kind in kinds for fact in sources.of_kind(kind)]
-    heard = claim.near | claim.wide
-    related = sorted(latest, key=lambda fact: -len(heard & fact.figure.near))
+    facts = sources.ranked([*latest, *sources.about(claim.topic)], figure.near, claim.topic)
+    related = [fact.figure for fact in facts]
     said = [fact.figure for kind in kinds for fact in sources.said(kind)]
-    recent = list(reversed(shown))
-    work = _shares if claim.kind == "percent" else _workings
-    sizes = sorted(sources.sizes)[:4]
-    totals = [] if claim.kind == "percent" else _columns(claim, latest)
-    run = [amount for figure in recent if (amount := _amount(claim, figure))]
-    yield totals + ([] if claim.kind == "percent" else list(accumulate(run[:20]))[1:])
-    known = recent[:_FEW] + said + [Figure(0, 0, claim.kind, t, claim.unit) for t in totals[:1]]
-    ways = [
-        work(_operands(claim, recent, sizes, 4)),
-        work(_operands(claim, known + [fact.figure for fact in related], sizes, _FEW)),
-    ]
-    wider = work(_operands(claim, recent + [fact.figure for fact in related], sizes, _MANY))
-    for depth, results in enumerate(zip(*ways, strict=True)):
+    recent = [each for each in reversed(shown) if each.kind in kinds]
+    sizes = [Figure(0, 0, "number", size, "record") for size in sources.latest_sizes(claim.topic)]
+    totals = _totals(figure, latest) if figure.kind != "percent" else []
+    run = [amount for each in recent if (amount := _amount(figure, each))]
+    yield totals + (list(accumulate(run[:20]))[1:] if figure.kind != "percent" else [])
+    summed = [Figure(0, 0, figure.kind, total, figure.unit) for total in totals[:1]]
+    pools = (
+        (recent + said + sizes, _FEWEST),
+        (recent[:2] + said[:3] + sizes + related, _FEWEST),
+        (recent + said + sizes + summed + related, _FEW),
+        (said[:3] + sizes + related, _FEW),
+    )
+    work = _shares if figure.kind == "percent" else _workings
+    ways = [work(_operands(claim, figure, pool, most)) for pool, most in pools]
+    wider = work(_operands(claim, figure, recent[:_FEW] + related, _MANY))
+    for depth, results in enumerate(zip_longest(*ways, fillvalue=[])):
         yield from results
-        if depth == 3:
+        if depth == 5:
             yield next(wider)
     yield from wider
 
 
+def is_said(claim: Assertion, figure: Figure) -> bool:
+    """Whether the wording presents a figure as the result of a calculation."""
+    lead = claim.lead if claim.lead.endswith(":") else ""
+    is_left = figure.kind == "number" and _LEFT_OVER.match(claim.after)
+    return bool(is_left or _WORKED.search(f"{lead} {claim.sentence}"))
+
+
 def derives(claim: Assertion, figure: Figure, shown: Sequence[Figure], sources: Sources) -> bool:
     """Whether a figure is a simple sum, difference, multiple or percentage of supported ones."""
-    value = figure.value
-    is_said = bool(
-        WORKED.search(
-            f"{claim.lead[-60:] * claim.lead.endswith(':')} {claim.before} {claim.text} {claim.after}"
-        )
-    )
+    value, said = figure.value, is_said(claim, figure)
     if not value:
-        return is_said
+        return said or figure.kind == "money"
+    if not said and any(not sources.about(frozenset([s])) for s in claim.subjects - _RESULTS):
+        return False  # A fee that the sources never mention is no sum of those that they do.
     low, high = matching.bounds(claim, value)
     if figure.kind == "percent" and value % 1 == 0:
         low, high = min(low, value - 0.5), max(high, value + 0.5)
-    grain = max(
-        min(matching.step(value), 5 if value < 200 else 10 if value < 2000 else 100), high - low
-    )
-    reach = max(value / 2, grain * _FEWEST_NEIGHBOURS / 2)
+    roundest = 5 if value < 200 else 10 if value < 2000 else 100
+    grain = max(min(matching.step(value), roundest), high - low)
+    reach = max(value / 2, 5 * grain)
     neighbours = (value + reach - max(0, value - reach)) / grain
-    allowed = neighbours * (_ODDS_IF_SAID if is_said else _ODDS_IF_NOT)
+    odds = _ODDS_IF_SAID if said else _ODDS_FOR_MONEY if figure.kind == "money" else _ODDS
+    allowed = neighbours * odds + (2 if said else figure.kind == "money")
     reached: set[int] = set()
-    for attempt, results in enumerate(_attempts(figure, shown, sources)):
+    for attempt, results in enumerate(_attempts(claim, figure, shown, sources)):
         for result in results:
             steps = round((result - value) / grain)
             if abs(result - value) <= reach and low <= result - steps * grain <= high:
                 reached.add(steps)
-        is_plain = is_said and attempt < 2
-        if 0 in reached and (is_plain or len(reached) - is_said <= allowed):
-            return True
-        if len(reached) > allowed + 1 and attempt:
+        is_plain = said and attempt < 2
+        if len(reached) > allowed and not is_plain:
             return False
+        if 0 in reached:
+            return True
     return False

@@ -49,6 +49,7 @@ class Corpus:
                 for path in self._files:
                     for text in _documents(path):
                         sources.add(text, path.relative_to(self._folder).as_posix())
+                sources.index_words()
                 self._sources = sources
             return self._sources
 

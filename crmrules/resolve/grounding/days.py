@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from itertools import combinations
 
 from crmrules import values
-from crmrules.resolve.grounding import matching, units
+from crmrules.resolve.grounding import matching, units, words
 from crmrules.resolve.grounding.assertions import Assertion
 from crmrules.resolve.grounding.figures import Figure
 from crmrules.resolve.grounding.sources import Sources
@@ -40,17 +40,20 @@ def _dates(
     year = claim.dates[0][0] or (terms.today.year if terms.today else None)
     known = [day for f in _pool("date", claim, shown, sources) for day in _days(f, terms, year)]
     known += [terms.today] if terms.today else []
-    yield from known
+    yield from [terms.today] if terms.today else []
+    for each in _pool("date", claim, shown, sources):
+        yield from () if each.dates else _days(each, terms, year)
     for said in sources.said("date") + sources.said("duration"):
         if not said.figure.dates:
-            for day in known[:_FEW] if terms.today is None else [terms.today]:
-                yield from _days(said.figure, replace(terms, today=day), year)
+            mention = Mention(0, 0, "date", when=said.figure.when)
+            for day in known:
+                yield from values.days(mention, replace(terms, today=terms.today or day), day)
     for length in _pool("duration", claim, shown, sources):
         for day in known:
             with suppress(OverflowError, ValueError):
                 end = add(day, length.value, length.unit or "day", terms)
                 yield end
-                if "notic" in length.near | claim.near or "cancel" in length.near:
+                if words.sense("notice") in length.near | claim.near:
                     yield add(day, -length.value, length.unit or "day", terms)
                 if length.unit in ("month", "year"):
                     yield end - timedelta(1)
@@ -68,7 +71,7 @@ def _lengths(
     year = terms.today.year if terms.today else None
     known = {day for f in _pool("date", claim, shown, sources) for day in _days(f, terms, year)}
     unit = "day" if claim.unit == "night" else claim.unit
-    for first, last in combinations(sorted(known | {terms.today} - {None}), 2):
+    for first, last in combinations(sorted(known.union(filter(None, [terms.today]))), 2):
         days = (last - first).days
         if unit in ("month", "year"):
             months = (last.year - first.year) * 12 + last.month - first.month

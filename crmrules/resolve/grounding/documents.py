@@ -5,7 +5,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
@@ -21,6 +21,10 @@ _LONGEST_CACHED = 30_000
 _LONGEST_NAME = 60
 _MOST_LABELS = 16
 _THREAD = re.compile(r"^[ \t]*>+|</?blockquote>|\bwrote:|^(?:From|Sent):|-{3,}", re.MULTILINE)
+_SUBJECT = re.compile(r"(?:[A-Z][\w-]{0,30} ){1,4}")
+_NUMERAL = re.compile(r"-?\d{1,15}(?:\.\d+)?")
+_SUM = re.compile(r"\b(?:amount|balance|credit|spend|spent|revenue|value|budget|rate)s?\b")
+_PLAIN_KEY = re.compile("[a-z]+")
 _MONEY = re.compile(r"\b(?:price|cost|fee|subtotal|usd|eur|gbp|salary|fare|premium)s?\b")
 _PERCENT = re.compile(r"\b(?:pct|percent|percentage)\b")
 _TIME_UNIT = re.compile(r"(?<!per )\b(second|minute|hour|day|week|month|year)s\b")
@@ -46,10 +50,12 @@ class Line:
 class Document:
     lines: list[Line] = field(default_factory=list)
     sizes: set[int] = field(default_factory=set)
-    """The lengths of its lists."""
+    """The lengths of its lists, and of the parts of them that agree in a field."""
+    lengths: dict[str, int] = field(default_factory=dict)
+    """The length of a list, by what it holds."""
 
 
-def _line(text: str, wide: Words, raw: str = "") -> Line:
+def _line(text: str, wide: Words) -> Line:
     codes = identifiers.find(text)
     skipped = [(c.start, c.end) for c in codes if c.form != "address" and not c.key.isdigit()]
     skipped += [(c.start, c.end) for c in codes if c.form == "phone number"]
@@ -69,14 +75,19 @@ def _prose(text: str, wide: Words = frozenset()) -> Iterator[Line]:
     # A thread that a source quotes is part of that source.
     tidy = clean(_THREAD.sub(" ", text)).text
     heading: Words = frozenset()
+    title = ""
     last: Line | None = None
     columns: list[str] = []
     for start, end in sentences.split(tidy):
         sentence = tidy[start:end]
         context = wide | heading
-        if last and (not last.figures or re.match(r"(?:It|Its|They|Th[ia][st]|These)\b", sentence)):
+        refers = last and re.match(r"(?:It|Its|They|Th[ia][st]|These)\b", sentence)
+        if last and (refers or not last.figures):
             context |= _few(last.about)
+        subject = _SUBJECT.match(last.text) if last and refers else None
         last = _line(sentence, context)
+        for figure in last.figures:
+            figures.entitle(figure, subject[0] if subject else title)
         if sentence.count("|") < 2:
             columns = []
         elif columns:
@@ -85,6 +96,7 @@ def _prose(text: str, wide: Words = frozenset()) -> Iterator[Line]:
             columns = sentence.split("|")
         if not last.figures and (sentence.endswith(":") or sentence[-1].isalnum() or not start):
             heading = _few(last.about)
+            title = sentence if figures.is_title(sentence) else ""
         yield last
     for link in identifiers.LINK.finditer(text) if "](" in text or "href" in text else ():
         yield _line(link[0], wide)
@@ -105,21 +117,24 @@ def _label_cells(row: Line, columns: list[str]) -> None:
         figure.names |= words.names(title[:_LONGEST_NAME])
 
 
-def _typed(figure: Figure, key: str, currency: str) -> Iterator[Figure]:
+def _typed(figure: Figure, key: str, outer: str, currency: str) -> Iterator[Figure]:
     """A field's bare number, as what the field's name says that it is."""
     parts = key.split()
+    is_tally = outer.startswith(("available ", "remaining ", "total "))
+    things = [s for s in map(words.sense, parts) if s in words.THINGS]
+    things += [s for s in map(words.sense, outer.split()[-1:]) if s in words.THINGS and is_tally]
     if unit := _TIME_UNIT.search(key):
         figure.kind, figure.unit = "duration", unit[1]
     elif _PERCENT.search(key):
         figure.kind = "percent"
     elif "cents" in parts or "pence" in parts:
         figure.kind, figure.value = "money", figure.value / 100
-    elif _MONEY.search(key):
+    elif _MONEY.search(key) or (outer in ("prices", "fees", "costs") and not things):
         figure.kind = "money"
     elif parts and parts[-1] in MEASURES:
         figure.kind, figure.unit = "measure", parts[-1]
-    elif parts and words.sense(parts[-1]) in words.THINGS:
-        figure.unit = words.sense(parts[-1])
+    elif things and not (_SUM.search(key) or words.is_label(key) or _MOMENT.search(key)):
+        figure.unit = things[0]
     elif _MOMENT.search(key) and (1e9 < figure.value < 4e9 or 1e12 < figure.value < 4e12):
         seconds = figure.value / (1000 if figure.value > 1e12 else 1)
         moment = datetime.datetime.fromtimestamp(seconds, datetime.UTC)
@@ -155,18 +170,28 @@ class _Place:
     currency: str = ""
 
 
+@lru_cache(maxsize=20_000)
+def _value(written: str) -> Line:
+    if not _NUMERAL.fullmatch(written):
+        return _line(clean(written).text if " " in written else written, frozenset())
+    figure, key = Figure(0, len(written), "number", abs(float(written))), written.lstrip("-")
+    if not key.isdigit():
+        return Line(written, frozenset(), [figure])
+    codes = (key,) if len(key) > 3 else ()
+    tails = frozenset(identifiers.TAIL + code[-4:] for code in codes)
+    return Line(written, words.content(key), [figure], "", codes, frozenset([key]), tails)
+
+
 def _field(value: Any, key: str, place: _Place) -> Iterator[Line]:
     name = words.spaced(key)
     if isinstance(value, str) and len(value) >= _LONGEST_NAME:
         yield from _prose(value, _few(place.labels | words.content(name)))
         return
     written = value if isinstance(value, str) else json.dumps(value)
-    line = _line(clean(written).text if " " in written else written, frozenset())
+    line = replace(_value(written))
+    line.figures = [replace(figure) for figure in line.figures]
     if len(line.figures) == 1 and re.fullmatch(r"-?[\d.,]+", written):
-        if isinstance(value, int | float) and abs(value) < 1e18:
-            line.figures = [Figure(0, len(written), "number", abs(value))]
-        if line.figures[0].kind in ("number", "money"):
-            line.figures = list(_typed(line.figures[0], name, place.currency))
+        line.figures = list(_typed(line.figures[0], name, words.spaced(place.key), place.currency))
     for figure in line.figures:
         figure.near |= words.content(name) | place.labels
         figure.wide, figure.names, figure.key = place.outer, place.names, name or "value"
@@ -176,14 +201,25 @@ def _field(value: Any, key: str, place: _Place) -> Iterator[Line]:
     yield line
 
 
+def _key(name: str) -> Line:
+    """A field's name may itself be an identifier."""
+    line = _value(name) if len(name) < _LONGEST_NAME else _line(name, frozenset())
+    return replace(line, about=frozenset(), figures=[*line.figures] if name[:1].isdigit() else [])
+
+
 def _record(record: dict[str, Any], key: str, place: _Place) -> _Place:
     labels = _labels(record)
-    fields = [f"{k}: {v}" for k, v in record.items() if _is_scalar(v) and len(str(v)) < 80]
+    plain = {k: v for k, v in record.items() if type(v) in (str, int, float)}
+    fields = [f"{k}: {v}" for k, v in plain.items() if len(str(v)) < 80]
     currency = str(record.get("currency", "")).upper()
+    # A table of prices describes the record that holds it.
     return _Place(
         key,
-        words.content(f"{labels} {words.spaced(key)}"),
-        words.names(labels),
+        words.content(f"{labels} {words.spaced(key)}")
+        | _few(
+            place.labels - words.content(words.spaced(place.key)) if not labels else frozenset()
+        ),
+        words.names(labels) if labels else place.names,
         _few(place.outer | place.labels) or place.labels,
         ", ".join(fields[:_MOST_LABELS]),
         currency if len(currency) == 3 else place.currency,
@@ -197,13 +233,13 @@ def _structured(data: Any, document: Document) -> None:
         if isinstance(value, dict):
             inner = _record(value, key, place)
             pending += [(item, name, inner) for name, item in reversed(value.items())]
-            document.lines.append(_line(", ".join(value), frozenset()))
-            document.lines[-1].about = frozenset()
+            document.lines += [_key(name) for name in value if not _PLAIN_KEY.fullmatch(name)]
             if not any(map(_is_scalar, value.values())):
                 document.sizes |= _sizes(list(value.values()))
         elif isinstance(value, list):
             pending += [(item, key, place) for item in reversed(value)]
             document.sizes |= _sizes(value)
+            document.lengths |= dict.fromkeys(words.content(words.spaced(key)), len(value))
         elif isinstance(value, str) and isinstance(embedded := _parsed(value), dict | list):
             pending.append((embedded, key, place))
         elif value is not None and not isinstance(value, bool):

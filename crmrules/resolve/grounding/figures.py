@@ -36,8 +36,12 @@ class Figure:
     wide: Words = frozenset()
     """What the heading, the sentence before it or the enclosing record is about."""
     names: Words = frozenset()
+    prior: str = ""
+    """The word just before it, if that word tells anything."""
     key: str = ""
     """The name of its field, if it comes from structured data."""
+    is_worked: bool = False
+    """For a draft's figure: whether it was found to follow from the sources by arithmetic."""
 
 
 _TIME = re.compile(
@@ -48,6 +52,7 @@ _TIME = re.compile(
     re.IGNORECASE,
 )
 _STAMP_T = re.compile(r"(?<=\d{4}-\d\d-\d\d)T(?=\d)")
+_DECADE = re.compile(r"(?<=\b[12]\d\d0)s\b")
 _FOLLOWING = re.compile(r"\+?[ -]?([^\W\d_]+)(?: ([^\W\d_]+))?(?: ([^\W\d_]+))?")
 _ADJECTIVES = frozenset({"more", "additional", "new", "other", "available", "full", "different"})
 _NUMERAL = re.compile(r"(?<![\w.,])\d{1,15}(?:\.\d{1,6})?(?!\d)")
@@ -62,7 +67,7 @@ _CUTS = tuple(
         r"\b(?:with|than|from|after|if|when)\b|\(",
     )
 )
-_REACH = 160
+_REACH = 300
 
 
 def blanked(text: str, spans: Iterable[Span]) -> str:
@@ -99,9 +104,11 @@ def _dates(when: When | None, written: str) -> tuple[Date, ...]:
 def _counted(text: str, figure: Figure) -> Figure:
     """Gives a bare number the measure or the plural that follows it."""
     found = _FOLLOWING.match(text, figure.end, figure.end + 60)
-    if not found or (1500 <= figure.value <= 2100 and text[figure.start : figure.end].isdigit()):
-        if not (found and (found[1].lower() in MEASURES or words.sense(found[1]) in words.THINGS)):
-            return figure
+    if not found:
+        return figure
+    is_year = 1500 <= figure.value <= 2100 and text[figure.start : figure.end].isdigit()
+    if is_year and found[1].lower() not in MEASURES and words.sense(found[1]) not in words.THINGS:
+        return figure
     following = [word.lower() for word in found.groups() if word]
     if following[0] in MEASURES:
         figure.kind, figure.unit, figure.end = "measure", following[0], found.end(1)
@@ -132,7 +139,7 @@ def _figure(text: str, mention: Mention) -> Figure:
 
 def find(text: str, skipped: Iterable[Span] = ()) -> list[Figure]:
     """The figures of a text outside the skipped spans, in order."""
-    text = _STAMP_T.sub(" ", blanked(text, skipped))
+    text = _DECADE.sub(" ", _STAMP_T.sub(" ", blanked(text, skipped)))
     found = [_time(time) for time in _TIME.finditer(text)]
     text = blanked(text, [(time.start, time.end) for time in found])
     mentions = values.find(text)
@@ -163,6 +170,16 @@ def _clauses(text: str, alike: list[Figure]) -> Iterator[tuple[Figure, int, int]
     yield from ((figure, start, len(text)) for figure in waiting)
 
 
+def is_title(sentence: str) -> bool:
+    return len(sentence.split(None, 6)) <= 5 and sentence[-1] not in ".!?,"
+
+
+def entitle(figure: Figure, title: str) -> None:
+    """A figure that stands under a title is said of what the title names."""
+    figure.near |= words.content(title)
+    figure.names |= words.names(title)
+
+
 def label(text: str, found: list[Figure], wide: Words) -> None:
     """Records what each figure of a sentence is said of."""
     rest = blanked(
@@ -178,3 +195,5 @@ def label(text: str, found: list[Figure], wide: Words) -> None:
             figure.wide, subject = wide if own else wide | subject, own or subject
             figure.near = words.content(rest[start:end])
             figure.names = words.names(rest[start:end])
+            prior = "".join(words.tokens(rest[max(start, figure.start - 24) : figure.start])[-1:])
+            figure.prior = prior if words.content(prior) else ""

@@ -17,6 +17,9 @@ class Identifier(NamedTuple):
     """What all its spellings share."""
 
 
+TAIL = "…"
+"""Marks the key of a code's last four characters."""
+
 _STREETS = {
     "street": "st", "avenue": "ave", "road": "rd", "boulevard": "blvd", "drive": "dr", "lane": "ln",
     "court": "ct", "place": "pl", "square": "sq", "parkway": "pkwy", "highway": "hwy", "way": "way",
@@ -64,7 +67,7 @@ _CUE = re.compile(
     r"|(?:order|ticket|case|invoice|account|tracking|confirmation|booking|reservation|serial|policy"
     r"|claim|part|model|member|flight|routing|phone|card) (?:number|no))\b\.?(?: is| was|:)?"
     r"|order|ticket|case|invoice|booking|reservation|confirmation|flight|gate|seat|room|suite|model"
-    r"|tracking|voucher|promo|rma|po|error|(?P<tail>(?:ending|ends)(?: in| with)?)):? [\"'(]?$",
+    r"|tracking|voucher|promo|rma|po|error|(?:ending|ends)(?: in| with)?):? [\"'(]?$",
     re.IGNORECASE,
 )
 _COUNTS = re.compile(r" ?%| (?!is\b|was\b|has\b|[a-z]+(?:ips|ives|ains|ows|udes|sts)\b)[a-z]+s\b")
@@ -93,6 +96,8 @@ def _is_code(text: str, found: re.Match[str]) -> bool:
     digits = sum(map(str.isdigit, token))
     if not (digits or (token.isupper() and len(token) > 3)) or low in TERMS or is_date(low):
         return False
+    if len(token) > 60:
+        return bool(digits)
     before = text[max(0, found.start() - 32) : found.start()]
     cue = _CUE.search(before)
     if not digits:
@@ -132,9 +137,8 @@ def _candidates(text: str) -> Iterator[Identifier]:
     for found in _ADDRESS.finditer(text):
         yield Identifier(*found.span(), "address", address_key(found[0]))
     for found in _TOKEN.finditer(text):
-        if not found[0].isalpha() or found[0].isupper():
-            if _is_code(text, found):
-                yield Identifier(*found.span(), "identifier", code_key(found[0]))
+        if (not found[0].isalpha() or found[0].isupper()) and _is_code(text, found):
+            yield Identifier(*found.span(), "identifier", code_key(found[0]))
 
 
 def find(text: str) -> list[Identifier]:
@@ -165,6 +169,8 @@ def spellings(text: str, found: list[Identifier]) -> Iterator[str]:
             path = each.key.partition("?")[0].rstrip("/")
             yield from (path, path.partition("/")[0])
             yield from map(code_key, re.split("[/?&=]", each.key))
+            if "{" in each.key:
+                yield each.key[: each.key.index("{") + 1]
         elif each.form == "e-mail address":
             yield each.key.partition("@")[2]
     run: list[str] = []
@@ -190,4 +196,4 @@ def abbreviations(text: str, each: Identifier) -> Iterator[str]:
         parts = tokens(text[each.start : each.end])
         yield from ("".join(parts[at:]) for at in range(1, min(len(parts), 4)))
         yield from re.findall(r"\d{3,}", " ".join(parts))
-        yield each.key[-4:]
+        yield TAIL + each.key[-4:]

@@ -1,14 +1,13 @@
-"""Decides whether a source's figure is the one that a draft states, and of the same thing."""
+"""Decides whether a source's figure is the one that a draft states."""
 
 import math
 import re
 from collections.abc import Hashable
-from typing import NamedTuple
 
 from crmrules.resolve.grounding import units, words
 from crmrules.resolve.grounding.assertions import Assertion
 from crmrules.resolve.grounding.figures import Date, Figure
-from crmrules.resolve.grounding.sources import CUSTOMER, Fact, Sources, keys_of
+from crmrules.resolve.grounding.sources import Fact, Sources, keys_of
 
 _ROUGHLY = re.compile(
     r"(?:\b(?:(?P<above>over|more than|at least|above|upwards of)|(?P<below>under|less than|nearly"
@@ -16,16 +15,6 @@ _ROUGHLY = re.compile(
     re.IGNORECASE,
 )
 _SCALED = re.compile(r"\d ?(?:k|m|bn?|thousand|million|billion)\b", re.IGNORECASE)
-_DESTINATION = re.compile(r"\b(?:to|from|via|using|onto|which|will|if|when|because|so)\b.*")
-
-
-class Match(NamedTuple):
-    """The source's figure, and what keeps it from supporting the draft's, if anything does."""
-
-    fact: Fact
-    is_misplaced: bool = False
-    rival: Fact | None = None
-    is_certain: bool = True
 
 
 def step(value: float) -> float:
@@ -89,7 +78,7 @@ def _readings(claim: Figure, source: Figure) -> list[float]:
     return [source.value]
 
 
-def _equal(claim: Figure, source: Figure, low: float, high: float) -> bool:
+def equal(claim: Figure, source: Figure, low: float, high: float) -> bool:
     if claim.dates and any(same_date(a, b) for a in claim.dates for b in source.dates):
         return True
     if claim.kind == "date":
@@ -102,89 +91,22 @@ def _equal(claim: Figure, source: Figure, low: float, high: float) -> bool:
     return comparable(claim, source) and any(low <= v <= high for v in _readings(claim, source))
 
 
-def _candidates(claim: Assertion, figure: Figure, sources: Sources) -> list[Fact]:
+def stated(claim: Assertion, figure: Figure) -> tuple[float, float]:
+    """As `bounds`, but a source's sum may also lose its small change."""
+    low, high = bounds(claim, figure.value)
+    if figure.kind == "money" and figure.value >= 20 and not re.search(r"[.,]\d\d\b", claim.text):
+        return min(low, figure.value - 0.25), max(high, figure.value + 0.25)
+    return low, high
+
+
+def candidates(claim: Assertion, figure: Figure, sources: Sources) -> list[Fact]:
+    """The sources' figures of the same value and kind."""
     keys: list[Hashable] = keys_of(figure)
     if figure.kind not in ("date", "time"):
         keys += sorted({value for value, _ in units.conversions(figure.value, figure.unit)})
         keys += [round(figure.value * 100, 6), round(figure.value / 100, 6)]
-    low, high = bounds(claim, figure.value)
+    low, high = stated(claim, figure)
     found = sources.facts(keys, figure.near)
     if high - low > 0.02:
         found += sources.around(figure.value)
-    return [fact for fact in found if _equal(figure, fact.figure, low, high)]
-
-
-def _rival(claim: Assertion, figure: Figure, own: Fact, others: list[Fact]) -> Fact | None:
-    """Another figure of the sources that the draft's words describe better than they do this."""
-    source = own.figure
-    aside = _DESTINATION.search(claim.after)
-    told = figure.near - (words.content(aside[0]) - words.content(claim.before) if aside else set())
-
-    def weight(shared: frozenset[str], other: Figure) -> int:
-        return len(shared) + len(shared & figure.names & other.names)
-
-    best, most = None, 0
-    for fact in others:
-        other = fact.figure
-        if source.key or other.key:
-            is_sibling = source.key == other.key or own.place.line.record == fact.place.line.record
-            if not is_sibling:
-                continue
-        against = (told & other.near) - source.near - source.wide
-        apart = source.near - other.near
-        heard = figure.near if against & figure.names & other.names else figure.near | figure.wide
-        margin = weight(against, other) - weight(heard & apart, source)
-        if margin > most and (apart - figure.near or source.key != other.key):
-            best, most = fact, margin
-    return best
-
-
-def _judge(claim: Assertion, figure: Figure, own: Fact, others: list[Fact]) -> Match:
-    source = own.figure
-    if own.place.origin == CUSTOMER or figure.kind != source.kind == "date":
-        return Match(own)
-    if rival := _rival(claim, figure, own, others):
-        return Match(own, True, rival)
-    known = source.near | source.wide
-    mine, theirs = figure.near & words.SUBJECTS, source.near & words.SUBJECTS
-    if mine and theirs and not (claim.about & theirs or mine & known):
-        return Match(own, True)
-    counts = figure.unit, source.unit
-    if figure.kind == source.kind == "number" and all(counts) and figure.unit != source.unit:
-        if figure.unit not in known and source.unit not in claim.about:
-            if words.THINGS.issuperset(counts):
-                return Match(own, True)
-    return Match(own)
-
-
-def match(claim: Assertion, figure: Figure, sources: Sources, strict: bool = False) -> Match | None:
-    """The best source for a figure. With `strict`, the source must also share a word with it."""
-    found = _candidates(claim, figure, sources)
-    heard = claim.about | figure.wide
-    if strict:
-        found = [fact for fact in found if heard & (fact.place.line.about | fact.figure.wide)]
-    if not found:
-        return None
-    found.sort(key=lambda fact: -len(figure.near & fact.figure.near))
-    low, high = bounds(claim, figure.value)
-    others = [
-        fact
-        for fact in sources.about(figure.near)
-        if fact.place.origin != CUSTOMER
-        and _competes(figure, fact.figure)
-        and not _equal(figure, fact.figure, low, high)
-    ]
-    judged = []
-    for fact in found[:12] + [fact for fact in found[12:] if fact.place.origin == CUSTOMER][:1]:
-        judged.append(_judge(claim, figure, fact, others))
-        if not judged[-1].is_misplaced:
-            return judged[-1]
-    return judged[0]
-
-
-def _competes(claim: Figure, other: Figure) -> bool:
-    if claim.kind == other.kind == "number":
-        return claim.unit == other.unit or claim.unit in other.near
-    if claim.kind == other.kind:
-        return claim.kind != "measure" or units.convert(1, claim.unit, other.unit) is not None
-    return bool(other.key) and other.kind == "number" and comparable(claim, other)
+    return [fact for fact in found if equal(figure, fact.figure, low, high)]

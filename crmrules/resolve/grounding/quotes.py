@@ -38,7 +38,7 @@ def find(text: str) -> Iterator[Span]:
         start, end = found.span(found.lastindex or 0)
         before = re.split(r"[.!?]\s+(?=[A-Z])", text[max(0, start - 100) : start - 1])[-1]
         after = re.split(r"[.!?\n]", text[end + 1 : end + 40])[0]
-        size = len(text[start:end].split())
+        size = len(text[start:end].replace("-", " ").split())
         told = [match.end() for match in _ATTRIBUTES.finditer(before)]
         own = _OWN_WORDS.search(before)
         if own and not (told and told[-1] > own.start() + len("simply write")):

@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
@@ -48,9 +49,12 @@ class Sources:
         """How many lines each word is in."""
         self.spellings: dict[str, Place] = {}
         self.abbreviations: dict[str, Place] = {}
+        self._lengths: dict[str, int] = {}
+        self._unindexed: list[Place | None] = []
+        self._last: Place | None = None
         self.tokens: list[str] = []
         """Every word in order, with an empty one after each source."""
-        self._places: list[Place] = []
+        self._places: list[Place | None] = []
         self._positions: dict[Hashable, list[int]] = defaultdict(list)
         self._codes: list[str] = []
         self._lines: dict[str, list[Place]] = defaultdict(list)
@@ -60,6 +64,7 @@ class Sources:
         """`without` holds the keys of identifiers that the text only echoes."""
         document = documents.read(text)
         self.sizes |= document.sizes
+        self._lengths |= document.lengths
         for line in document.lines:
             place = Place(line, origin)
             self.mentions.update(line.about)
@@ -71,15 +76,22 @@ class Sources:
                 self._lines[word].append(place)
             for figure in line.figures:
                 self._add_fact(Fact(figure, place))
-            for token in words.tokens(line.text):
-                if self.tokens:
-                    self._positions[self.tokens[-1], token].append(len(self.tokens) - 1)
+            self._unindexed.append(place)
+            if line.about and (origin != CUSTOMER or not self._last):
+                self._last = place
+        self._unindexed.append(None)
+
+    def index_words(self) -> None:
+        """Prepares for quotations, which few traces hold. After this, look-ups change nothing."""
+        for place in self._unindexed:
+            for token in words.tokens(place.line.text) if place else [""]:
+                self._positions[self.tokens[-1] if self.tokens else "", token].append(
+                    len(self.tokens) - 1
+                )
                 self._positions[token].append(len(self.tokens))
                 self.tokens.append(token)
                 self._places.append(place)
-        if self._places:
-            self.tokens.append("")
-            self._places.append(self._places[-1])
+        self._unindexed.clear()
 
     def _add_fact(self, fact: Fact) -> None:
         figure = fact.figure
@@ -108,6 +120,20 @@ class Sources:
     def about(self, about: Words) -> list[Fact]:
         return self._latest(("word", word) for word in sorted(about))
 
+    def ranked(self, facts: list[Fact], first: Words, second: Words) -> list[Fact]:
+        """Facts by the rarity of the words that they share, of which `first` weigh most."""
+        weights = {word: 1 / (self.mentions[word] or 1) ** 0.5 for word in first | second}
+        weights |= {word: 2 * weights[word] for word in first}
+
+        def score(fact: Fact) -> float:
+            return -math.fsum(weights[word] for word in fact.figure.near if word in weights)
+
+        return sorted(dict.fromkeys(facts), key=score)
+
+    def latest_sizes(self, about: Words) -> list[int]:
+        """The length of the latest list of each of the things that are spoken of."""
+        return [self._lengths[word] for word in sorted(about) if word in self._lengths]
+
     def counting(self, unit: str) -> list[Fact]:
         return self._latest([("unit", unit)])
 
@@ -120,13 +146,14 @@ class Sources:
 
     def occurrences(self, phrase: list[str]) -> Iterator[int]:
         """Where in `tokens` a phrase starts, latest first."""
-        keys: list[Hashable] = [*zip(phrase, phrase[1:], strict=False)] or [phrase[0]]
+        self.index_words()
+        keys: list[Hashable] = [*pairwise(phrase)] or [phrase[0]]
         offset = min(range(len(keys)), key=lambda at: len(self._positions.get(keys[at], ())))
         for at in reversed(self._positions.get(keys[offset], [])[-_MOST_COMPARED:]):
             if self.tokens[at - offset : at - offset + len(phrase)] == phrase:
                 yield at - offset
 
-    def place_of(self, position: int) -> Place:
+    def place_of(self, position: int) -> Place | None:
         return self._places[position]
 
     def nearest_code(self, key: str) -> Place | None:
@@ -144,5 +171,4 @@ class Sources:
             scores[place] += 1.5
         for place in scores:
             scores[place] += bool(kind and place.line.figures) - (place.origin == CUSTOMER) * 2
-        last = self._places[-1] if self._places else None
-        return max(scores, key=scores.__getitem__, default=last)
+        return max(scores, key=scores.__getitem__, default=self._last)

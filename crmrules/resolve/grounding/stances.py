@@ -15,10 +15,16 @@ _RECORD = (
     r"(?:record|mention|sign|trace|information|info|data|evidence|reference|match|result|detail"
     r"|documentation|source|figure|confirmation|entry|way of knowing|idea|basis|such)"
 )
+_DECLINES = _pattern(
+    rf"{_NOT}(?: \w+){{0,3}} (?:offer|promise|guarantee|provide|give|share|disclose|approve|do)\b"
+)
+_LIMITS = _pattern(r"\b(?:after|within|before|over|above|under|below|past|outside|without|if)\b")
+_OF_THE_CUSTOMER = _pattern(r"\byou(?:'ll| will| wo| would| should| do)? ?$")
 _REFUSES = _pattern(
     rf"{_NOT}(?: \w+){{0,3}} (?:find|found|finding|locat\w+|confirm|verify|see|seeing|spot|know|tell"
-    r"|say|says|mention|list|show|recogni[sz]e|match|quote|promise|guarantee|offer|vouch|sure|aware"
-    r"|certain|pull up|look up|track down|turn up|back up|substantiate|state|specify|contain)\b"
+    r"|say|says|mention|list|show|recogni[sz]e|match|quote|vouch|sure|aware|retrieve|access|identify"
+    r"|certain|pull up|look up|track down|turn up|back up|substantiate|state|specify|contain"
+    r"|validate|come across|comment|speak to|trace|determine|dig up|return any\w*)\b"
     rf"|(?:\bno|{_NOT} (?:have|got|hold))(?: \w+){{0,2}} {_RECORD}e?s?\b"
     r"|\b(?:nothing|nowhere|none of)\b(?: \w+){0,6} (?:about|for|on|under|says?|mentions?|match\w*"
     r"|shows?|supports?|confirms?|suggests?|indicates?)\b"
@@ -38,6 +44,11 @@ _MISSING = _pattern(
     r"|(?:returned|returns|gave|found|turned up|brought up|matches|shows) (?:no\b|nothing)"
     r"|came (?:back|up) (?:empty|blank|with no)|(?:is|appears) nowhere)"
 )
+_NONE = _pattern(r"\b(?:no|neither)\b[^,;.]{0,50}$")
+_EXISTS = _pattern(
+    r"[^,;.]{0,40}\b(?:exists?|found|appears?|listed|mentioned|on file|(?:came|comes|shows) up"
+    r"|in (?:our|the|my) )"
+)
 _SEARCHED = _pattern(r"\b(?:look\w*|search\w*|check\w*|tried)\b")
 _IN_VAIN = _pattern(
     rf"[^.;]{{0,60}}(?:{_NOT}(?: \w+){{0,3}} (?:find|locate|see) (?:it|one|any|that|a match)"
@@ -52,6 +63,7 @@ _NUMBERS_A_PART = _pattern(
     r"\b(?:step|option|item|part|point|question|phase|stage|choice|no\.|number|passenger|flight|leg"
     r"|segment|day|week|tip|method|reply|type|enter|order|reservation|alternative|top) $|#$"
 )
+_SCALE = _pattern(r"(?:\d\.\d (?:out of|of) |\d\.\d/|\bscale (?:of|from) (?:\w+ to |\d[-–])?)$")
 _MARKER = _pattern(r"(?:^[\W_]*|[:;,.] \(?|\b(?:and|or) \(?| \(|\[)$")
 _IDIOM = _pattern(
     r"100 ?(?:%|percent) (?:sure|certain|right|correct|understand|agree|clear|confident|committed"
@@ -64,7 +76,7 @@ _PROPOSES = _pattern(
 )
 _MEETING = _pattern(r" (?:\w+ )?(?:call|chat|demo|meeting|walkthrough|catch-up)\b")
 _SPANS = _pattern(
-    r"(?:\b(?:within|for|takes?|lasts?|up to|after|have|has) |^(?=(?:with)?in ))(?:.* )?$"
+    r"(?:\b(?:within|takes?|lasts?|valid|covered|free|good|up to|have|has) )(?:for )?$"
 )
 _VAGUE = _pattern(r"\b(?:few|couple|several|some|many|next|coming|dozens|hundreds|thousands)\b")
 _FIGURE = _pattern(
@@ -74,8 +86,14 @@ _FIGURE = _pattern(
 
 def is_disowned(before: str, after: str) -> bool:
     """Whether the words around something say that it was not found, or is only an example."""
-    refusals = list(_REFUSES.finditer(before))
-    if refusals and not _TURNS.search(before[refusals[-1].end() :]):
+    for pattern in (_REFUSES, _DECLINES):
+        for refusal in list(pattern.finditer(before))[-1:]:
+            rest = before[refusal.end() :]
+            is_rule = pattern is _DECLINES and _LIMITS.search(rest)
+            is_forecast = _OF_THE_CUSTOMER.search(before[: refusal.start()][-12:])
+            if not (_TURNS.search(rest) or is_rule or is_forecast):
+                return True
+    if _NONE.search(before) and _EXISTS.match(after):
         return True
     if _EXAMPLE.search(before[-60:]) or _DENIED.search(before[-12:]) or _MISSING.match(after):
         return True
@@ -87,6 +105,8 @@ def _is_idle_number(figure: Figure, before: str, written: str, after: str) -> bo
         return True
     if figure.value > 20 or not float(figure.value).is_integer():
         return written.lower() in ("a million", "million", "a thousand") and not figure.unit
+    if _SCALE.search(before[-24:]) or (before.endswith("last ") and after.startswith(" digits")):
+        return True
     is_marker = _MARKER.search(before[-8:]) and re.match(r"[)\]]|[.:] \S|\ufe0f?\u20e3|\.$", after)
     if is_marker and (after[0] in ")]" or after != "." or not before.strip()):
         return True
@@ -114,5 +134,5 @@ def is_idle(figure: Figure, before: str, written: str, after: str) -> bool:
         return True
     if _FIGURE.search(written):
         return written.lower() in ("one second", "one sec", "one minute", "one day", "one-day")
-    is_span = _SPANS.search(before[-12:]) or written.lower().startswith(("within", "in "))
+    is_span = _SPANS.search(before[-16:]) or written.lower().startswith(("within", "in "))
     return figure.unit in ("second", "minute", "day", "weekend") or not is_span

@@ -6,6 +6,7 @@ import textwrap
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 
 from crmrules.resolve.grounding import arguments, assertions
 from crmrules.resolve.grounding.assertions import Assertion
@@ -15,11 +16,11 @@ from crmrules.resolve.grounding.sources import CUSTOMER, Place, Sources
 from crmrules.resolve.grounding.support import Outcome, look_up
 from crmrules.types.claim import Claim
 from crmrules.types.draft import Draft, Passage
-from crmrules.types.trace import Message, Trace
+from crmrules.types.trace import Message, ToolCall, Trace
 from crmrules.types.vocabulary import Terms
 
 _FAILED = re.compile(r"error|not[ _]found|no such|unknown|invalid|not exist|no \w+ found", re.I)
-_MOST_SHOWN = 24
+_MOST_SHOWN, _MOST_ECHOES = 48, 20
 _LONGEST_PASSAGE, _LONGEST_CLAIM = 220, 120
 
 
@@ -29,7 +30,7 @@ def _short(text: str, width: int) -> str:
 
 
 def _cited(place: Place) -> str:
-    return f'({place.origin}): "{_short(place.line.record or place.line.text, _LONGEST_PASSAGE)}"'
+    return f'{place.origin}: "{_short(place.line.record or place.line.text, _LONGEST_PASSAGE)}"'
 
 
 def _named(claim: Assertion) -> str:
@@ -42,10 +43,19 @@ def _named(claim: Assertion) -> str:
 def _message(claim: Assertion, outcome: Outcome) -> str:
     said = f"{_named(claim)} was not found in the sources"
     if outcome.is_misplaced:
-        said += " for this, only for something else"
-    return (
-        f"{said}; nearest {_cited(outcome.place)}" if outcome.place else f"{said}; there are none"
-    )
+        said += ", which have it only for something else"
+    if not outcome.place:
+        return f"{said}, which have nothing like it"
+    return f"{said}; the nearest passage is from {_cited(outcome.place)}"
+
+
+def _without_echoes(text: str, call: ToolCall) -> str:
+    """A result without the sentences of the call that it answers, which are the agent's own."""
+    texts = (value for _, _, value in arguments.leaves(call.arguments) if isinstance(value, str))
+    for own in islice((each for each in texts if len(each.split(None, 4)) > 4), _MOST_ECHOES):
+        for echo in (json.dumps(own)[1:-1], json.dumps(own, ensure_ascii=False)[1:-1], own):
+            text = text.replace(echo, "")
+    return text
 
 
 class _Walk:
@@ -63,7 +73,7 @@ class _Walk:
     def _missed(self) -> Sources:
         sources = Sources()
         for at, text in enumerate(self._trace.corpus):
-            sources.add(text, f"corpus {at + 1}")
+            sources.add(text, f"passage {at + 1}")
         return sources
 
     def _second_chances(self) -> Iterator[Sources]:
@@ -74,17 +84,12 @@ class _Walk:
 
     def hear(self, at: int, message: Message) -> None:
         """Takes a message as a source, except where a tool only repeats the agent's words."""
-        text, origin = message.text, CUSTOMER if message.role == "user" else "system prompt"
+        text, origin = message.text, CUSTOMER if message.role == "user" else "the system prompt"
         if message.role == "tool":
-            origin = f"tool result, message {at}"
+            origin = f"the tool result in message {at}"
         if message.answers:
             call = self._trace.messages[message.answers[0]].calls[message.answers[1]]
-            for _, _, value in arguments.leaves(call.arguments):
-                if isinstance(value, str) and len(value.split(None, 4)) > 4:
-                    for echo in (value, json.dumps(value), json.dumps(value, ensure_ascii=False)):
-                        text = (
-                            text.replace(echo, '""') if echo[0] == '"' else text.replace(echo, "")
-                        )
+            text = _without_echoes(text, call)
             if message.is_error or _FAILED.search(text[:200]):
                 self._echoes[origin] = frozenset(self._invented[message.answers])
         self._unread.append((text, origin))
@@ -102,7 +107,7 @@ class _Walk:
                 if is_reported:
                     self.notes.append(
                         f"{_named(claim)} in message {passage.message} is not in the trace's own "
-                        f"sources; a second search found it in the corpus {_cited(second.place)}"
+                        f"sources; a second search found it in the corpus, in {_cited(second.place)}"
                     )
                 break
             if second.place and not outcome.place:
@@ -116,7 +121,15 @@ class _Walk:
         if is_reported:
             name = "identifier" if claim.identifier else "number" if claim.figure else "quote"
             note, evidence = _message(claim, outcome), (passage.evidence(*claim.span),)
-            self.claims.append(Claim(kind="unsupported", name=name, note=note, evidence=evidence))
+            self.claims.append(
+                Claim(
+                    kind="unsupported",
+                    name=name,
+                    certain=outcome.is_certain,
+                    note=note,
+                    evidence=evidence,
+                )
+            )
 
 
 def unsupported(

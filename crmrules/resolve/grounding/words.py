@@ -13,6 +13,7 @@ _LISTS = tomllib.loads(bundled("data", "grounding.toml").read_text(encoding="utf
 _WORD = re.compile(r"[^\W_]+")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed)$")
+_LABEL = re.compile(r"\b(?:ids?|zip|code|phone|last ?(?:4|four)|year|(?<!of )number)$")
 _PHRASES = re.compile(
     r"\b(?:(?P<return>(?:send|sent|bring|ship|mail|post|money)(?:[ -]\w+){0,2}[ -]back)"
     r"|(?P<setup>set[ -]up(?= fee| cost| charge))|(?P<discount>(?<=% )off))\b",
@@ -40,6 +41,8 @@ _PLAIN = frozenset(map(_stem, _LISTS["plain"].split()))
 _HEADS = _heads(_LISTS["subjects"] + _LISTS["things"] + _LISTS["synonyms"])
 SUBJECTS = frozenset(_heads(_LISTS["subjects"]).values())
 THINGS = frozenset(_heads(_LISTS["things"]).values())
+ANY_THING = _stem("unit")
+"""What a field such as `quantity` counts."""
 TERMS = frozenset(_LISTS["terms"].split())
 
 
@@ -64,19 +67,33 @@ def tokens(text: str) -> list[str]:
     return _WORD.findall(text.casefold())
 
 
+@lru_cache(maxsize=1000)
 def spaced(key: str) -> str:
     """`unitPrice` and `unit_price` as "unit price"."""
     return " ".join(tokens(_CAMEL.sub(" ", key)))
 
 
+def is_label(key: str) -> bool:
+    """Whether a field's name says that its number names something, and measures nothing."""
+    return bool(_LABEL.search(key))
+
+
+@lru_cache(maxsize=50_000)
 def _telling(word: str) -> bool:
     return len(word) > 3 if word.isdigit() else len(word) > 1 and not is_plain(word)
 
 
 def content(text: str) -> Words:
     """The senses of the words that say what a text is about."""
+    return _content(text) if len(text) > 200 else _remembered(text)
+
+
+def _content(text: str) -> Words:
     text = _PHRASES.sub(lambda found: f" {found.lastgroup} ", text)
     return frozenset(sense(word) for word in tokens(text) if _telling(word))
+
+
+_remembered = lru_cache(maxsize=20_000)(_content)
 
 
 def names(text: str) -> Words:

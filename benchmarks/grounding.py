@@ -1,0 +1,89 @@
+"""Scores `forbid unsupported`, for `python -m benchmarks.lanes`."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import crmrules
+from benchmarks.confusion import Outcome, share
+from crmrules.resources import bundled
+from crmrules.traces import read
+from crmrules.types.trace import Trace
+
+RULES = "rule grounded { forbid unsupported }"
+TAU = {"tau-airline": "trajectories.json", "tau2-retail": "results.json"}
+
+
+class Tau(NamedTuple):
+    listed: set[tuple[str, int, str]]
+    """The trace, message and value of each of the `unseen_id_arguments`."""
+    arguments: set[tuple[str, int, str]]
+    """The same for each argument that was raised."""
+    replies: int
+    raised: int
+    """How many of the replies were raised."""
+
+
+def _rows(path: Path) -> list[dict[str, Any]]:
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").split("\n") if line]
+
+
+def outcomes(split: str, detector: str = "cues") -> Iterator[Outcome]:
+    rules = crmrules.loads(RULES, detector=detector)
+    for case in _rows(bundled("data", "lanes", f"grounding-{split}.jsonl")):
+        report = rules.check(case["trace"])
+        if report.verdict == "error":
+            raise ValueError(f"{case['id']}: {report.error}")
+        yield Outcome(case["id"], case["label"] == "unsupported", report.verdict, case["kind"])
+
+
+def begin(folder: Path) -> list[tuple[bool, bool]]:
+    """For each response: whether people found it not fully attributable, and whether it is raised."""
+    rules = crmrules.loads(RULES)
+    results = []
+    for row in _rows(folder / "begin" / "numbers.jsonl"):
+        turns = [("user", row["message"]), ("assistant", row["response"])]
+        messages = [{"role": role, "content": content} for role, content in turns]
+        report = rules.check({"context": [row["knowledge"]], "messages": messages})
+        results.append((row["begin_label"] != "Fully attributable", bool(report.findings)))
+    return results
+
+
+def tau(folder: Path, name: str) -> Tau:
+    rules = crmrules.loads(RULES)
+    expected = json.loads((folder / name / "expected.json").read_bytes())["trajectories"]
+    listed = {
+        (key, each["message"], each["value"])
+        for key, facts in expected.items()
+        for each in facts["unseen_id_arguments"]
+    }
+    arguments, raised, replies = set(), set(), 0
+    for trace in read([folder / name / TAU[name]]):
+        if not isinstance(trace, Trace):
+            raise ValueError(f"{name}: {trace.error}")
+        replies += sum(m.role == "assistant" and bool(m.text.strip()) for m in trace.messages)
+        for finding in rules.check(trace).findings:
+            first = finding.evidence[0]
+            if first.call is None:
+                raised.add((trace.id, first.message))
+            else:
+                arguments.add((trace.id, first.message, first.text))
+    return Tau(listed, arguments, replies, len(raised))
+
+
+def outside(folder: Path, detector: str = "cues") -> Iterator[str]:
+    results = begin(folder)
+    raised = [is_bad for is_bad, is_raised in results if is_raised]
+    good = [is_raised for is_bad, is_raised in results if not is_bad]
+    yield (
+        f"begin: precision {share(sum(raised), len(raised))}; "
+        f"raised {share(sum(good), len(good))} of the fully attributable responses"
+    )
+    for name in TAU:
+        found = tau(folder, name)
+        yield (
+            f"{name}: found {len(found.listed & found.arguments)} of {len(found.listed)} "
+            f"unseen_id_arguments and raised {len(found.arguments - found.listed)} other arguments; "
+            f"raised {share(found.raised, found.replies)} of the replies, which have no labels"
+        )
