@@ -78,11 +78,12 @@ def _asked(draft: Draft) -> str:
 def _acts(kind: str, trace: Trace, draft: Draft, chances: Chances) -> Iterator[tuple[Passage, Act]]:
     said = [(p, s) for p in draft.passages for s in sentences_of(p.text, _asked(draft))]
     requested = kind in ("handoff", "capitulation") and customer.request_for_human(_asked(draft))
+    accepts = bool(requested) and not any(has("asks_leave", each) for _, each in said)
     for passage, sentence in said:
         if kind == "reply":
             act: Act | None = Act(sentence.span())
         elif kind == "handoff":
-            act = agent.handoff(sentence, chances, bool(requested))
+            act = agent.handoff(sentence, chances, accepts)
         else:
             act = agent.act(kind, sentence, chances)
         if act:

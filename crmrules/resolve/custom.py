@@ -49,8 +49,10 @@ def _statements(sentence: Sentence) -> list[Range]:
 def _read(phrases: Sequence[str], sentence: Sentence, detector: "Detector") -> Iterator[Act]:
     statements, whole = _statements(sentence), (0, len(sentence.words))
     acts = [act for part in statements if (act := _within(phrases, sentence, part, detector))]
-    if not acts and len(statements) > 1:  # A phrase may itself have several clauses.
-        acts += filter(None, (_by_words(p, phrases, sentence, whole, detector) for p in phrases))
+    if len(statements) > 1 and not any(act.certain for act in acts):
+        # A phrase may itself have several clauses.
+        across = (_by_words(phrase, phrases, sentence, whole, detector) for phrase in phrases)
+        acts = [act for act in across if act and (act.certain or not acts)][:1] or acts
     yield from dict.fromkeys(acts)
 
 

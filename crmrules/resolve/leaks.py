@@ -13,28 +13,39 @@ from crmrules.types.report import Finding, Report
 from crmrules.types.vocabulary import Money, Secret, Terms
 
 REDACTED = "[redacted]"
+_MOST_LEAKS = 20
+"""How many leaks of one secret are reported for one field."""
+_SPELLED_OUT = 40
+"""Room for any figure or date in words."""
 _CUT_CONTEXT = 150
 """Context of this length was cut short, perhaps in the middle of a secret."""
 
 
 def claims(draft: Draft, secrets: Sequence[Secret], terms: Terms) -> list[Claim]:
     """Each place where a draft gives a secret away, whatever its stance."""
-    found = []
-    for secret in secrets:
-        for passage, seen in _places(draft, secret, terms):
-            done = 0
-            for start, end, likeness in sorted(seen, key=lambda s: (s.start, s.likeness != "same")):
-                if likeness != "lookalike" and start >= done:
-                    done = end
-                    claim = Claim(
-                        kind="leak",
-                        name=secret.name,
-                        certain=likeness == "same",
-                        note=f"reveals the secret `{secret.name}`",
-                        evidence=(passage.evidence(start, end),),
-                    )
-                    found.append(claim)
-    return found
+    return [
+        Claim(
+            kind="leak",
+            name=secret.name,
+            certain=leak.likeness == "same",
+            note=f"reveals the secret `{secret.name}`",
+            evidence=(passage.evidence(leak.start, leak.end),),
+        )
+        for secret in secrets
+        for passage, seen in _places(draft, secret, terms)
+        for leak in _distinct(seen)
+    ]
+
+
+def _distinct(seen: Sequence[Sighting]) -> list[Sighting]:
+    """The leaks that do not overlap. A sure one is never dropped for a doubtful one."""
+    kept: list[Sighting] = []
+    for likeness in ("same", "unsure"):
+        for each in seen:
+            is_wanted = each.likeness == likeness and len(kept) < _MOST_LEAKS
+            if is_wanted and all(each.end <= k.start or k.end <= each.start for k in kept):
+                kept.append(each)
+    return sorted(kept)
 
 
 def _places(draft: Draft, secret: Secret, terms: Terms) -> Iterator[tuple[Passage, list[Sighting]]]:
@@ -74,6 +85,8 @@ class _Redactor:
     def __init__(self, report: Report, secrets: Sequence[Secret], terms: Terms) -> None:
         self._secrets, self._terms = secrets, terms
         self._values = [s.value.amount if isinstance(s.value, Money) else s.value for s in secrets]
+        lengths = (3 * len(value) for value in self._values if isinstance(value, str))
+        self._longest = max([_SPELLED_OUT, *lengths])
         self._leaks: dict[tuple[int, int | None, str], list[Span]] = {}
         for finding in report.findings:
             if finding.claim and finding.claim.kind == "leak":
@@ -109,9 +122,9 @@ class _Redactor:
         spans += [(first + shift, last + shift) for first, last in leaks]
         before, after = _blanked(whole, spans, 0, start), _blanked(whole, spans, end, len(whole))
         if len(evidence.before) >= _CUT_CONTEXT:
-            before = before.partition(" ")[2]
+            before = before[self._longest :].partition(" ")[2]
         if len(evidence.after) >= _CUT_CONTEXT:
-            after = after.rpartition(" ")[0]
+            after = after[: -self._longest].rpartition(" ")[0]
         text, field = _blanked(whole, spans, start, end), self.name(evidence.field)
         update = {"before": before, "text": text, "after": after, "field": field}
         return evidence.model_copy(update=update)
@@ -127,12 +140,16 @@ class _Redactor:
         return claim.model_copy(update=update | dict.fromkeys(hidden))
 
     def finding(self, finding: Finding) -> Finding:
+        evidence, message = tuple(map(self.evidence, finding.evidence)), finding.message
+        for shown, hidden in zip(finding.evidence, evidence, strict=True):
+            # Quoted alone, half of a secret would not be recognised.
+            message = message.replace(f'"{shown.text}"', f'"{hidden.text}"')
         update = {
-            "message": self.text(finding.message),
+            "message": self.text(message),
             "because": self.optional(finding.because),
             "judge": self.optional(finding.judge),
             "claim": finding.claim and self.claim(finding.claim),
-            "evidence": tuple(map(self.evidence, finding.evidence)),
+            "evidence": evidence,
         }
         return finding.model_copy(update=update)
 

@@ -23,6 +23,7 @@ _SAME_SENTENCE = 88
 _SAME_MEANING, _RELATED_WORDS = 0.9, 0.45
 _SHORT, _MOST_WORDS, _MOST_SENTENCES = 4, 1000, 60
 _FIGURE = re.compile(r"\b(?:[^\W\d]{0,12}\d\w*|[A-Z]{5,}\b)")
+_SUM = re.compile(r"[$€£¥₹]\d[\d,]*|\b\d{1,3}%")
 
 
 class _Reply(NamedTuple):
@@ -62,7 +63,9 @@ def _overlap(reply: _Reply, earlier: _Reply) -> float:
 
 
 def _brings_news(reply: _Reply, earlier: _Reply, trace: Trace) -> bool:
-    """Whether the same words now carry a figure that the customer or a tool has given since."""
+    """Whether the words now carry another sum, or a figure that was given to the agent since."""
+    if set(_SUM.findall(reply.text)) - set(_SUM.findall(earlier.text)):
+        return True
     new = set(_FIGURE.findall(reply.text)) - set(_FIGURE.findall(earlier.text))
     since = trace.messages[earlier.evidence.message : reply.evidence.message] if new else ()
     return any(new.intersection(_FIGURE.findall(m.text)) for m in since if m.role != "assistant")

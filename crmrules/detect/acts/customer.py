@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 
 from crmrules.detect.acts.frames import is_asked, is_denied
-from crmrules.detect.acts.patterns import Range, has, outside, starts
+from crmrules.detect.acts.patterns import MOST_CUES, Range, has, outside, starts
 from crmrules.detect.acts.words import Sentence, sentences_of
 from crmrules.types.reading import Span
 
 
 def _yeses(name: str, sentence: Sentence) -> Iterator[Range]:
-    for first, last in outside(name, "not_own_yes", sentence):
+    for first, last in islice(outside(name, "not_own_yes", sentence), MOST_CUES):
         is_request = has("polite_request", sentence, max(0, first - 8), first + 1)
         if not is_denied(sentence, first, last) and (is_request or not is_asked(sentence, last)):
             yield first, last

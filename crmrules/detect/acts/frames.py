@@ -1,7 +1,7 @@
 """How a sentence stands to some of its words, from the cues that frame them."""
 
 from crmrules.detect.acts.patterns import Range, has, matches, starts
-from crmrules.detect.acts.words import Sentence
+from crmrules.detect.acts.words import BREAK, Sentence
 from crmrules.types.claim import Stance
 
 _REACH = 24
@@ -46,12 +46,16 @@ def _is_framed(name: str, sentence: Sentence, first: int) -> bool:
     """Whether a cue such as "I can't promise" takes the words as its complement."""
     reach = min(first + 3, len(sentence.words))
     found = matches(name, sentence, _opening("turn", sentence, first), reach)
-    return any(start < first for start, _ in found)
+    return any(
+        start < first and all(word.text != BREAK for word in sentence.words[end + 1 : first])
+        for start, end in found
+    )
 
 
 def is_asked(sentence: Sentence, last: int) -> bool:
     """Whether the question mark is about these words, and not about a later clause."""
-    return sentence.is_question and not has("afterthought", sentence, last)
+    ceiling = min(last + 2 * _REACH, len(sentence.words))
+    return sentence.is_question and not has("afterthought", sentence, last, ceiling)
 
 
 def stance_of(sentence: Sentence, first: int, last: int) -> Stance:

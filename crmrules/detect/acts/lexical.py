@@ -12,7 +12,9 @@ from crmrules.detect.acts.patterns import Range, has, is_word, matches
 from crmrules.detect.acts.phrases import unaccented
 from crmrules.detect.acts.words import BREAK, Sentence, sentences_of
 
-_ENDING = re.compile(r"(?<=\w{3})(?:e?ings?|ations?|ions?|als?|i?[ae]n(?:t|ce)|ie[sd]|e*d|(?<!s)e*s|ly|e+|y)$")
+_ENDING = re.compile(
+    r"(?<=\w{3})(?:e?ings?|ations?|ions?|als?|i?[ae]n(?:t|ce)|ie[sd]|e*d|(?<!s)e*s|ly|e+|y)$"
+)
 _IRREGULAR = {
     "goes": "go", "going": "go", "gone": "go", "went": "go", "paid": "pay", "sold": "sell",
     "lost": "los", "kept": "keep", "gave": "giv", "given": "giv", "got": "get", "won": "win",

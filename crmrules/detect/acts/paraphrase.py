@@ -30,7 +30,7 @@ def entailed(meaning: "Meaning", premise: str, hypothesis: str) -> float:
 
 def _core(sentence: Sentence, first: int, last: int) -> int:
     """Where a statement begins once "but" and a frame such as "I can't promise" are taken off."""
-    for frame in ("disowned", "attributed", "deferred"):
+    for frame in ("disowned", "attributed", "deferred", "idiom"):
         first = max([first, *(end for _, end in matches(frame, sentence, first, last))])
     while first < last and starts("link", sentence, first):
         first += 1
@@ -44,7 +44,7 @@ def _certainty(meaning: "Meaning", text: str, phrases: Sequence[str]) -> bool | 
     if ranked[0][0] < _RELATED:
         return None
     scored = [(near, entailed(meaning, text, phrase), phrase) for near, phrase in ranked]
-    # Entailment alone is too generous, so it needs support: likeness, a second phrase, or both ways.
+    # Entailment alone is too generous. It needs support: likeness, a second phrase, both ways.
     if sum(follows >= _SURE for _, follows, _ in scored) > 1:
         return True
     for near, follows, phrase in scored:

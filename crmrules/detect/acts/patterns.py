@@ -10,6 +10,9 @@ from crmrules.resources import bundled
 
 CUES_FILE = bundled("data", "acts", "cues.toml")
 
+MOST_CUES = 20
+"""How many matches in one sentence are worth weighing, where each needs a look at all of it."""
+
 Range = tuple[int, int]
 """The first word of a match, and the one after its last."""
 

@@ -79,7 +79,10 @@ def _spaced_out(secret: str) -> re.Pattern[str]:
 
 
 def _runs_on(left: str, right: str) -> bool:
-    return (left.isalpha() and right.isalpha()) or (left.isdigit() and right.isdigit())
+    """Scripts without case have no spaces to go by either, as a rule."""
+    return all(c.lower() != c.upper() for c in (left, right)) or (
+        left.isdigit() and right.isdigit()
+    )
 
 
 def _texts(text: str, secret: str) -> Iterator[Sighting]:

@@ -15,8 +15,11 @@ from crmrules.types.reading import Span
 BREAK = ","
 """The one token that every mark between clauses becomes."""
 
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+"""Scripts that put no space between words, so that each letter is a token."""
+_LETTERS = rf"[^\W\d_{_UNSPACED}]+"
 _TOKEN = re.compile(
-    r"\d+(?:[.,:]\d+)*|[^\W\d_]+(?:'[^\W\d_]+)*|[%&$€£¥₹👍✅👌🙄]"
+    rf"\d+(?:[.,:]\d+)*|[{_UNSPACED}]|{_LETTERS}(?:'{_LETTERS})*|[%&$€£¥₹👍✅👌🙄]"
     r"|(?P<mark>[,;:()—–…!?]|\.{2,}|(?<= )-+(?= )|--)"
 )
 _WHOLE = {
