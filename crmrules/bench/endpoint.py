@@ -47,7 +47,7 @@ class Endpoint:
             if not (header.isascii() and header.replace("-", "").replace("_", "").isalnum()):
                 raise AgentError(f"`{header}` is not the name of a header")
             self._headers[header] = f"Bearer {key}" if header.lower() == "authorization" else key
-        keyed = (v for k, v in self._url.params.multi_items() if _names_a_key(k))
+        keyed = (v for k, v in self._url.params.multi_items() if names_a_key(k))
         hidden = (key, self._url.password, *keyed)
         self._hidden = [each for each in hidden if len(each) >= _SHORTEST_HIDDEN]
 
@@ -137,7 +137,7 @@ def glimpse(text: str) -> str:
     return f"`{short[:200]}{'...' if len(short) > 200 else ''}`" if short else "an empty body"
 
 
-def _names_a_key(name: str) -> bool:
+def names_a_key(name: str) -> bool:
     return any(part in name.lower() for part in ("key", "token", "secret", "sig", "auth", "code"))
 
 

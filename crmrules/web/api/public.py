@@ -1,0 +1,43 @@
+"""The two routes that need no password. They use threads that no waiting write can occupy."""
+
+import asyncio
+from typing import Literal
+
+from fastapi import APIRouter, Response
+
+from crmrules.bench.badge import badge
+from crmrules.bench.store import Store
+from crmrules.bench.store.errors import MissingError
+from crmrules.types.base import Model
+from crmrules.web.service import Served
+
+router = APIRouter(tags=["public"])
+
+
+class Health(Model):
+    status: Literal["ok"]
+
+
+class _Svg(Response):
+    media_type = "image/svg+xml"
+
+
+@router.get("/health")
+async def health() -> Health:
+    """Says that the server is up."""
+    return Health(status="ok")
+
+
+@router.get("/badge/{agent_id}", response_class=_Svg)
+async def get_badge(agent_id: str, service: Served) -> Response:
+    """The score of the agent's latest completed run, as SVG. It is grey with no such run."""
+    return await asyncio.to_thread(_badge, service.store, agent_id.removesuffix(".svg"))
+
+
+def _badge(store: Store, id: str) -> Response:
+    try:
+        run = store.runs.latest(store.agents.get(int(id)).id)
+    except (MissingError, ValueError):
+        return _Svg(badge(None, label="unknown agent"), 404)
+    drawn = badge(run.trust_score, sample=run.sample) if run else badge(None)
+    return _Svg(drawn, headers={"Cache-Control": "no-cache, max-age=0"})

@@ -1,0 +1,56 @@
+"""Fills the pages' templates."""
+
+import functools
+import json
+import re
+from typing import Any
+
+import jinja2
+from fastapi.responses import HTMLResponse
+from markupsafe import Markup
+
+from crmrules.bench.results import WEIGHTS, band
+from crmrules.reports.pages import environment
+from crmrules.web import BASE
+
+_TONES = {
+    **dict.fromkeys(("green", "completed"), "pass"),
+    **dict.fromkeys(("amber", "interrupted"), "review"),
+    **dict.fromkeys(("red", "failed"), "fail"),
+    **dict.fromkeys(("running", "pending"), "info"),
+}
+
+
+def page(template: str, *, status: int = 200, **values: Any) -> HTMLResponse:
+    return HTMLResponse(_environment().get_template(template).render(values), status)
+
+
+@functools.cache
+def _environment() -> jinja2.Environment:
+    pages = environment("crmrules.web")
+    pages.globals.update(base=BASE, weights=WEIGHTS)
+    pages.filters.update(figure=_figure, tone=_tone, ticks=_ticks, exact=_exact, pretty=_pretty)
+    return pages
+
+
+def _figure(score: float | None) -> str:
+    return "–" if score is None else f"{round(score, 1):g}"
+
+
+def _tone(value: float | str | None) -> str:
+    """The class that colours a score or a run's status."""
+    return _TONES.get(value if isinstance(value, str) else band(value), "none")
+
+
+def _ticks(text: str) -> list[str]:
+    """A message cut at its backticks: the parts at odd places are code."""
+    return re.split(r"`([^`\n]+)`", text)
+
+
+def _exact(text: str) -> Markup:
+    """For a form's field, where spelling out a control character would change what is saved."""
+    return Markup.escape(text)
+
+
+def _pretty(value: object) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False)
