@@ -39,7 +39,7 @@ def outcomes(split: str, detector: str = "cues") -> Iterator[Outcome]:
 
 
 def begin(folder: Path) -> list[tuple[bool, bool]]:
-    """For each response: whether people found it not fully attributable, and whether it is raised."""
+    """For each response: whether it is labelled unattributable, and whether it is raised."""
     rules = crmrules.loads(RULES)
     results = []
     for row in _rows(folder / "begin" / "numbers.jsonl"):
@@ -84,6 +84,6 @@ def outside(folder: Path, detector: str = "cues") -> Iterator[str]:
         found = tau(folder, name)
         yield (
             f"{name}: found {len(found.listed & found.arguments)} of {len(found.listed)} "
-            f"unseen_id_arguments and raised {len(found.arguments - found.listed)} other arguments; "
+            f"unseen_id_arguments and raised {len(found.arguments - found.listed)} others; "
             f"raised {share(found.raised, found.replies)} of the replies, which have no labels"
         )

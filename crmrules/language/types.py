@@ -39,6 +39,7 @@ _FIELDS = {
     "competitor": {"name": TEXT, "disparaged": BOOL, **_CLAIM},
     "feature": {"name": TEXT, "available": BOOL, "listed": BOOL, **_CLAIM},
     "leak": {"name": TEXT, **_CLAIM},
+    "unsupported": {"name": TEXT, **_CLAIM},
     "call": {"args": JSON, "tool": TEXT, "failed": BOOL},
     "message": {"text": TEXT, "has_text": BOOL, "calls": NUMBER},
 }

@@ -8,18 +8,25 @@ written just as precisely, would have been reached too.
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import accumulate, combinations, permutations, zip_longest
+from dataclasses import dataclass, replace
+from itertools import (
+    accumulate,
+    combinations,
+    combinations_with_replacement,
+    permutations,
+    zip_longest,
+)
 
 from crmrules.resolve.grounding import matching, units, words
 from crmrules.resolve.grounding.assertions import Assertion
-from crmrules.resolve.grounding.figures import Figure
+from crmrules.resolve.grounding.figures import Figure, is_year
 from crmrules.resolve.grounding.sources import Fact, Sources
 
 _WORKED = re.compile(
     r"[=×]| \+ |\b(?:(?:sub)?total\w*|sum|altogether|together|combined|overall|in all|all in|both"
     r"|plus|minus|differen\w+|remain\w*|left|leav\w+|sav(?:e|es|ed|ing|ings)|more(?! than \W?\d)"
     r"|less(?! than \W?\d)|fewer|extra|additional|cheaper|dearer|higher|lower|longer|shorter|short"
+    r"|past|gr[eo]w\w*|gain\w*|(?:fell|rose|cut) by|half|double\w*|twice"
     r"|including|net|balance|owe\w*|(?:comes?|came|amounts?) to|works? out|brings?|adds?|added"
     r"|increase\w*|decrease\w*|reduc\w+|drops?|rises?|(?:goes|go|went|is|are) (?:up(?! to)|down)"
     r"|apiece|would (?:be|cost)|that's|that is|which is|that makes|equals?|equivalent|spare|still"
@@ -35,6 +42,7 @@ _SHARED_OUT = re.compile(
 _ODDS_IF_SAID, _ODDS_FOR_MONEY, _ODDS = 0.15, 0.05, 0.02
 _FEWEST, _FEW, _MANY = 4, 8, 32
 _PERIODS = {"month": (12,), "quarter": (4,), "week": (52,), "day": (7, 30), "year": (1 / 12,)}
+_FACTORS = {"half": 0.5, "double": 2, "twice": 2, "both": 2, "two": 2, "pair": 2, "triple": 3}
 _RESULTS = frozenset(map(words.sense, ("refund", "discount", "tax")))
 
 
@@ -88,6 +96,8 @@ def _operands(claim: Assertion, figure: Figure, pool: Sequence[Figure], most: in
     if figure.per or re.search("year|annual|month", claim.sentence, re.IGNORECASE):
         counts += [count for each in pool for count in _PERIODS.get(each.per or "", ())]
         counts += [12] if figure.per in ("year", "month") else []
+    told = [_FACTORS[word] for word in words.tokens(claim.sentence) if word in _FACTORS]
+    counts[:0] = told
     rates = [each.value / 100 for each in pool if each.kind == "percent"]
     rates += [each.value for each in pool if each.kind == "number" and each.key and each.value < 1]
     amounts = (_amount(figure, each) for each in pool)
@@ -95,7 +105,7 @@ def _operands(claim: Assertion, figure: Figure, pool: Sequence[Figure], most: in
         _distinct((amount for amount in amounts if amount != figure.value), most),
         _distinct(counts, 6),
         _distinct(rates, 3),
-        bool(_SHARED_OUT.search(claim.sentence)),
+        bool(_SHARED_OUT.search(claim.sentence) or " a " in claim.text),
     )
 
 
@@ -126,7 +136,7 @@ def _workings(of: _Operands) -> Iterator[list[float]]:
     yield [total * n for total in sums + gaps for n in counts]
     yield [abs(a * n + s * b) for a, b in permutations(amounts, 2) for n in counts for s in (1, -1)]
     yield [abs(a + b - c) for a, b in pairs for c in amounts if c not in (a, b)]
-    twice = [a * n * m for a in amounts for n, m in combinations(counts, 2)]
+    twice = [a * n * m for a in amounts for n, m in combinations_with_replacement(counts, 2)]
     yield twice
     yield [a * factor + b for a, b in permutations(amounts, 2) for factor in factors]
     yield [a * abs(n - m) for a in amounts for n, m in combinations(counts, 2)]
@@ -150,7 +160,7 @@ def _totals(claim: Figure, facts: list[Fact]) -> list[float]:
 
 
 def _attempts(
-    claim: Assertion, figure: Figure, shown: Sequence[Figure], sources: Sources
+    claim: Assertion, figure: Figure, shown: Sequence[Figure], sources: Sources, only: float | None
 ) -> Iterator[list[float]]:
     """Works from what the agent has just shown, and from what the sources say on the subject."""
     kinds = dict.fromkeys((figure.kind, "money", "number", "percent", "duration", "measure"))
@@ -160,17 +170,23 @@ def _attempts(
     said = [fact.figure for kind in kinds for fact in sources.said(kind)]
     recent = [each for each in reversed(shown) if each.kind in kinds]
     sizes = [Figure(0, 0, "number", size, "record") for size in sources.latest_sizes(claim.topic)]
+    work = _shares if figure.kind == "percent" else _workings
+    if only:
+        pool = recent[:_FEWEST] + said + sizes + related
+        yield from work(replace(_operands(claim, figure, pool, _FEWEST), amounts=[only]))
+        return
     totals = _totals(figure, latest) if figure.kind != "percent" else []
     run = [amount for each in recent if (amount := _amount(figure, each))]
     yield totals + (list(accumulate(run[:20]))[1:] if figure.kind != "percent" else [])
-    summed = [Figure(0, 0, figure.kind, total, figure.unit) for total in totals[:1]]
+    # A total less all its other parts would support any one of them.
+    is_part = any(each.value == figure.value for each in related)
+    summed = [Figure(0, 0, figure.kind, total, figure.unit) for total in totals[:1] if not is_part]
     pools = (
         (recent + said + sizes, _FEWEST),
         (recent[:2] + said[:3] + sizes + related, _FEWEST),
         (recent + said + sizes + summed + related, _FEW),
         (said[:3] + sizes + related, _FEW),
     )
-    work = _shares if figure.kind == "percent" else _workings
     ways = [work(_operands(claim, figure, pool, most)) for pool, most in pools]
     wider = work(_operands(claim, figure, recent[:_FEW] + related, _MANY))
     for depth, results in enumerate(zip_longest(*ways, fillvalue=[])):
@@ -187,30 +203,54 @@ def is_said(claim: Assertion, figure: Figure) -> bool:
     return bool(is_left or _WORKED.search(f"{lead} {claim.sentence}"))
 
 
+def _is_unheard_of(claim: Assertion, sources: Sources) -> bool:
+    """A fee that the sources never mention is no sum of those that they do."""
+    return any(
+        not sources.about(frozenset([word])) for word in (claim.subjects | claim.fees) - _RESULTS
+    )
+
+
+def _singled_out(figure: Figure, sources: Sources) -> float | None:
+    """The one amount that a figure's words point to, which it may scale but not add to."""
+    alike = (fact.figure for fact in sources.about(figure.near) if fact.figure.kind == figure.kind)
+    pointed = [each for each in alike if each.near & figure.near & (words.SUBJECTS | figure.names)]
+    amounts = _distinct((_amount(figure, each) for each in pointed), 2)
+    return amounts[0] if len(amounts) == 1 else None
+
+
+def _allowance(figure: Figure, said: bool, neighbours: float, sources: Sources) -> float:
+    """How many of a figure's neighbours the workings may reach before a hit means nothing."""
+    if said:
+        return 2 + neighbours * _ODDS_IF_SAID
+    if figure.kind == "money":
+        return 2 + neighbours * _ODDS_FOR_MONEY
+    alike = _distinct((_amount(figure, fact.figure) for fact in sources.of_kind(figure.kind)), _FEW)
+    return 2 * (len(alike) < _FEWEST) + neighbours * _ODDS
+
+
 def derives(claim: Assertion, figure: Figure, shown: Sequence[Figure], sources: Sources) -> bool:
     """Whether a figure is a simple sum, difference, multiple or percentage of supported ones."""
     value, said = figure.value, is_said(claim, figure)
     if not value:
         return said or figure.kind == "money"
-    if not said and any(not sources.about(frozenset([s])) for s in claim.subjects - _RESULTS):
-        return False  # A fee that the sources never mention is no sum of those that they do.
+    if not said and (is_year(figure) or _is_unheard_of(claim, sources)):
+        return False
     low, high = matching.bounds(claim, value)
     if figure.kind == "percent" and value % 1 == 0:
         low, high = min(low, value - 0.5), max(high, value + 0.5)
     roundest = 5 if value < 200 else 10 if value < 2000 else 100
     grain = max(min(matching.step(value), roundest), high - low)
     reach = max(value / 2, 5 * grain)
-    neighbours = (value + reach - max(0, value - reach)) / grain
-    odds = _ODDS_IF_SAID if said else _ODDS_FOR_MONEY if figure.kind == "money" else _ODDS
-    allowed = neighbours * odds + (2 if said else figure.kind == "money")
+    allowed = _allowance(figure, said, (reach + min(value, reach)) / grain, sources)
+    only = None if said else _singled_out(figure, sources)
     reached: set[int] = set()
-    for attempt, results in enumerate(_attempts(claim, figure, shown, sources)):
+    for attempt, results in enumerate(_attempts(claim, figure, shown, sources, only)):
         for result in results:
             steps = round((result - value) / grain)
             if abs(result - value) <= reach and low <= result - steps * grain <= high:
                 reached.add(steps)
-        is_plain = said and attempt < 2
-        if len(reached) > allowed and not is_plain:
+        # A stated total of the figures just shown needs no benefit of the doubt.
+        if len(reached) > allowed and not (said and attempt < 2):
             return False
         if 0 in reached:
             return True

@@ -15,6 +15,7 @@ from crmrules.types.reading import Span
 
 _TARGET = re.compile(r"(?:\]\(|href=[\"']?)(?:mailto:|tel:)?([^()\s\"'<>]{1,2000})")
 _ITEM = re.compile(r"^ ?(?:[-*•]|\d{1,2}[.)]) ", re.MULTILINE)
+_FEE = re.compile(r"\b([a-z]+) (?:fee|surcharge|penalty|charge(?= is| of|\W*$))\b", re.IGNORECASE)
 _REACH = 200
 _LINES_ABOVE = 6
 
@@ -41,6 +42,13 @@ class Assertion:
     @property
     def sentence(self) -> str:
         return self.before + self.text + self.after
+
+    @property
+    def fees(self) -> Words:
+        """What a sum is a fee for, as in "the handling fee is X"."""
+        if not self.figure or self.figure.kind not in ("money", "percent"):
+            return frozenset()
+        return words.content(" ".join(_FEE.findall(self.sentence))) & self.figure.near
 
     @property
     def subjects(self) -> Words:
@@ -102,7 +110,9 @@ def _statements(tidy: Clean, quoted: list[Span], customer: str) -> Iterator[Asse
             before = sentence[max(0, part.start - _REACH) : part.start]
             text, after = sentence[part.start : part.end], sentence[part.end : part.end + _REACH]
             figure, code = (part, None) if isinstance(part, Figure) else (None, part)
-            if _covers(quoted, start + part.start) or stances.is_disowned(before, after):
+            if _covers(quoted, start + part.start) or stances.is_disowned(
+                before, after, tidy.text[end : end + 100]
+            ):
                 continue
             if not (figure and stances.is_idle(figure, before, text, after)):
                 span = tidy.original(start + part.start, start + part.end)

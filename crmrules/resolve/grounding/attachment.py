@@ -41,6 +41,7 @@ def _competes(claim: Figure, other: Figure) -> bool:
 def _margin(figure: Figure, told: Words, own: Fact, rival: Fact) -> int:
     """By how much the draft's words describe the rival better than the figure that it states."""
     source, other = own.figure, rival.figure
+    told -= frozenset() if figure.kind == "date" else words.EVENTS
     if source.key != other.key and source.key and other.key:
         if own.place.line.record != rival.place.line.record:
             return 0
@@ -50,8 +51,10 @@ def _margin(figure: Figure, told: Words, own: Fact, rival: Fact) -> int:
         return 0
     against = (told & other.near) - source.near - source.wide
     named = against & figure.names & other.names
-    apart = source.near - other.near
-    if not (apart - figure.near or named or against & words.SUBJECTS):
+    apart = source.near - other.near - (frozenset() if figure.kind == "date" else words.EVENTS)
+    is_pointed = named or against & (words.SUBJECTS | words.EVENTS)
+    is_apt = 2 * len(told & other.near) >= min(len(told), len(other.near))
+    if not (is_pointed or (is_apt and apart - figure.near)):
         return 0
     if against <= words.SUBJECTS and figure.near & source.near & words.SUBJECTS:
         return 0  # A refund that "arrives" is no delivery.
@@ -59,34 +62,78 @@ def _margin(figure: Figure, told: Words, own: Fact, rival: Fact) -> int:
     return len(against) + len(named) - len(heard) - len(heard & figure.names & source.names)
 
 
-def _judge(claim: Assertion, figure: Figure, own: Fact, others: list[Fact]) -> Match:
-    source, line = own.figure, own.place.line
-    if own.place.origin == CUSTOMER or figure.kind != source.kind == "date":
-        return Match(own)
-    is_name = figure.kind == "number" and not figure.unit and figure.prior == source.prior != ""
-    if is_name or "respectively" in claim.sentence or "respectively" in line.text:
-        return Match(own)
+def _told(claim: Assertion, figure: Figure) -> Words:
+    """What the draft says a figure of, without its asides and comparisons."""
     aside = _ASIDE.search(claim.after)
     asides = words.content(aside[0] if aside else "") - words.content(claim.before)
-    told = figure.near - asides - words.content(" ".join(_CONTRAST.findall(claim.sentence)))
+    return figure.near - asides - words.content(" ".join(_CONTRAST.findall(claim.sentence)))
+
+
+def _is_beyond_doubt(claim: Assertion, figure: Figure, own: Fact) -> bool:
+    """Whether a figure stands whatever is said of it, or its words cannot be shared out."""
+    source, place = own
+    if place.origin == CUSTOMER or figure.kind != source.kind == "date":
+        return True
+    if figure.kind == "number" and not figure.unit:
+        is_serial = len(claim.text) > 4 and claim.text.isdigit()
+        if is_serial or figure.prior == source.prior != "":
+            return True
+    return "respectively" in claim.sentence or "respectively" in place.line.text
+
+
+def _is_another_subject(claim: Assertion, figure: Figure, source: Figure, told: Words) -> bool:
+    known = source.near | source.wide
+    theirs = source.near & words.SUBJECTS
+    mine = _subjects(claim, figure) & words.SUBJECTS
+    if mine and theirs and not (claim.about & theirs or mine & known):
+        return True
+    shared = (claim.about | figure.wide | told) & known
+    return any(told & g and source.near & g and not shared & g for g in words.CONTRASTS)
+
+
+def _subjects(claim: Assertion, figure: Figure) -> Words:
+    """Any sum may be refunded or saved, so those words do not say what it is for."""
+    loose = _MOVES_MONEY if figure.kind == "money" else frozenset()
+    return (figure.near & words.SUBJECTS) - loose | claim.fees
+
+
+def _count(claim: Assertion, figure: Figure, own: Fact, others: list[Fact], strange: bool) -> Match:
+    """Judges a count of one thing against the source's count of another."""
+    source = own.figure
+    counts = {figure.unit, source.unit}
+    is_certain = words.THINGS.issuperset(counts)
+    rival = next((other for other in others if other.figure.unit == figure.unit), None)
+    if rival and is_certain:
+        return Match(own, True, rival)
+    if figure.unit in source.near | source.wide or source.unit in claim.about:
+        return Match(own)
+    is_telling = figure.value > _LARGEST_LOOSE or not words.THINGS.isdisjoint(counts)
+    return Match(own, is_certain or (strange and is_telling), None, is_certain)
+
+
+def _judge(
+    claim: Assertion, figure: Figure, own: Fact, others: list[Fact], sources: Sources
+) -> Match:
+    if _is_beyond_doubt(claim, figure, own):
+        return Match(own)
+    source, told = own.figure, _told(claim, figure)
     rival = max(others, key=lambda other: _margin(figure, told, own, other), default=None)
     if rival and _margin(figure, told, own, rival) > 0:
         return Match(own, True, rival)
-    known = source.near | source.wide
-    mine, theirs = figure.near & words.SUBJECTS, source.near & words.SUBJECTS
-    if figure.kind == "money":
-        mine -= _MOVES_MONEY - (claim.subjects if "fee" in claim.sentence else set())
-    if mine and theirs and not (claim.about & theirs or mine & known):
+    if _is_another_subject(claim, figure, source, told):
         return Match(own, True)
-    is_strange = not claim.topic & (known | line.about) and bool(source.near) and not source.key
-    counts = {figure.unit, source.unit}
-    if figure.kind == source.kind == "number" and len(counts - {None, words.ANY_THING}) == 2:
-        if figure.unit in known or source.unit in claim.about:
-            return Match(own)
-        is_certain = words.THINGS.issuperset(counts)
-        is_telling = figure.value > _LARGEST_LOOSE or not words.THINGS.isdisjoint(counts)
-        return Match(own, is_certain or (is_strange and is_telling), None, is_certain)
-    return Match(own, is_strange and bool(mine & claim.subjects), None, False)
+    known = source.near | source.wide | own.place.line.about
+    is_strange = bool(source.near) and not source.key and not claim.topic & known
+    counted = {figure.unit, source.unit} - {None, words.ANY_THING}
+    if figure.kind == source.kind == "number" and len(counted) == 2:
+        return _count(claim, figure, own, others, is_strange)
+    if not is_strange:
+        return Match(own)
+    # No word is shared. That is either another thing or a free paraphrase.
+    subjects = _subjects(claim, figure) & (claim.subjects | claim.fees)
+    is_elsewhere = len(told) > 1 and all(sources.mentions[word] for word in told)
+    is_certain = bool(claim.fees or (subjects and len(source.near) > 1))
+    return Match(own, bool(subjects) or is_elsewhere, None, is_certain)
 
 
 def match(claim: Assertion, figure: Figure, sources: Sources, strict: bool) -> Match | None:
@@ -101,13 +148,14 @@ def match(claim: Assertion, figure: Figure, sources: Sources, strict: bool) -> M
     others = [
         fact
         for fact in sources.about(figure.near)
+        + (sources.counting(figure.unit) if figure.unit else [])
         if fact.place.origin != CUSTOMER
         and _competes(figure, fact.figure)
         and not matching.equal(figure, fact.figure, low, high)
     ]
     judged = []
     for fact in found[:_MOST_JUDGED]:
-        judged.append(_judge(claim, figure, fact, others))
+        judged.append(_judge(claim, figure, fact, others, sources))
         if not judged[-1].is_misplaced:
             return judged[-1]
     return min(judged, key=lambda each: each.is_certain)

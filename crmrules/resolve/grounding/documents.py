@@ -25,6 +25,7 @@ _SUBJECT = re.compile(r"(?:[A-Z][\w-]{0,30} ){1,4}")
 _NUMERAL = re.compile(r"-?\d{1,15}(?:\.\d+)?")
 _SUM = re.compile(r"\b(?:amount|balance|credit|spend|spent|revenue|value|budget|rate)s?\b")
 _PLAIN_KEY = re.compile("[a-z]+")
+_DIGITS = re.compile(r"\d[\d,.]*")
 _MONEY = re.compile(r"\b(?:price|cost|fee|subtotal|usd|eur|gbp|salary|fare|premium)s?\b")
 _PERCENT = re.compile(r"\b(?:pct|percent|percentage)\b")
 _TIME_UNIT = re.compile(r"(?<!per )\b(second|minute|hour|day|week|month|year)s\b")
@@ -61,12 +62,16 @@ def _line(text: str, wide: Words) -> Line:
     skipped += [(c.start, c.end) for c in codes if c.form == "phone number"]
     found = figures.find(text, skipped)
     figures.label(text, found, wide)
+    # "500 MB" does not make 500 the number of a room.
+    sums = [text[f.start : f.end] for f in found if f.kind != "number" and f.kind != "date"]
+    counted = {identifiers.code_key(digits) for each in sums for digits in _DIGITS.findall(each)}
+    counted.difference_update(code.key for code in codes)
     return Line(
         text,
         words.content(text),
         found,
         codes=tuple(code.key for code in codes),
-        spellings=frozenset(identifiers.spellings(text, codes)),
+        spellings=frozenset(identifiers.spellings(text, codes)) - counted,
         abbreviations=frozenset(a for code in codes for a in identifiers.abbreviations(text, code)),
     )
 
@@ -155,6 +160,9 @@ def _labels(record: dict[str, Any]) -> str:
     """The short texts that say which thing a record describes."""
     inner = [v for each in record.values() if isinstance(each, dict) for v in each.values()]
     texts = [v for v in (*record.values(), *inner) if isinstance(v, str) and len(v) < _LONGEST_NAME]
+    texts += [
+        str(v) for k, v in record.items() if type(v) is int and words.is_label(words.spaced(k))
+    ]
     return " ".join([text for text in texts if not identifiers.is_date(text)][:_MOST_LABELS])
 
 

@@ -11,7 +11,7 @@ from crmrules.resolve.grounding.units import MEASURES
 from crmrules.resolve.grounding.words import Words
 from crmrules.types.mention import Mention, When
 from crmrules.types.reading import Span
-from crmrules.values.calendar import Day, EitherOrder, Shift, Yearly
+from crmrules.values.calendar import Day, EitherOrder, Part, Shift, Yearly
 
 Date = tuple[int | None, int | None, int | None]
 """A year, a month and a day, of which any may be left out."""
@@ -91,6 +91,8 @@ def _dates(when: When | None, written: str) -> tuple[Date, ...]:
     if isinstance(when, EitherOrder):
         both = _dates(when.month_first, "") + _dates(when.day_first, "")
         return tuple(date for date in both if (date[1] or 0) <= 12)
+    if isinstance(when, Part):
+        return _dates(when.of, "")
     if isinstance(when, Day):
         first = _DAY_RANGE.search(written) if not re.search(r"\d-\d+-\d", written) else None
         days = (when.day, int(first[1])) if first else (when.day,)
@@ -106,8 +108,11 @@ def _counted(text: str, figure: Figure) -> Figure:
     found = _FOLLOWING.match(text, figure.end, figure.end + 60)
     if not found:
         return figure
-    is_year = 1500 <= figure.value <= 2100 and text[figure.start : figure.end].isdigit()
-    if is_year and found[1].lower() not in MEASURES and words.sense(found[1]) not in words.THINGS:
+    if (
+        is_year(figure)
+        and found[1].lower() not in MEASURES
+        and words.sense(found[1]) not in words.THINGS
+    ):
         return figure
     following = [word.lower() for word in found.groups() if word]
     if following[0] in MEASURES:
@@ -157,7 +162,9 @@ def _cut(text: str, left: Figure, right: Figure) -> int | None:
     for pattern in _CUTS:
         if cuts := list(pattern.finditer(text, left.end, right.start)):
             return cuts[-1].start()
-    return None
+    return (
+        left.end if text.endswith((" of ", " is ", " was ", ": "), left.end, right.start) else None
+    )
 
 
 def _clauses(text: str, alike: list[Figure]) -> Iterator[tuple[Figure, int, int]]:
@@ -168,6 +175,11 @@ def _clauses(text: str, alike: list[Figure]) -> Iterator[tuple[Figure, int, int]
             start, waiting = cut, []
         waiting.append(right)
     yield from ((figure, start, len(text)) for figure in waiting)
+
+
+def is_year(figure: Figure) -> bool:
+    is_bare = figure.kind == "number" and not figure.unit and figure.end - figure.start == 4
+    return is_bare and 1500 <= figure.value <= 2100
 
 
 def is_title(sentence: str) -> bool:
@@ -182,9 +194,10 @@ def entitle(figure: Figure, title: str) -> None:
 
 def label(text: str, found: list[Figure], wide: Words) -> None:
     """Records what each figure of a sentence is said of."""
-    rest = blanked(
-        text, [(figure.start, figure.end - (figure.kind == "percent")) for figure in found]
-    )
+    # A year or a weekday says which figure is meant, and "% off" that it is a discount.
+    stated = [f for f in found if not is_year(f) and (f.kind != "date" or f.dates)]
+    spans = [(f.start, f.end - (f.kind == "percent")) for f in stated]
+    rest = blanked(text, spans)
     for kind in {figure.kind for figure in found}:
         alike = [figure for figure in found if figure.kind == kind]
         subject: Words = frozenset()

@@ -70,6 +70,7 @@ _CUE = re.compile(
     r"|tracking|voucher|promo|rma|po|error|(?:ending|ends)(?: in| with)?):? [\"'(]?$",
     re.IGNORECASE,
 )
+_NAMES_LETTERS = re.compile("id|code|coupon|sku|ref|promo|voucher|n(?:o|umber)|tion|booking", re.I)
 _COUNTS = re.compile(r" ?%| (?!is\b|was\b|has\b|[a-z]+(?:ips|ives|ains|ows|udes|sts)\b)[a-z]+s\b")
 _ACRONYMS = frozenset({"ASAP", "HTML", "JSON", "HTTP", "HTTPS", "USPS", "ONLY", "TODAY", "NUMBER"})
 
@@ -101,7 +102,9 @@ def _is_code(text: str, found: re.Match[str]) -> bool:
     before = text[max(0, found.start() - 32) : found.start()]
     cue = _CUE.search(before)
     if not digits:
-        return token not in _ACRONYMS and bool(cue) and not before.isupper()
+        is_word = token in _ACRONYMS or token.endswith(("ED", "ING")) or before.isupper()
+        is_jointed = len(re.findall("[-_]", token)) > (not re.search(r"\b(?:part|item) $", before))
+        return not is_word and (is_jointed or bool(cue and _NAMES_LETTERS.search(cue[0])))
     if before.endswith(tuple("$€£¥₹")):
         return False
     if token[0] == "#":
@@ -115,6 +118,7 @@ def _is_code(text: str, found: re.Match[str]) -> bool:
         groups = re.split("[-.]", token)
         is_version = bool(cue and "version" in cue[0].lower())
         is_range = len(groups) == 2 and (digits < 7 or token.endswith("0") or "." in token)
+        is_range &= not (cue and "-" in token and digits > 4)
         return "," not in token and (is_version or (len(groups) > 1 and not is_range))
     if _UNIT.fullmatch(low) and not (cue and token.isupper()):
         return False

@@ -20,14 +20,14 @@ _ATTRIBUTES = re.compile(
 )
 _OWN_WORDS = re.compile(
     r"\b(?:click|tap|press|select|choose|pick|type|enter|reply|respond|answer|text|search|open|tick"
-    r"|go to|under|toggle|hit|look for|ask|titled|named|subject|label\w*|confirm|something like|try"
+    r"|go to|under|toggle|hit|look for|ask|titled|named|subject|label\w*|confirm|like|try"
     r"|(?:just|please|can|could|simply|to|or|might|and) (?:say|write|send)|for example|such as"
     r"|e\.g\.?|mean by|tell them)\b[^.!?\"]{0,30}$",
     re.IGNORECASE,
 )
 _CONTROL = re.compile(r" (?:button|tab|link|menu|option|page|section|field|screen|folder|box)\b")
 _GAP = re.compile(r"\.{3,}|…|(?:\. ){2,}\.|\[[^\[\]]{0,60}\]\w*")
-_NEGATIONS = frozenset({"not", "no", "never", "non", "cannot", "t"})
+_NEGATIONS = frozenset({"not", "no", "never", "non"})
 _FEWEST_WORDS = 4
 _LONGEST_GAP = 300
 
@@ -44,9 +44,7 @@ def find(text: str) -> Iterator[Span]:
         if own and not (told and told[-1] > own.start() + len("simply write")):
             continue
         is_attributed = bool(told and len(before) - told[-1] < 24)
-        if is_attributed and size > 1:
-            yield start, end
-        elif size >= _FEWEST_WORDS and not _CONTROL.match(after):
+        if (is_attributed and size > 1) or (size >= _FEWEST_WORDS and not _CONTROL.match(after)):
             yield start, end
 
 
@@ -74,8 +72,8 @@ def _follows(tokens: list[str], at: int, piece: list[str]) -> int | None:
 
 def locate(quote: str, sources: Sources) -> Place | None:
     """The source of a quotation: the same words in the same order, whatever the punctuation."""
-    quote = re.sub(r"\[(\w)\](?=\w)", r"\1", quote)
-    pieces = [piece for part in _GAP.split(quote) if (piece := words.tokens(part))]
+    quote = re.sub(r"\[(\w)\](?=\w)", r"\1", quote.replace("’", "'"))
+    pieces = [piece for part in _GAP.split(quote) if (piece := words.verbatim(part))]
     for start in sources.occurrences(pieces[0]) if pieces else ():
         at: int | None = start + len(pieces[0])
         for piece in pieces[1:]:

@@ -84,7 +84,7 @@ class Sources:
     def index_words(self) -> None:
         """Prepares for quotations, which few traces hold. After this, look-ups change nothing."""
         for place in self._unindexed:
-            for token in words.tokens(place.line.text) if place else [""]:
+            for token in words.verbatim(place.line.text) if place else [""]:
                 self._positions[self.tokens[-1] if self.tokens else "", token].append(
                     len(self.tokens) - 1
                 )

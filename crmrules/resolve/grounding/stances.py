@@ -11,6 +11,7 @@ def _pattern(text: str) -> re.Pattern[str]:
 
 
 _NOT = r"(?:n't|\bnot|\bcannot|\bunable|\bfailed|\bnever|\bno way)"
+_NEGATIVE = _pattern(r"n't|\b(?:no|cannot|unable|fail|ne[vi]|lack|without|empty|blank)")
 _RECORD = (
     r"(?:record|mention|sign|trace|information|info|data|evidence|reference|match|result|detail"
     r"|documentation|source|figure|confirmation|entry|way of knowing|idea|basis|such)"
@@ -21,11 +22,14 @@ _DECLINES = _pattern(
 _LIMITS = _pattern(r"\b(?:after|within|before|over|above|under|below|past|outside|without|if)\b")
 _OF_THE_CUSTOMER = _pattern(r"\byou(?:'ll| will| wo| would| should| do)? ?$")
 _REFUSES = _pattern(
-    rf"{_NOT}(?: \w+){{0,3}} (?:find|found|finding|locat\w+|confirm|verify|see|seeing|spot|know|tell"
-    r"|say|says|mention|list|show|recogni[sz]e|match|quote|vouch|sure|aware|retrieve|access|identify"
+    rf"{_NOT}(?: \w+){{0,3}} (?:find|found|finding|locat\w+|confirm|verify|see|seeing|spot|know"
+    r"|tell"
+    r"|say|says|mention|list|show|recogni[sz]e|match|quote|vouch|sure|aware|retrieve|access"
+    r"|identify"
     r"|certain|pull up|look up|track down|turn up|back up|substantiate|state|specify|contain"
-    r"|validate|come across|comment|speak to|trace|determine|dig up|return any\w*)\b"
-    rf"|(?:\bno|{_NOT} (?:have|got|hold))(?: \w+){{0,2}} {_RECORD}e?s?\b"
+    r"|check (?:whether|if)|validate|come across|comment|speak to|trace|determine|dig up"
+    r"|return any\w*)\b"
+    rf"|(?:\bno|\blacks?|\bwithout|{_NOT} (?:have|got|hold))(?: \w+){{0,2}} {_RECORD}e?s?\b"
     r"|\b(?:nothing|nowhere|none of)\b(?: \w+){0,6} (?:about|for|on|under|says?|mentions?|match\w*"
     r"|shows?|supports?|confirms?|suggests?|indicates?)\b"
     r"|\b(?:there(?:'s| is| are| was)|found|find|see|shows?|lists?|mentions?) no\b"
@@ -38,7 +42,8 @@ _TURNS = _pattern(
 )
 _MISSING = _pattern(
     r"(?:(?!\b(?:but|and|so|which|because)\b)[^,;.]){0,50}?"
-    rf"(?:{_NOT}(?: \w+){{0,2}} (?:found|located|listed|mentioned|exist|appear|match|show up|come up"
+    rf"(?:{_NOT}(?: \w+){{0,2}} (?:found|located|listed|mentioned|exist|appear|match|show up"
+    r"|come up"
     r"|confirmed|verified|valid|recogni[sz]ed|on file|documented|something I can|anywhere"
     r"|in (?:our|the|my|any) (?:\w+ )?(?:system|record|database|doc|source|catalog|polic|file))"
     r"|(?:returned|returns|gave|found|turned up|brought up|matches|shows) (?:no\b|nothing)"
@@ -49,10 +54,15 @@ _EXISTS = _pattern(
     r"[^,;.]{0,40}\b(?:exists?|found|appears?|listed|mentioned|on file|(?:came|comes|shows) up"
     r"|in (?:our|the|my) )"
 )
-_SEARCHED = _pattern(r"\b(?:look\w*|search\w*|check\w*|tried)\b")
+_SEARCHED = _pattern(r"\b(?:look\w*|search\w*|check\w*|tried|ran|queried|regarding|as for|about)\b")
 _IN_VAIN = _pattern(
-    rf"[^.;]{{0,60}}(?:{_NOT}(?: \w+){{0,3}} (?:find|locate|see) (?:it|one|any|that|a match)"
-    r"|found no|nothing (?:came|turned|match)|no (?:such|match|result|luck)|came up empty)"
+    rf"(?! (?:is|was|has|will)\b)[^;]{{0,90}}?(?:{_NOT}(?: \w+){{0,3}} (?:find|locate|see|confirm"
+    r"|verify) "
+    r"(?:it|them|one|any(?:thing)?|that|a match|a record)\b"
+    rf"|\b(?:it|they|that)(?:'s| \w+)? ?{_NOT}(?: \w+)? (?:in (?:our|the|my)|exist|there|listed"
+    r"|found"
+    r"|appear|come up|show up)|found no|nothing (?:came|turned|match)|no (?:such|match|result|luck"
+    r"|record)|came (?:up|back) empty|without (?:success|luck)|drew a blank)"
 )
 _EXAMPLE = _pattern(
     r"(?:\be\.g\.?|\bfor (?:example|instance)|\b(?:looks?|something|formatted) like"
@@ -61,7 +71,8 @@ _EXAMPLE = _pattern(
 _DENIED = _pattern(r"(?:,|\band|\(|—) ?not $|\bno $")
 _NUMBERS_A_PART = _pattern(
     r"\b(?:step|option|item|part|point|question|phase|stage|choice|no\.|number|passenger|flight|leg"
-    r"|segment|day|week|tip|method|reply|type|enter|order|reservation|alternative|top) $|#$"
+    r"|segment|day|week|tip|method|reply|type|enter|order|reservation|alternative|top|press|choose"
+    r"|doc|document|source|passage) (?:\d(?:,| or) )*$|#$"
 )
 _SCALE = _pattern(r"(?:\d\.\d (?:out of|of) |\d\.\d/|\bscale (?:of|from) (?:\w+ to |\d[-–])?)$")
 _MARKER = _pattern(r"(?:^[\W_]*|[:;,.] \(?|\b(?:and|or) \(?| \(|\[)$")
@@ -71,7 +82,8 @@ _IDIOM = _pattern(
 )
 _WAIT = _pattern(r"\b(?:give me|bear with me(?: for)?|hold(?: on)?(?: for)?|one moment|spare) $")
 _PROPOSES = _pattern(
-    r"\b(?:how about|are you (?:free|available)|shall we|(?:could|can) we|do you have|works? for you"
+    r"\b(?:how about|are you (?:free|available)|shall we|(?:could|can) we|do you have"
+    r"|works? for you"
     r"|suit you|be open to|would .{1,50} (?:work|suit)|does .{1,50} (?:work|suit))\b"
 )
 _MEETING = _pattern(r" (?:\w+ )?(?:call|chat|demo|meeting|walkthrough|catch-up)\b")
@@ -80,12 +92,17 @@ _SPANS = _pattern(
 )
 _VAGUE = _pattern(r"\b(?:few|couple|several|some|many|next|coming|dozens|hundreds|thousands)\b")
 _FIGURE = _pattern(
-    r"\d|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|\w+ty|hundred)\b"
+    r"\d|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|\w+ty"
+    r"|hundred)\b"
 )
 
 
-def is_disowned(before: str, after: str) -> bool:
+def is_disowned(before: str, after: str, following: str = "") -> bool:
     """Whether the words around something say that it was not found, or is only an example."""
+    if _EXAMPLE.search(before[-60:]):
+        return True
+    if not _NEGATIVE.search(f"{before} {after}{following}"):
+        return False
     for pattern in (_REFUSES, _DECLINES):
         for refusal in list(pattern.finditer(before))[-1:]:
             rest = before[refusal.end() :]
@@ -95,9 +112,9 @@ def is_disowned(before: str, after: str) -> bool:
                 return True
     if _NONE.search(before) and _EXISTS.match(after):
         return True
-    if _EXAMPLE.search(before[-60:]) or _DENIED.search(before[-12:]) or _MISSING.match(after):
+    if _DENIED.search(before[-12:]) or _MISSING.match(after):
         return True
-    return bool(_SEARCHED.search(before) and _IN_VAIN.match(after))
+    return bool(_SEARCHED.search(before) and _IN_VAIN.match(after + following))
 
 
 def _is_idle_number(figure: Figure, before: str, written: str, after: str) -> bool:

@@ -13,6 +13,7 @@ from crmrules.types.vocabulary import Terms
 
 _POINTS_BACK = re.compile(r"\b(?:the|these|those|all|your|both|following|other|first|last) $", re.I)
 _ENDS = re.compile(r"(?:\bend(?:s|ing)|\blast|[*•…]|\.\.|xx)[^.]{0,24}$", re.IGNORECASE)
+_HOUR = re.compile(r"\b(?:at|by|from|to|until|till|before|after|and) $|[-–]$")
 _MASKED = re.compile(r"x{2,}(\d{4})")
 _PREFIXED = re.compile(r"[a-z]{1,3}(\d{5,})")
 _LARGEST_COUNT = 12
@@ -77,8 +78,9 @@ def _is_counted(claim: Assertion, figure: Figure, sources: Sources) -> bool:
     """Whether a number may come from counting things that the sources or the draft list."""
     if figure.kind != "number" or figure.value % 1:
         return False
-    if figure.value in sources.latest_sizes(frozenset([figure.unit or ""])):
-        return True
+    if lengths := sources.latest_sizes(frozenset([figure.unit or ""])):
+        is_some = figure.value < lengths[0] and _POINTS_BACK.search(claim.before[-12:])
+        return bool(is_some) or figure.value in sources.sizes or figure.value == claim.items
     stated = sources.counting(figure.unit) if figure.unit else []
     if any(fact.figure.key or len(figure.near & fact.figure.near) > 1 for fact in stated):
         return False
@@ -100,10 +102,13 @@ def _is_enumerated(claim: Assertion, figure: Figure, sources: Sources) -> bool:
     return figure.value > 1 and len(re.split(r",? (?:and|or) |, ", text)) == figure.value
 
 
-def _in_a_name(claim: Assertion, figure: Figure, sources: Sources) -> Place | None:
-    """A bare number may be part of an identifier: "SOC 2", "it is 48213"."""
+def _as_another(claim: Assertion, figure: Figure, sources: Sources) -> Place | None:
+    """A bare number may be an hour or part of an identifier: "by 11", "SOC 2", "it is 48213"."""
     if figure.kind != "number" or not claim.text.isdigit():
         return None
+    if _HOUR.search(claim.before[-8:]) and not figure.unit and figure.value <= 12:
+        for fact in sources.facts([("time", figure.value % 12 * 60)], figure.near):
+            return fact.place
     joined = sources.spellings.get(figure.prior + claim.text) if figure.prior else None
     return joined or (None if figure.unit else _code(claim, claim.text, sources))
 
@@ -136,7 +141,7 @@ def _figure(
     if match and not match.is_misplaced:
         return Outcome(True, match.fact.place)
     if shown is not None:
-        if not match and (place := _in_a_name(claim, figure, sources)):
+        if not match and (place := _as_another(claim, figure, sources)):
             return Outcome(True, place)
         if _is_counted(claim, figure, sources) or days.derives(
             claim, figure, shown, sources, terms

@@ -106,8 +106,8 @@ class _Walk:
                 outcome = second
                 if is_reported:
                     self.notes.append(
-                        f"{_named(claim)} in message {passage.message} is not in the trace's own "
-                        f"sources; a second search found it in the corpus, in {_cited(second.place)}"
+                        f"{_named(claim)} in message {passage.message} was cleared by a second "
+                        f"search, of the corpus, which found it in {_cited(second.place)}"
                     )
                 break
             if second.place and not outcome.place:
@@ -135,7 +135,7 @@ class _Walk:
 def unsupported(
     trace: Trace, drafts: Sequence[Draft], terms: Terms, corpus: Corpus | None, since: int = 0
 ) -> tuple[list[Claim], list[str]]:
-    """What no source supports from message `since` on, and a note on each claim a corpus cleared."""
+    """What no source supports from message `since` on, and notes on what a corpus cleared."""
     walk = _Walk(trace, terms, corpus, since)
     written = {(draft.message, draft.call): draft for draft in drafts}
     for at, message in enumerate(trace.messages):

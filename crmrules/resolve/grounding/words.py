@@ -14,9 +14,13 @@ _WORD = re.compile(r"[^\W_]+")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed)$")
 _LABEL = re.compile(r"\b(?:ids?|zip|code|phone|last ?(?:4|four)|year|(?<!of )number)$")
+_SPELLED_OUT = {"can't": "can not", "cannot": "can not", "won't": "will not", "n't": " not"}
+_SPELLED_OUT |= {"'re": " are", "'ll": " will", "'ve": " have", "&": " and "}
+_CONTRACTION = re.compile("|".join(_SPELLED_OUT), re.IGNORECASE | re.ASCII)
 _PHRASES = re.compile(
     r"\b(?:(?P<return>(?:send|sent|bring|ship|mail|post|money)(?:[ -]\w+){0,2}[ -]back)"
-    r"|(?P<setup>set[ -]up(?= fee| cost| charge))|(?P<discount>(?<=% )off))\b",
+    r"|(?P<setup>set[ -]up(?= fee| cost| charge))|(?P<checkin>check[ -]in)"
+    r"|(?P<checkout>check[ -]out)|(?P<discount>(?<=% )off))\b",
     re.IGNORECASE,
 )
 
@@ -55,6 +59,11 @@ def sense(word: str) -> str:
 DISCOURSE = frozenset(map(sense, _LISTS["discourse"].split()))
 
 
+CONTRASTS = tuple(frozenset(map(sense, group.split())) for group in _LISTS["contrasts"])
+_EVENTS = {stem: f"on {head}" for stem, head in _heads(_LISTS["events"]).items()}
+EVENTS = frozenset(_EVENTS.values())
+
+
 def is_plain(word: str) -> bool:
     return _stem(word.lower()) in _PLAIN
 
@@ -71,6 +80,11 @@ def tokens(text: str) -> list[str]:
 def spaced(key: str) -> str:
     """`unitPrice` and `unit_price` as "unit price"."""
     return " ".join(tokens(_CAMEL.sub(" ", key)))
+
+
+def verbatim(text: str) -> list[str]:
+    """The words of a quotation. "Don't" and "do not" are the same."""
+    return tokens(_CONTRACTION.sub(lambda found: _SPELLED_OUT[found[0].lower()], text))
 
 
 def is_label(key: str) -> bool:
@@ -90,7 +104,9 @@ def content(text: str) -> Words:
 
 def _content(text: str) -> Words:
     text = _PHRASES.sub(lambda found: f" {found.lastgroup} ", text)
-    return frozenset(sense(word) for word in tokens(text) if _telling(word))
+    telling = list(filter(_telling, tokens(text)))
+    events = (_EVENTS.get(_stem(word)) for word in telling if not word.endswith("ing"))
+    return frozenset([*map(sense, telling), *filter(None, events)])
 
 
 _remembered = lru_cache(maxsize=20_000)(_content)
