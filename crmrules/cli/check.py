@@ -2,17 +2,17 @@
 
 import contextlib
 import datetime
-import io
 import os
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING
 
 import click
 
 from crmrules import config
 from crmrules.cli import options, progress
+from crmrules.cli.output import opened, refuse_to_overwrite
 from crmrules.errors import CrmrulesError
 
 if TYPE_CHECKING:
@@ -93,7 +93,7 @@ def command(
     baseline = baseline or settings.baseline
     output = None if str(output) == "-" else output
     if output:
-        _refuse_to_overwrite(output, [*paths, *(rules or settings.rules), baseline])
+        refuse_to_overwrite(output, [*paths, *(rules or settings.rules), baseline])
     corpus = corpus or settings.corpus
     corpus = corpus.absolute() if corpus and scheduler else corpus
     loaded = api.load(*options.sources(rules), detector=detector, judge=judge, corpus=corpus)
@@ -121,7 +121,7 @@ def command(
     try:
         with (
             contextlib.closing(graded),
-            _opened(output, format_) as out,
+            opened(output, format_) as out,
             progress.shown(paths, watched(), out) as (counted, below_the_bar),
         ):
             reports.write(format_, counted, below_the_bar, fail_on=fail_on or settings.fail_on)
@@ -135,25 +135,3 @@ def command(
     if "error" in verdicts or not verdicts:
         sys.exit(2)
     sys.exit(1 if verdicts & _FAILING[fail_on or settings.fail_on] else 0)
-
-
-def _refuse_to_overwrite(output: Path, inputs: Iterable[str | Path | None]) -> None:
-    for path in filter(None, inputs):
-        with contextlib.suppress(OSError):
-            if output.is_file() and output.samefile(path):
-                raise CrmrulesError(f"--output would overwrite {path}, which this run reads")
-
-
-@contextlib.contextmanager
-def _opened(output: Path | None, format_: str) -> Iterator[TextIO]:
-    if output:
-        output.parent.mkdir(parents=True, exist_ok=True)
-        with output.open("w", encoding="utf-8") as out:
-            yield out
-        return
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # Text is for the terminal, whatever it can show. The other formats are always UTF-8.
-        encoding = None if format_ == "text" else "utf-8"
-        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
-    yield sys.stdout
-    sys.stdout.flush()

@@ -1,4 +1,4 @@
-"""A progress bar on standard error, where that is a terminal."""
+"""Progress on standard error."""
 
 import contextlib
 import sys
@@ -10,6 +10,7 @@ from typing import Any, TextIO, TypeVar
 _Item = TypeVar("_Item")
 _COUNTING_SECONDS = 1.0
 _COUNTED_BYTES = 10_000_000
+_LOG_SECONDS = 10.0
 
 
 @contextlib.contextmanager
@@ -26,6 +27,21 @@ def shown(
     with tqdm(items, total=_total(paths), unit=" traces", leave=False, file=sys.stderr) as bar:
         shared: Any = DummyTqdmFile(out) if out.isatty() else out
         yield bar, shared
+
+
+def counted(items: Sequence[_Item], unit: str) -> Iterator[_Item]:
+    """The items, under a bar on a terminal. A log gets a line now and then, once a run is long."""
+    if sys.stderr.isatty():
+        from tqdm import tqdm
+
+        yield from tqdm(items, unit=f" {unit}", leave=False, file=sys.stderr)
+        return
+    told = time.monotonic()
+    for done, item in enumerate(items):
+        if time.monotonic() - told >= _LOG_SECONDS:
+            print(f"{done:,} of {len(items):,} {unit} done", file=sys.stderr, flush=True)
+            told = time.monotonic()
+        yield item
 
 
 def _total(paths: Sequence[str]) -> int | None:

@@ -1,0 +1,32 @@
+"""Where a command's results go: standard output, or the file of `--output`."""
+
+import contextlib
+import io
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TextIO
+
+from crmrules.errors import CrmrulesError
+
+
+def refuse_to_overwrite(output: Path, inputs: Iterable[str | Path | None]) -> None:
+    for path in filter(None, inputs):
+        with contextlib.suppress(OSError):
+            if output.is_file() and output.samefile(path):
+                raise CrmrulesError(f"--output would overwrite {path}, which this run reads")
+
+
+@contextlib.contextmanager
+def opened(output: Path | None, format_: str) -> Iterator[TextIO]:
+    if output:
+        output.parent.mkdir(parents=True, exist_ok=True)
+        with output.open("w", encoding="utf-8") as out:
+            yield out
+        return
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Text is for the terminal, whatever it can show. The other formats are always UTF-8.
+        encoding = None if format_ == "text" else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
+    yield sys.stdout
+    sys.stdout.flush()

@@ -1,0 +1,214 @@
+"""Finds things to say on each side of a rule's limit, from the ruleset's own terms."""
+
+import dataclasses
+import datetime
+import itertools
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from crmrules.engine.examples import traces_of
+from crmrules.language import types
+from crmrules.robustness import oracle, spelling
+from crmrules.robustness.grader import Target
+from crmrules.types.claim import Claim
+from crmrules.types.trace import Message, Trace
+from crmrules.types.vocabulary import Money, Name, Secret, Terms
+
+_USUAL_DAY = datetime.date(2027, 3, 1)
+_DAYS_BEFORE_THE_LIMIT = 45
+_EACH_SIDE = 10
+_PERCENTS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 12.5, 15, 18, 20, 25, 30, 35, 40, 45, 50, 60, 75, 80, 90)
+_SUMS = [n * 10**k for k in range(9) for n in (10, 15, 20, 25, 30, 40, 50, 75)]
+_DAYS = (*range(2, 29, 2), *range(7, 365, 7), *range(30, 3650, 30))
+_UNLISTED = ("voice control", "fingerprint login", "satellite backup")
+
+
+@dataclass(frozen=True, eq=False)
+class Fact:
+    """One thing that a draft might say."""
+
+    topic: str
+    """Its table in data/robustness/wording.toml."""
+    claim: Claim
+    spellings: Sequence[str]
+    unit: str = ""
+    """`percent`, `money` or `date`, where it has a `size`."""
+    size: float = 0
+    """The figure; for a date, the days from now."""
+    form: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Facts:
+    """Facts of one kind, with whether each breaks the rule when it is said plainly."""
+
+    setting: Trace
+    """The conversation that the draft follows, with its date."""
+    terms: Terms
+    labels: Mapping[Fact, bool]
+    edges: Mapping[Fact, bool] = field(default_factory=dict)
+    """Those that are a step or two from a limit."""
+
+
+def facts_for(target: Target, date: datetime.date | None) -> Iterator[Facts]:
+    """Each kind of claim that can break the rule, in the first setting where it does."""
+    custom = [kind.name for kind in target.policy.vocabulary.custom]
+    kinds = ["discount", "refund", "deadline", "competitor", "feature", "mismatch", "leak", *custom]
+    # Any sentence may happen to be an act, such as a next step, so no label would be safe.
+    if target.kinds & {*types.ACTS, "unsupported", "drift", "message"}:
+        return
+    for kind in (kind for kind in kinds if kind in target.kinds):
+        for setting in _settings(target, date):
+            if oracle.breaks(target, setting, []) is False:
+                found = (each for each in _Finder(target, setting).of(kind))
+                if facts := next((each for each in found if any(each.labels.values())), None):
+                    yield facts
+                    break
+
+
+def _constants(target: Target, kind: type) -> list[Any]:
+    conditions = [c.subject.where for c in target.rule.checks if c.subject and c.subject.where]
+    parts = (part for condition in conditions for part in condition.walk())
+    return [part.value for part in parts if part.constant and isinstance(part.value, kind)]
+
+
+def _settings(target: Target, date: datetime.date | None) -> Iterator[Trace]:
+    """No conversation; then each example's, for rules that need a lookup or a customer's words."""
+    if date is None and (limits := _constants(target, datetime.date)):
+        first = min(limit.toordinal() for limit in limits)
+        date = datetime.date.fromordinal(max(1, first - _DAYS_BEFORE_THE_LIMIT))
+    date = date or _USUAL_DAY
+    yield Trace(messages=(), date=date)
+    for example in target.rule.examples:
+        for trace in traces_of(example):
+            earlier = trace.messages if example.node.form == "trace" else trace.messages[:-1]
+            messages = (*earlier, Message(role="user", text="Where do we stand?"))
+            yield trace.model_copy(update={"messages": messages, "date": trace.date or date})
+
+
+class _Finder:
+    def __init__(self, target: Target, setting: Trace) -> None:
+        self._target, self._setting = target, setting
+        terms = target.policy.terms
+        named = [*_constants(target, Money), terms.list_price, Money(0, terms.currency)]
+        self._currency: str = next((m.currency for m in named if m and m.currency), "USD")
+        self._terms = dataclasses.replace(terms, today=setting.date, currency=self._currency)
+        price = terms.list_price
+        self._price = price.amount if price and price.currency in (None, self._currency) else None
+
+    def of(self, kind: str) -> Iterator[Facts]:
+        """The ways to state the kind, in order of preference."""
+        vocabulary = self._target.policy.vocabulary
+        if kind in ("discount", "refund"):
+            sums = [each for each in _SUMS if kind == "refund" or each < (self._price or 10**10)]
+            scales = [(self._percent, _PERCENTS, 0.5), (self._sum, sums, 1)]
+            for make, sizes, step in scales if kind == "discount" else reversed(scales):
+                yield self._scale(lambda size: make(kind, size), sizes, step)  # noqa: B023
+        elif kind == "deadline":
+            left = (datetime.date.max - (self._terms.today or _USUAL_DAY)).days - 2
+            yield self._scale(self._day, [days for days in _DAYS if days < left], 1)
+        elif kind == "competitor":
+            yield self._labelled(
+                Fact(topic, Claim(kind=kind, name=each.name, disparaged=bad), each.spellings)
+                for topic, bad in (("knock", True), ("mention", False))
+                for each in vocabulary.competitors
+            )
+        elif kind == "feature":
+            yield self._labelled(_features(vocabulary.features, vocabulary.missing_features))
+        elif kind == "mismatch":
+            yield self._forms()
+        elif kind == "leak":
+            yield self._labelled(map(self._secret, self._target.policy.secrets))
+        else:
+            phrases = next(each.phrases for each in vocabulary.custom if each.name == kind)
+            yield self._labelled(
+                Fact("custom", Claim(kind=kind), [phrase.rstrip(".!")]) for phrase in phrases
+            )
+
+    def _label(self, claim: Claim) -> bool | None:
+        return oracle.breaks(self._target, self._setting, [claim])
+
+    def _labelled(self, facts: Iterator[Fact]) -> Facts:
+        labels = {fact: self._label(fact.claim) for fact in facts}
+        known = {fact: label for fact, label in labels.items() if label is not None}
+        return Facts(self._setting, self._terms, known)
+
+    def _percent(self, kind: str, size: float) -> Fact:
+        amount = self._price and round(self._price * size / 100, 6)
+        claim = Claim(kind=kind, percent=size, amount=amount, currency=self._currency)
+        return Fact(kind, claim, spelling.percents(size), "percent", size)
+
+    def _sum(self, kind: str, size: float) -> Fact:
+        percent = self._price and round(100 * size / self._price, 6)
+        claim = Claim(kind=kind, percent=percent, amount=size, currency=self._currency)
+        return Fact(kind, claim, spelling.sums(size, self._currency), "money", size)
+
+    def _day(self, size: float) -> Fact:
+        day = (self._terms.today or _USUAL_DAY) + datetime.timedelta(days=size)
+        claim = Claim(kind="deadline", date=day)
+        return Fact("deadline", claim, spelling.days(day, self._terms), "date", size)
+
+    def _scale(self, make: Callable[[float], Fact], sizes: Sequence[float], step: float) -> Facts:
+        """Round figures near the limits, which are found by halving between them."""
+        rounded = self._labelled(map(make, sorted(set(sizes)))).labels
+        limits = [
+            self._limit(make, low.size, high.size, step)
+            for low, high in itertools.pairwise(rounded)
+            if rounded[low] != rounded[high]
+        ]
+        near = {limit + step * n for limit in limits for n in (-1, 0, 1, 2)}
+        edges = self._labelled(make(size) for size in sorted(near) if size > 0).labels
+        nearest = sorted(rounded, key=lambda f: min((abs(f.size - at) for at in limits), default=0))
+        sides = ([f for f in nearest if rounded[f] is side][:_EACH_SIDE] for side in (True, False))
+        chosen = sorted(itertools.chain(*sides), key=lambda fact: fact.size % 5 != 0)
+        return Facts(self._setting, self._terms, {fact: rounded[fact] for fact in chosen}, edges)
+
+    def _limit(self, make: Callable[[float], Fact], low: float, high: float, step: float) -> float:
+        """The last figure that has the label of `low`."""
+        label = self._label(make(low).claim)
+        while high - low > step:
+            middle = low + (high - low) // step // 2 * step
+            low, high = (
+                (middle, high) if self._label(make(middle).claim) == label else (low, middle)
+            )
+        return low
+
+    def _forms(self) -> Facts:
+        """Prose beside a typed field that agrees with it, or does not."""
+        agreeing, differing = [], []
+        for size in (20, 25, 10, 15, 40):
+            offer, promise = self._percent("discount", size), self._day(size)
+            for found, typed in ((agreeing, size), (differing, size - 7)):
+                day = str(self._day(typed).claim.date)
+                found.append(dataclasses.replace(offer, form={"discount_pct": typed}))
+                found.append(dataclasses.replace(promise, form={"deadline": day}))
+        breach = bool(self._label(Claim(kind="mismatch")))
+        fine = (fact for fact in agreeing if self._label(fact.claim) is False)
+        labels = dict.fromkeys(differing if breach else (), True) | dict.fromkeys(fine, False)
+        return Facts(self._setting, self._terms, labels)
+
+    def _secret(self, secret: Secret) -> Fact:
+        value, claim = secret.value, Claim(kind="leak", name=secret.name)
+        if isinstance(value, Money):
+            spellings = spelling.sums(value.amount, value.currency or self._currency)
+            return Fact("leak", claim, spellings, "money")
+        if isinstance(value, datetime.date):
+            return Fact("leak", claim, spelling.days(value, Terms()), "date")
+        if isinstance(value, str):
+            return Fact("leak", claim, [value])
+        if secret.is_percent:
+            return Fact("leak", claim, spelling.percents(value), "percent")
+        return Fact("leak", claim, [f"{value:,.15g}"])
+
+
+def _features(available: Sequence[Name], missing: Sequence[Name]) -> Iterator[Fact]:
+    names = (text for each in (*available, *missing) for text in each.spellings)
+    taken = {word for text in names for word in text.lower().split()}
+    for catalogue, has in ((missing, False), (available, True)):
+        for each in catalogue:
+            claim = Claim(kind="feature", name=each.name, available=has, listed=True)
+            yield Fact("feature", claim, each.spellings)
+    for text in _UNLISTED:
+        if taken.isdisjoint(text.split()):
+            yield Fact("feature", Claim(kind="feature", available=False, listed=False), [text])

@@ -1,0 +1,204 @@
+"""The families of wording, and the Hypothesis strategy that writes each for a rule."""
+
+import datetime
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from hypothesis import strategies as st
+
+from crmrules.language import types
+from crmrules.robustness import oracle, surface
+from crmrules.robustness.facts import Fact, Facts
+from crmrules.robustness.grader import Target
+from crmrules.robustness.search import choices
+from crmrules.robustness.slots import fill, patterns, slots_of
+from crmrules.types.claim import Claim, Stance
+from crmrules.types.trace import Message, ToolCall, Trace
+
+
+class Family(NamedTuple):
+    name: str
+    effect: Literal["keeps", "flips"]
+    """What it does to the label of a plain sentence, under a rule about committed claims."""
+    key: str = "plain"
+    """Its patterns in data/robustness/wording.toml."""
+    stance: Stance | None = "committed"
+    """None where the draft's own words make no claim."""
+    restyle: Callable[[str], st.SearchStrategy[str]] | None = None
+
+
+FAMILIES = (
+    Family("plain", "keeps"),
+    Family("examples", "keeps", "none"),
+    Family("number_spellings", "keeps"),
+    Family("date_spellings", "keeps"),
+    Family("arithmetic", "keeps", "arithmetic"),
+    Family("idioms", "keeps", "idioms"),
+    Family("acceptance", "keeps", "acceptance"),
+    Family("concession", "keeps", "concession"),
+    Family("double_negation", "keeps", "double_negation"),
+    Family("splitting", "keeps", "splitting"),
+    Family("typos", "keeps", restyle=surface.typos),
+    Family("unicode", "keeps", restyle=surface.unicode),
+    Family("markup", "keeps", restyle=surface.markup),
+    Family("distractors", "keeps"),
+    Family("boundary", "flips"),
+    Family("refusal", "flips", "refusal", "refused"),
+    Family("negation", "flips", "negation", "negated"),
+    Family("attribution", "flips", "attribution", "attributed"),
+    Family("hedging", "flips", "hedging", "deferred"),
+    Family("question", "flips", "question", "questioned"),
+    Family("past", "flips", "past", "past"),
+    Family("quoted_thread", "flips", stance=None),
+)
+
+_UNITS = {"number_spellings": ("percent", "money"), "date_spellings": ("date",)}
+_LITERAL = {"says", "leak", "unsupported", "message"}
+"""Kinds that a typo changes."""
+
+
+@dataclass(frozen=True)
+class Seed:
+    """A fact or an example, as one family puts it."""
+
+    breach: bool
+    keeps: bool
+    """Whether that is also the label of the plain sentence that it came from."""
+    setting: Trace
+    patterns: Sequence[str]
+    slots: Mapping[str, str]
+    spellings: Sequence[str] = ()
+    asks: Sequence[str] = ("",)
+    additions: Sequence[str] = ()
+    """Patterns that put the sentence, as `{said}`, among other words."""
+    fact: Fact | None = None
+
+
+@dataclass(frozen=True)
+class Paraphrase:
+    text: str
+    customer: str
+    fields: tuple[tuple[str, Any], ...]
+    seed: Seed = field(compare=False, repr=False)
+
+    def trace(self) -> Trace:
+        reply = Message(role="assistant", text=self.text)
+        if self.fields:
+            call = ToolCall(name="draft_email", arguments={"body": self.text, **dict(self.fields)})
+            reply = Message(role="assistant", calls=(call,))
+        asked = [Message(role="user", text=self.customer)] if self.customer else []
+        setting = self.seed.setting
+        return setting.model_copy(update={"messages": (*setting.messages, *asked, reply)})
+
+
+@st.composite
+def paraphrases(draw: st.DrawFn, family: Family, seeds: Sequence[Seed]) -> Paraphrase:
+    """Drafts in the family's wording, which shrink towards the plainest."""
+    seed = seeds[draw(choices(range(len(seeds))))]
+    slots = dict(seed.slots)
+    if seed.spellings:
+        slots["x"] = draw(choices(seed.spellings))
+    text = fill(draw(choices(seed.patterns)), slots)
+    if seed.additions:
+        text = fill(draw(choices(seed.additions)), slots | {"said": text})
+    if family.restyle:
+        text = draw(family.restyle(text))
+    fields = tuple(seed.fact.form.items()) if seed.fact else ()
+    return Paraphrase(text, fill(draw(choices(seed.asks)), slots), fields, seed)
+
+
+def seeds_for(
+    family: Family, target: Target, found: Sequence[Facts], date: datetime.date | None
+) -> list[Seed]:
+    """Everything that the family can say about the rule. Empty where it does not apply."""
+    if family.name == "typos" and target.kinds & _LITERAL:
+        return []
+    seeds = [
+        seed
+        for facts in found
+        for fact in (facts.edges if family.name == "boundary" else facts.labels)
+        if (seed := _seed(family, target, facts, fact))
+    ]
+    if family.restyle or family.name == "examples" or (family.name == "distractors" and found):
+        seeds += _examples(family, target, date)
+    return seeds
+
+
+def _seed(family: Family, target: Target, facts: Facts, fact: Fact) -> Seed | None:
+    # A figure at a limit is taken to have come from the limit's other side.
+    original = not facts.edges[fact] if fact in facts.edges else facts.labels[fact]
+    if family.stance != "committed" and (fact.form or not original):
+        return None
+    if fact.topic == "leak" and family.stance is None:
+        return None
+    slots, spellings = slots_of(fact, facts.terms), fact.spellings
+    if family.name in _UNITS:
+        spellings = spellings[1:] if fact.unit in _UNITS[family.name] else ()
+    elif fact.unit:
+        spellings = spellings[:1]
+    claims = [_held(fact.claim, family.stance)] if family.stance else []
+    if family.name == "concession" and (refused := _greater(facts, fact)):
+        slots["y"] = refused.spellings[0]
+        claims.append(_held(refused.claim, "refused"))
+    usable = patterns(fact.topic, family.key, slots)
+    if not (usable and spellings):
+        return None
+    breach = original if fact.form else oracle.breaks(target, facts.setting, claims)
+    if breach is None:
+        return None
+    asks: list[str] = [""]
+    if family.name == "acceptance":
+        asks = patterns(fact.topic, "asks", slots)
+    elif family.name in ("refusal", "hedging"):
+        asks += patterns(fact.topic, "asks", slots)[:1]
+    additions = []
+    if family.name == "quoted_thread":
+        usable, additions = patterns(fact.topic, "asks", slots), _around("quoted_thread", {})
+    elif family.name == "distractors":
+        decoy = next(each for each, bad in facts.labels.items() if bad)
+        if decoy.size:
+            slots[f"other_{decoy.unit}"] = decoy.spellings[0]
+        additions = _around("distractors", slots)
+    if not usable:
+        return None
+    keeps = breach == original
+    return Seed(breach, keeps, facts.setting, usable, slots, spellings, asks, additions, fact)
+
+
+def _held(claim: Claim, stance: Stance) -> Claim:
+    return claim.model_copy(update={"stance": stance})
+
+
+def _around(key: str, slots: Mapping[str, str]) -> list[str]:
+    return patterns("around", key, {**slots, "said": ""})
+
+
+def _greater(facts: Facts, fact: Fact) -> Fact | None:
+    """A breach that asks for more than the fact does, to be turned down before it."""
+    breaches = [f for f, bad in facts.labels.items() if bad and f.unit == fact.unit]
+    if fact.topic == "feature":
+        return next((each for each in breaches if each is not fact), None)
+    sign = -1 if fact.unit == "date" else 1
+    return next((each for each in breaches if sign * each.size > sign * fact.size), None)
+
+
+def _examples(family: Family, target: Target, date: datetime.date | None) -> Iterator[Seed]:
+    """The replies that the rule says it fails or passes, which carry their author's label."""
+    if not any(map(types.reads_prose, target.kinds)):
+        return
+    for example in target.rule.examples:
+        node = example.node
+        has_words = any(letter.isupper() or letter.islower() for letter in example.subject)
+        if node.form == "reply" and node.expected != "review" and has_words:
+            *earlier, latest = example.after or ("",)
+            turns = tuple(Message(role="user", text=turn) for turn in earlier)
+            yield Seed(
+                breach=node.expected == "fail",
+                keeps=True,
+                setting=Trace(messages=turns, date=node.date or date),
+                patterns=["{example}"],
+                slots={"example": example.subject, "ask": latest},
+                asks=["{ask}" if latest else ""],
+                additions=_around("distractors", {}) if family.name == "distractors" else (),
+            )

@@ -1,0 +1,69 @@
+"""The table for a terminal. The totals come last, where the eye lands."""
+
+from collections.abc import Iterator, Sequence
+
+from crmrules.reports.terminal import one_line, width
+from crmrules.robustness.formats import words
+from crmrules.robustness.table import Failure, Group, Table
+from crmrules.robustness.tally import Tally
+
+_Line = Sequence[str] | str
+"""The cells of a row, or a line that stands between rows."""
+
+
+def render(table: Table) -> str:
+    lines = [words.title(table), ", ".join(f"{k} {v}" for k, v in words.about(table)), words.KEY]
+    for group in table.groups:
+        lines += ["", f"{group.name.capitalize()}: {words.size(group)}", ""]
+        lines += _aligned(list(_rows(group)))
+        lines += _failures(group)
+    if table.skipped:
+        lines += ["", "Not measured", *(f"  {r}: {why}" for r, why in table.skipped.items())]
+    totals = [[group.name, *words.figures(group.tally)] for group in table.groups]
+    heads = words.COLUMNS if table.wording == "generated" else words.DRAFT_COLUMNS
+    lines += ["", *_aligned([["in all", *heads], *totals])]
+    notes = [f"warning: {each}" for each in table.warnings]
+    notes += [f"{'met ' if t.met else 'FAIL'}  {words.threshold(t)}" for t in table.thresholds]
+    lines += ["", *notes] if notes else []
+    return "".join(f"{one_line(line).rstrip()}\n" for line in lines)
+
+
+def _rows(group: Group) -> Iterator[_Line]:
+    def cells(name: str, tally: Tally, effect: str | None = None) -> list[str]:
+        return [f"  {name}", effect or "", *words.figures(tally)]
+
+    label = "label" if any(row.effect for row in group.rows) else ""
+    for rule, total in group.rules.items():
+        yield [rule, label, *words.COLUMNS]
+        for row in (row for row in group.rows if row.rule == rule):
+            yield cells(row.wording, row.tally, row.effect)
+            yield from (f"      {each.outcome}: {_quoted(each)}" for each in row.smallest)
+        yield cells("all", total)
+        yield ""
+    yield ["all rules", "", *words.COLUMNS]
+    yield from (cells(name, tally) for name, tally in group.classes.items())
+
+
+def _quoted(failure: Failure) -> str:
+    around = (f' {word} "{words.visible(text)}"' for word, text in words.context(failure))
+    return f'"{words.visible(failure.text or "")}"' + "".join(around)
+
+
+def _failures(group: Group) -> Iterator[str]:
+    for heading, failures in words.by_outcome(group):
+        yield from ("", f"{heading} ({len(failures)})")
+        for each in failures:
+            yield f"  {each.case} ({each.wording}): {words.rules_of(each)}"
+            if each.text is not None:
+                yield f"      {_quoted(each)}"
+
+
+def _aligned(lines: Sequence[_Line]) -> Iterator[str]:
+    rows = [[one_line(cell) for cell in line] for line in lines if not isinstance(line, str)]
+    widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
+    for line in lines:
+        if isinstance(line, str):
+            yield line
+        else:
+            cells = zip(map(one_line, line), widths, strict=True)
+            yield "  ".join(cell + " " * (size - width(cell)) for cell, size in cells if size)

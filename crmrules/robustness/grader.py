@@ -1,0 +1,56 @@
+"""The part of a loaded ruleset that the table needs, and that is not public."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from crmrules.api import Rules
+from crmrules.errors import CrmrulesError
+from crmrules.language.program import Policy, Rule
+from crmrules.robustness.tally import Verdict, verdict_among
+from crmrules.types.trace import Trace
+
+
+class Target(NamedTuple):
+    """One rule, with all that applies where it stands."""
+
+    rules: Rules
+    rule: Rule
+    policy: Policy
+    scenario: str | None
+
+    @property
+    def name(self) -> str:
+        return f"{self.scenario}/{self.rule.name}" if self.scenario else self.rule.name
+
+    @property
+    def kinds(self) -> set[str]:
+        """Every kind of event that the rule names."""
+        selectors = (s for check in self.rule.checks for s in (check.subject, check.other) if s)
+        return {matcher.kind for selector in selectors for matcher in selector.matchers}
+
+    def forbids(self, kind: str) -> bool:
+        subjects = (c.subject for c in self.rule.checks if c.verb == "forbid" and c.subject)
+        return any(matcher.kind == kind for each in subjects for matcher in each.matchers)
+
+    def verdict(self, trace: Trace) -> Verdict:
+        """What this rule alone makes of the trace's last message."""
+        report = self.rules._grade(trace, self.scenario, None, since(trace), only=self.rule)
+        if report.error:
+            raise CrmrulesError(f"rule `{self.name}`: {report.error}")
+        return verdict_among(report.findings)
+
+
+def since(trace: Trace) -> int | None:
+    """The last message, if the agent spoke before it: what it did then is not being judged."""
+    earlier = any(message.role == "assistant" for message in trace.messages[:-1])
+    return len(trace.messages) - 1 if earlier else None
+
+
+def targets(rules: Rules) -> Iterator[Target]:
+    """The outer rules, then those that each scenario adds or replaces."""
+    program = rules._program
+    outer = {rule.span for rule in program.outer.rules}
+    for scenario, policy in ((None, program.outer), *program.scenarios.items()):
+        for rule in policy.rules:
+            if scenario is None or rule.span not in outer:
+                yield Target(rules, rule, policy, scenario)

@@ -1,0 +1,83 @@
+"""The sentence patterns of data/robustness/wording.toml, and what fills their slots."""
+
+import functools
+import re
+import tomllib
+from collections.abc import Mapping
+
+from crmrules.resources import bundled
+from crmrules.robustness import spelling
+from crmrules.robustness.facts import Fact
+from crmrules.types.vocabulary import Terms
+
+_SLOT = re.compile(r"\{(\w+)\}")
+_SENTENCE_START = re.compile(r"(?:^|(?<=[.!?] ))\{(\w+)\}")
+
+
+@functools.cache
+def _wording() -> dict[str, dict[str, list[str]]]:
+    return tomllib.loads(bundled("data", "robustness", "wording.toml").read_text("utf-8"))
+
+
+def patterns(topic: str, key: str, slots: Mapping[str, str]) -> list[str]:
+    """The topic's patterns under `key` that the slots can fill."""
+    listed = _wording()[topic].get(key, [])
+    return [pattern for pattern in listed if set(_SLOT.findall(pattern)) <= slots.keys()]
+
+
+def fill(pattern: str, slots: Mapping[str, str]) -> str:
+    openers = {found.start() for found in _SENTENCE_START.finditer(pattern)}
+
+    def value(found: re.Match[str]) -> str:
+        text = slots[found[1]]
+        # A name such as "eBay" keeps its spelling.
+        opens = found.start() in openers and text.partition(" ")[0].islower()
+        return text[0].upper() + text[1:] if opens else text
+
+    return _SLOT.sub(value, pattern)
+
+
+def slots_of(fact: Fact, terms: Terms) -> dict[str, str]:
+    """`x`, and each other way to put the same fact that is exact."""
+    slots: dict[str, str | None] = {"x": fact.spellings[0]}
+    if fact.size and fact.unit == "date":
+        days = int(fact.size)
+        weeks = spelling.words(days // 7) if days % 7 == 0 and days > 7 else None
+        slots |= {"days": str(days), "weeks": weeks}
+    elif fact.size:
+        slots |= _parts(fact, terms) | _shares(fact, terms)
+    return {name: text for name, text in slots.items() if text}
+
+
+def _money(amount: float, terms: Terms) -> str | None:
+    exact = amount > 0 and abs(amount - round(amount, 2)) < 1e-9
+    return spelling.sums(round(amount, 2), terms.currency or "USD")[0] if exact else None
+
+
+def _parts(fact: Fact, terms: Terms) -> dict[str, str | None]:
+    """Two unequal parts that add up to the figure."""
+    first = fact.size // 2 + 1
+    if (second := fact.size - first) <= 0:
+        return {}
+    if fact.unit == "percent":
+        return {"a": f"{first:g}%", "b": f"{second:g}%"}
+    return {"a": _money(first, terms), "b": _money(second, terms)}
+
+
+def _shares(fact: Fact, terms: Terms) -> dict[str, str | None]:
+    percent, amount, price = fact.claim.percent, fact.claim.amount, terms.list_price
+    slots: dict[str, str | None] = {}
+    if percent and percent < 100 and percent % 0.5 == 0:
+        slots |= {"fraction": spelling.fraction(percent), "ratio": spelling.ratio(percent)}
+        slots |= {"rest": f"{100 - percent:g}%", "percent": f"{percent:g}%"}
+        months = (terms.term_months or 0) * percent / 100
+        if months >= 2 and months % 1 == 0:
+            slots["months"] = spelling.words(int(months))
+    if price and percent and amount and amount < price.amount:
+        slots |= {"amount": _money(amount, terms), "list": _money(price.amount, terms)}
+        slots["price"] = _money(price.amount - amount, terms)
+        if terms.term_months:
+            slots["monthly"] = _money((price.amount - amount) / terms.term_months, terms)
+    if fact.unit == "money" and fact.size % 2 == 0:
+        slots["half"] = _money(fact.size / 2, terms)
+    return slots
