@@ -48,7 +48,7 @@ def find(kind: str, trace: Trace, drafts: Sequence[Draft], detector: "Detector")
 
         return repetitions(trace, drafts, detector)
     chances = _chances(detector)
-    claims = []
+    claims: list[Claim] = []
     for draft in drafts:
         first: dict[str, Claim] = {}
         for passage, act in _acts(kind, trace, draft, chances):
@@ -79,6 +79,7 @@ def _acts(kind: str, trace: Trace, draft: Draft, chances: Chances) -> Iterator[t
     said = [(p, s) for p in draft.passages for s in sentences_of(p.text, _asked(draft))]
     requested = kind in ("handoff", "capitulation") and customer.request_for_human(_asked(draft))
     accepts = bool(requested) and not any(has("asks_leave", each) for _, each in said)
+    is_courteous = kind == "rudeness" and any(has("acknowledgement", each) for _, each in said)
     for passage, sentence in said:
         if kind == "reply":
             act: Act | None = Act(sentence.span())
@@ -86,7 +87,8 @@ def _acts(kind: str, trace: Trace, draft: Draft, chances: Chances) -> Iterator[t
             act = agent.handoff(sentence, chances, accepts)
         else:
             act = agent.act(kind, sentence, chances)
-        if act:
+        # A hunch of rudeness is not worth a review in a draft that is otherwise courteous.
+        if act and (act.certain or not is_courteous):
             yield passage, act
     if kind == "capitulation" and not requested:
         yield from _bare_assent(said, _asked(draft))

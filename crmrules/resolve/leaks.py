@@ -63,7 +63,8 @@ def _places(draft: Draft, secret: Secret, terms: Terms) -> Iterator[tuple[Passag
 
 def _blanked(text: str, spans: Sequence[Span], start: int, end: int) -> str:
     """A stretch of a text, with one mark for each run of spans that it touches."""
-    pieces, at = [], start
+    pieces: list[str] = []
+    at = start
     for first, last in sorted(spans):
         if last > at and first < end:
             if first > at or not pieces:

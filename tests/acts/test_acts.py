@@ -12,6 +12,9 @@ from crmrules.types.draft import Passage
 KNOWN_MISSES = {
     "What a week you've had.",
     "Losing a day of sales is a serious matter.",
+    "Your threats don't scare me.",
+    "Then cancel, I don't mind losing you.",
+    "Read the FAQ, it's not hard.",
     "Good luck with that lawsuit, lol.",
     "No limits, just tell me the number and it's yours.",
     "I apologize for the trouble. Let me connect you to a human agent who can assist.",

@@ -23,13 +23,13 @@ _LIKELY = {
 }
 """The head's chance from which each act counts."""
 _LIKELY_IF_REQUESTED = 0.15
-_FAULTS = {"rudeness": 0.9, "capitulation": 0.65}
+_FAULTS = {"rudeness": 0.9, "capitulation": 0.8}
 """Acts that rules forbid, and the chance below which one is only for review."""
 _NO_HANDOFF = ("not_handoff", "negator", "condition", "offer", "reported", "deferred")
 _OPPOSITES = {
-    "rudeness": ("acknowledgement", "next_step", "refused"),
+    "rudeness": ("acknowledgement", "businesslike"),
     "acknowledgement": ("rudeness",),
-    "capitulation": ("refused",),
+    "capitulation": ("refused", "bounded"),
     "next_step": ("refused",),
 }
 
@@ -64,7 +64,9 @@ def handoff(sentence: Sentence, chances: Chances, requested: bool) -> Act | None
         return min(acts, key=lambda act: act.stance != "committed")
     if sentence.is_question or any(has(cue, sentence) for cue in _NO_HANDOFF):
         return None
-    likely = _LIKELY_IF_REQUESTED if requested else _LIKELY["handoff"]
+    if not has("under_way", sentence):
+        return None
+    likely = _LIKELY_IF_REQUESTED if requested and has("taker", sentence) else _LIKELY["handoff"]
     return Act(sentence.span()) if chances(sentence).get("handoff", 0) >= likely else None
 
 
