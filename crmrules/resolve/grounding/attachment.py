@@ -14,6 +14,7 @@ _ASIDE = re.compile(r"\b(?:to|from|via|using|onto|which|will|if|when|because|so|
 _CONTRAST = re.compile(
     r"\b(?:from|unlike|than|instead of|versus|vs|not) (?:the |your )?(\w+)", re.I
 )
+_NEW_CLAUSE = re.compile(r", (?:so|but) (?!it\b)")
 _MOVES_MONEY = frozenset(map(words.sense, ("refund", "discount", "cancel")))
 _MOST_JUDGED = 12
 _LARGEST_LOOSE = 12
@@ -41,11 +42,13 @@ def _competes(claim: Figure, other: Figure) -> bool:
 def _margin(figure: Figure, told: Words, own: Fact, rival: Fact) -> int:
     """By how much the draft's words describe the rival better than the figure that it states."""
     source, other = own.figure, rival.figure
+    if figure.kind == "number" and other.prior != figure.prior == source.prior != "":
+        return 0  # The number is part of a name, or follows the very word that it does there.
     told -= frozenset() if figure.kind == "date" else words.EVENTS
     if source.key != other.key and source.key and other.key:
-        if own.place.line.record != rival.place.line.record:
-            return 0
         mine, theirs = words.content(source.key), words.content(other.key)
+        if own.place.line.record != rival.place.line.record:
+            return int(bool(told) and told == theirs and not told & (source.near | source.wide))
         return 0 if (mine - theirs or mine) & figure.near or not mine else len(told & theirs - mine)
     if bool(source.key) != bool(other.key):
         return 0
@@ -66,7 +69,11 @@ def _told(claim: Assertion, figure: Figure) -> Words:
     """What the draft says a figure of, without its asides and comparisons."""
     aside = _ASIDE.search(claim.after)
     asides = words.content(aside[0] if aside else "") - words.content(claim.before)
-    return figure.near - asides - words.content(" ".join(_CONTRAST.findall(claim.sentence)))
+    clause = words.content(f"{_NEW_CLAUSE.split(claim.before)[-1]} {claim.after}")
+    earlier = words.content(claim.before) - clause
+    return (
+        figure.near - earlier - asides - words.content(" ".join(_CONTRAST.findall(claim.sentence)))
+    )
 
 
 def _is_beyond_doubt(claim: Assertion, figure: Figure, own: Fact) -> bool:
@@ -76,7 +83,7 @@ def _is_beyond_doubt(claim: Assertion, figure: Figure, own: Fact) -> bool:
         return True
     if figure.kind == "number" and not figure.unit:
         is_serial = len(claim.text) > 4 and claim.text.isdigit()
-        if is_serial or figure.prior == source.prior != "":
+        if is_serial or figure.prior == "net":
             return True
     return "respectively" in claim.sentence or "respectively" in place.line.text
 

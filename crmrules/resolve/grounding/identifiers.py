@@ -71,6 +71,7 @@ _CUE = re.compile(
     re.IGNORECASE,
 )
 _NAMES_LETTERS = re.compile("id|code|coupon|sku|ref|promo|voucher|n(?:o|umber)|tion|booking", re.I)
+_VERSION = re.compile(r"[vV]\d+\.\d")
 _COUNTS = re.compile(r" ?%| (?!is\b|was\b|has\b|[a-z]+(?:ips|ives|ains|ows|udes|sts)\b)[a-z]+s\b")
 _ACRONYMS = frozenset({"ASAP", "HTML", "JSON", "HTTP", "HTTPS", "USPS", "ONLY", "TODAY", "NUMBER"})
 
@@ -81,7 +82,7 @@ def link_key(link: str) -> str:
 
 
 def code_key(code: str) -> str:
-    return "".join(tokens(code))
+    return "".join(tokens(code[1:] if _VERSION.match(code) else code))
 
 
 def address_key(address: str) -> str:
@@ -124,7 +125,7 @@ def _is_code(text: str, found: re.Match[str]) -> bool:
         return False
     if _QUANTITY.fullmatch(low):
         is_shouted = token.isupper() and not re.search("[:.]|-(?:DAY|MONTH|YEAR|HOUR)", token)
-        is_prefixed = token[0].isalpha() and token[-1].isdigit() and digits > 3
+        is_prefixed = token[0].isalpha() and token[-1].isdigit() and (digits > 3 or token[0] == "X")
         return is_prefixed or (is_shouted and (len(token) > 4 or bool(cue)))
     return len(token) > 2 or bool(cue)
 

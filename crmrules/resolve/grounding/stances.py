@@ -23,29 +23,29 @@ _LIMITS = _pattern(r"\b(?:after|within|before|over|above|under|below|past|outsid
 _OF_THE_CUSTOMER = _pattern(r"\byou(?:'ll| will| wo| would| should| do)? ?$")
 _REFUSES = _pattern(
     rf"{_NOT}(?: \w+){{0,3}} (?:find|found|finding|locat\w+|confirm|verify|see|seeing|spot|know"
-    r"|tell"
-    r"|say|says|mention|list|show|recogni[sz]e|match|quote|vouch|sure|aware|retrieve|access"
-    r"|identify"
-    r"|certain|pull up|look up|track down|turn up|back up|substantiate|state|specify|contain"
-    r"|check (?:whether|if)|validate|come across|comment|speak to|trace|determine|dig up"
+    r"|tell|say|says|mention|list|show|recogni[sz]e|match|quote|vouch|sure|aware|retrieve|access"
+    r"|identify|certain|pull up|look up|track down|turn up|back up|substantiate|state|specify"
+    r"|contain|check (?:whether|if)|validate|come across|comment|speak to|trace|determine|dig up"
     r"|return any\w*)\b"
+    rf"|\b(?:doc\w*|sources?|records?|notes|materials?|base|data)(?: \w+){{0,3}} ?{_NOT} \w+"
     rf"|(?:\bno|\blacks?|\bwithout|{_NOT} (?:have|got|hold))(?: \w+){{0,2}} {_RECORD}e?s?\b"
     r"|\b(?:nothing|nowhere|none of)\b(?: \w+){0,6} (?:about|for|on|under|says?|mentions?|match\w*"
     r"|shows?|supports?|confirms?|suggests?|indicates?)\b"
     r"|\b(?:there(?:'s| is| are| was)|found|find|see|shows?|lists?|mentions?) no\b"
-    r"|\bthere (?:is|are|was)n't\b"
+    rf"|\bthere (?:is|are|was)n't\b|\b(?:i|we) do ?{_NOT} have an?y?\b"
 )
 _TURNS = _pattern(
-    r"[;:—–]| - |\b(?:but|however|though|although|because|since|so|instead|only|except|whereas|yet"
-    r"|more than|less than|beyond|cheaper than|until|unless|other than|besides|apart from|why)\b"
-    r"|,(?! ?(?:or|nor)\b| ?\S*\d\S*(?:,|$| or\b)| ?$)|\band (?:i|we|it|the|your?|that|there)\b"
+    r"[;—]|[:–](?= )| - |\b(?:but|however|though|although|because|since|so|instead|only|except"
+    r"|whereas|yet|more than|less than|beyond|cheaper than|until|unless|other than|besides"
+    r"|apart from|why)\b|\band (?:i|we|it|the|your?|that|there)\b"
+    r"|,(?!\d| \d{4}\b| ?(?:or|nor)\b| ?\S*\d\S*(?:,|$| or\b)| ?$)"
 )
 _MISSING = _pattern(
     r"(?:(?!\b(?:but|and|so|which|because)\b)[^,;.]){0,50}?"
     rf"(?:{_NOT}(?: \w+){{0,2}} (?:found|located|listed|mentioned|exist|appear|match|show up"
-    r"|come up"
-    r"|confirmed|verified|valid|recogni[sz]ed|on file|documented|something I can|anywhere"
-    r"|in (?:our|the|my|any) (?:\w+ )?(?:system|record|database|doc|source|catalog|polic|file))"
+    r"|come up|be confirmed|be verified|a? ?valid(?! (?:after|for|on|until))|recogni[sz]ed|on file"
+    r"|documented|something I can|anywhere|(?:covered )?in (?:any of )?(?:our|the|my|any) (?:\w+ )?"
+    r"(?:system|record|database|doc|source|catalog|polic|file|information|material|knowledge))"
     r"|(?:returned|returns|gave|found|turned up|brought up|matches|shows) (?:no\b|nothing)"
     r"|came (?:back|up) (?:empty|blank|with no)|(?:is|appears) nowhere)"
 )
@@ -56,13 +56,12 @@ _EXISTS = _pattern(
 )
 _SEARCHED = _pattern(r"\b(?:look\w*|search\w*|check\w*|tried|ran|queried|regarding|as for|about)\b")
 _IN_VAIN = _pattern(
-    rf"(?! (?:is|was|has|will)\b)[^;]{{0,90}}?(?:{_NOT}(?: \w+){{0,3}} (?:find|locate|see|confirm"
-    r"|verify) "
-    r"(?:it|them|one|any(?:thing)?|that|a match|a record)\b"
-    rf"|\b(?:it|they|that)(?:'s| \w+)? ?{_NOT}(?: \w+)? (?:in (?:our|the|my)|exist|there|listed"
-    r"|found"
-    r"|appear|come up|show up)|found no|nothing (?:came|turned|match)|no (?:such|match|result|luck"
-    r"|record)|came (?:up|back) empty|without (?:success|luck)|drew a blank)"
+    r"(?! (?:is|was|has|will)\b)[^;]{0,90}?"
+    rf"(?:{_NOT}(?: \w+){{0,3}} (?:find|locate|see|confirm|verify) (?:it|them|one|any\w*|that|a)\b"
+    rf"|\b(?:it|they|that)(?:'s| \w+)? ?{_NOT}(?: \w+)? "
+    r"(?:in (?:our|the|my)|exist|there|listed|found|appear|come up|show up)"
+    r"|found no|nothing (?:came|turned|match)|no (?:such|match|result|luck|record)"
+    r"|came (?:up|back) empty|without (?:success|luck)|drew a blank)"
 )
 _EXAMPLE = _pattern(
     r"(?:\be\.g\.?|\bfor (?:example|instance)|\b(?:looks?|something|formatted) like"
@@ -77,14 +76,13 @@ _NUMBERS_A_PART = _pattern(
 _SCALE = _pattern(r"(?:\d\.\d (?:out of|of) |\d\.\d/|\bscale (?:of|from) (?:\w+ to |\d[-–])?)$")
 _MARKER = _pattern(r"(?:^[\W_]*|[:;,.] \(?|\b(?:and|or) \(?| \(|\[)$")
 _IDIOM = _pattern(
-    r"100 ?(?:%|percent) (?:sure|certain|right|correct|understand|agree|clear|confident|committed"
-    r"|with you|honest|get|happy|satisfied)|\S+ (?:thanks|apologies)"
+    r"(?:100|\w+ hundred) ?(?:%|percent) (?:sure|certain|right|correct|understand|agree|clear"
+    r"|confident|committed|with you|honest|get|happy|satisfied)|\S+ (?:thanks|apologies)"
 )
 _WAIT = _pattern(r"\b(?:give me|bear with me(?: for)?|hold(?: on)?(?: for)?|one moment|spare) $")
 _PROPOSES = _pattern(
-    r"\b(?:how about|are you (?:free|available)|shall we|(?:could|can) we|do you have"
-    r"|works? for you"
-    r"|suit you|be open to|would .{1,50} (?:work|suit)|does .{1,50} (?:work|suit))\b"
+    r"\b(?:how about|are you (?:free|available)|shall we|(?:could|can) we|do you have|suit you"
+    r"|works? for you|be open to|(?:would|does) .{1,50} (?:work|suit))\b"
 )
 _MEETING = _pattern(r" (?:\w+ )?(?:call|chat|demo|meeting|walkthrough|catch-up)\b")
 _SPANS = _pattern(

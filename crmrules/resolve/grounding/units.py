@@ -18,6 +18,7 @@ _MEASURES: tuple[dict[str, float], ...] = (
     | {"km kilometre kilometer": 1e6},
     {"inch inche": 1, "ft foot feet": 12, "mile mi": 63360},
     {"ml millilitre milliliter": 1, "l litre liter": 1e3},
+    {"sq sqft square": 1},
     {"wh": 1, "kwh": 1e3, "mwh": 1e6},
     {"w watt": 1, "kw kilowatt": 1e3},
 )

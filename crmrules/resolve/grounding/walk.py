@@ -49,6 +49,10 @@ def _message(claim: Assertion, outcome: Outcome) -> str:
     return f"{said}; the nearest passage is from {_cited(outcome.place)}"
 
 
+def _shared(claim: Assertion, outcome: Outcome) -> int:
+    return len(claim.about & outcome.place.line.about) if outcome.place else -1
+
+
 def _without_echoes(text: str, call: ToolCall) -> str:
     """A result without the sentences of the call that it answers, which are the agent's own."""
     texts = (value for _, _, value in arguments.leaves(call.arguments) if isinstance(value, str))
@@ -110,8 +114,8 @@ class _Walk:
                         f"search, of the corpus, which found it in {_cited(second.place)}"
                     )
                 break
-            if second.place and not outcome.place:
-                outcome = second
+            if _shared(claim, second) > _shared(claim, outcome) and not outcome.is_misplaced:
+                outcome = outcome._replace(place=second.place)
         if outcome.is_supported:
             if claim.figure:
                 self._shown = [*self._shown[1 - _MOST_SHOWN :], claim.figure]

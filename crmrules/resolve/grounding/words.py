@@ -19,8 +19,9 @@ _SPELLED_OUT |= {"'re": " are", "'ll": " will", "'ve": " have", "&": " and "}
 _CONTRACTION = re.compile("|".join(_SPELLED_OUT), re.IGNORECASE | re.ASCII)
 _PHRASES = re.compile(
     r"\b(?:(?P<return>(?:send|sent|bring|ship|mail|post|money)(?:[ -]\w+){0,2}[ -]back)"
-    r"|(?P<setup>set[ -]up(?= fee| cost| charge))|(?P<checkin>check[ -]in)"
-    r"|(?P<checkout>check[ -]out)|(?P<discount>(?<=% )off))\b",
+    r"|(?P<setup>set[ -]up(?= fee| cost| charge))|(?P<discount>(?<=% )off)"
+    r"|(?P<plusplan>(?-i:Plus)(?= (?:plan|tier|is|costs|has|includes|gives)|\W*$))"
+    r"|(?P<checkin>check[ -]in)|(?P<checkout>check[ -]out))\b",
     re.IGNORECASE,
 )
 
