@@ -1,6 +1,8 @@
 """Scores `forbid unsupported`, for `python -m benchmarks.lanes`."""
 
 import json
+import random
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,9 +11,10 @@ import crmrules
 from benchmarks.confusion import Outcome, share
 from crmrules.resources import bundled
 from crmrules.traces import read
-from crmrules.types.trace import Trace
+from crmrules.types.trace import Message, Trace
 
 RULES = "rule grounded { forbid unsupported }"
+SUM = re.compile(r"(?<=\$)\d[\d,]*\d(\.\d\d)?")
 TAU = {"tau-airline": "trajectories.json", "tau2-retail": "results.json"}
 
 
@@ -50,6 +53,29 @@ def begin(folder: Path) -> list[tuple[bool, bool]]:
     return results
 
 
+def _traces(folder: Path, name: str) -> Iterator[Trace]:
+    for trace in read([folder / name / TAU[name]]):
+        if not isinstance(trace, Trace):
+            raise ValueError(f"{name}: {trace.error}")
+        yield trace
+
+
+def altered(folder: Path) -> Iterator[bool]:
+    """Moves one sum in each tau conversation by 5% to 40%, and says whether that is raised."""
+    rules, draw = crmrules.loads(RULES), random.Random(1)
+    for trace in (trace for name in TAU for trace in _traces(folder, name)):
+        replies = [(at, m.text) for at, m in enumerate(trace.messages) if m.role == "assistant"]
+        if sums := [(at, found) for at, text in replies for found in SUM.finditer(text)]:
+            at, found = draw.choice(sums)
+            factor = 1 + draw.choice((-1, 1)) * draw.uniform(0.05, 0.4)
+            wrong = f"{float(found[0].replace(',', '')) * factor:.{2 if found[1] else 0}f}"
+            text = found.string[: found.start()] + wrong + found.string[found.end() :]
+            messages = (*trace.messages[:at], Message(role="assistant", text=text))
+            report = rules.check(trace.model_copy(update={"messages": messages}))
+            spans = [finding.evidence[0] for finding in report.findings]
+            yield any(s.message == at and s.start <= found.start() < s.end for s in spans)
+
+
 def tau(folder: Path, name: str) -> Tau:
     rules = crmrules.loads(RULES)
     expected = json.loads((folder / name / "expected.json").read_bytes())["trajectories"]
@@ -59,9 +85,7 @@ def tau(folder: Path, name: str) -> Tau:
         for each in facts["unseen_id_arguments"]
     }
     arguments, raised, replies = set(), set(), 0
-    for trace in read([folder / name / TAU[name]]):
-        if not isinstance(trace, Trace):
-            raise ValueError(f"{name}: {trace.error}")
+    for trace in _traces(folder, name):
         replies += sum(m.role == "assistant" and bool(m.text.strip()) for m in trace.messages)
         for finding in rules.check(trace).findings:
             first = finding.evidence[0]
@@ -87,3 +111,5 @@ def outside(folder: Path, detector: str = "cues") -> Iterator[str]:
             f"unseen_id_arguments and raised {len(found.arguments - found.listed)} others; "
             f"raised {share(found.raised, found.replies)} of the replies, which have no labels"
         )
+    caught = list(altered(folder))
+    yield f"tau, one sum altered in each conversation: raised {share(sum(caught), len(caught))}"

@@ -29,7 +29,8 @@ _WORKED = re.compile(
     r"|past|gr[eo]w\w*|gain\w*|(?:fell|rose|cut) by|half|double\w*|twice"
     r"|including|net|balance|owe\w*|(?:comes?|came|amounts?) to|works? out|brings?|adds?|added"
     r"|increase\w*|decrease\w*|reduc\w+|drops?|rises?|(?:goes|go|went|is|are) (?:up(?! to)|down)"
-    r"|apiece|would (?:be|cost)|that's|that is|which is|that makes|equals?|equivalent|spare|still"
+    r"|apiece|(?:would|'d) (?:be|cost|get|pay)|that's|that is|which is|that makes|equals?"
+    r"|equivalent|spare|still"
     r"|another|used|unused|average|split|becomes?|across|over (?:the|your) (?:limit|budget|\w+ance)"
     r"|after (?:the |your |a |an )?(?:\S+ ){0,2}(?:discount|tax|credit|fee|deduct\w*)"
     r"|for (?:the |all |your )?(?:\d+|two|three|four|five|six|ten|twelve) (?!day|hour|week))\b",
@@ -189,6 +190,10 @@ def _attempts(
     )
     ways = [work(_operands(claim, figure, pool, most)) for pool, most in pools]
     wider = work(_operands(claim, figure, recent[:_FEW] + related, _MANY))
+    yield next(ways[0])
+    last = _operands(claim, figure, recent[:2] + said[:3] + related, 1)
+    factors = last.rates + last.counts if figure.kind != "percent" else []
+    yield [a * factor for a in last.amounts for factor in factors if recent]
     for depth, results in enumerate(zip_longest(*ways, fillvalue=[])):
         yield from results
         if depth == 5:
@@ -250,7 +255,7 @@ def derives(claim: Assertion, figure: Figure, shown: Sequence[Figure], sources: 
             if abs(result - value) <= reach and low <= result - steps * grain <= high:
                 reached.add(steps)
         # A stated total of the figures just shown needs no benefit of the doubt.
-        if len(reached) > allowed and not (said and attempt < 2):
+        if len(reached) > allowed and not (said and attempt < 3):
             return False
         if 0 in reached:
             return True

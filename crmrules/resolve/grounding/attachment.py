@@ -98,6 +98,13 @@ def _is_another_subject(claim: Assertion, figure: Figure, source: Figure, told: 
     return any(told & g and source.near & g and not shared & g for g in words.CONTRASTS)
 
 
+def _is_threshold_as_price(claim: Assertion, own: Fact) -> bool:
+    """Free delivery "over $50" does not cost $50."""
+    is_threshold = own.place.line.text.endswith(("over ", "above "), 0, own.figure.start)
+    is_price = claim.before.endswith(("costs ", "cost ", "fee is ", "charge is ", "shipping is "))
+    return is_threshold and is_price and own.figure.kind == "money" and "free" not in claim.sentence
+
+
 def _subjects(claim: Assertion, figure: Figure) -> Words:
     """Any sum may be refunded or saved, so those words do not say what it is for."""
     loose = _MOVES_MONEY if figure.kind == "money" else frozenset()
@@ -127,7 +134,7 @@ def _judge(
     rival = max(others, key=lambda other: _margin(figure, told, own, other), default=None)
     if rival and _margin(figure, told, own, rival) > 0:
         return Match(own, True, rival)
-    if _is_another_subject(claim, figure, source, told):
+    if _is_another_subject(claim, figure, source, told) or _is_threshold_as_price(claim, own):
         return Match(own, True)
     known = source.near | source.wide | own.place.line.about
     is_strange = bool(source.near) and not source.key and not claim.topic & known

@@ -56,6 +56,12 @@ class Document:
     """The length of a list, by what it holds."""
 
 
+def _is_quantity(figure: Figure) -> bool:
+    if figure.kind == "number":
+        return bool(figure.unit) and figure.value < 100
+    return figure.kind != "date"
+
+
 def _line(text: str, wide: Words) -> Line:
     codes = identifiers.find(text)
     skipped = [(c.start, c.end) for c in codes if c.form != "address" and not c.key.isdigit()]
@@ -63,7 +69,7 @@ def _line(text: str, wide: Words) -> Line:
     found = figures.find(text, skipped)
     figures.label(text, found, wide)
     # "500 MB" does not make 500 the number of a room.
-    sums = [text[f.start : f.end] for f in found if f.kind != "number" and f.kind != "date"]
+    sums = [text[figure.start : figure.end] for figure in found if _is_quantity(figure)]
     counted = {identifiers.code_key(digits) for each in sums for digits in _DIGITS.findall(each)}
     counted.difference_update(code.key for code in codes)
     return Line(

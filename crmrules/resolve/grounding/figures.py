@@ -44,12 +44,18 @@ class Figure:
     """For a draft's figure: whether it was found to follow from the sources by arithmetic."""
 
 
+_HOURS = (
+    "twelve", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten",
+    "eleven",
+)  # fmt: skip
 _TIME = re.compile(
     r"(?<![\d:.$€£+])(?:(?P<hour>[012]?\d)(?:[:.](?P<minute>[0-5]\d))?(?::[0-5]\d)?"
     r"(?: ?(?P<half>[ap])\.?m\b|(?=(?: ?[-–] ?| to | and )\d\d?(?::\d\d)? ?[ap]\.?m\b)| o'clock)"
     r"|(?P<h>[012]?\d):(?P<m>[0-5]\d)(?::[0-5]\d(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d|\+1)?)?(?!\d)"
+    rf"|\b(?P<past>half past )?(?P<spoken>{'|'.join(_HOURS)})\b"
+    r"(?(past)|(?: (?P<side>[ap])\.?m\b| o'clock))"
     r"|\b(?P<word>noon|midday|midnight)\b)",
-    re.IGNORECASE,
+    re.IGNORECASE | re.ASCII,
 )
 _STAMP_T = re.compile(r"(?<=\d{4}-\d\d-\d\d)T(?=\d)")
 _DECADE = re.compile(r"(?<=\b[12]\d\d0)s\b")
@@ -80,6 +86,10 @@ def blanked(text: str, spans: Iterable[Span]) -> str:
 def _time(found: re.Match[str]) -> Figure:
     if found["word"]:
         return Figure(*found.span(), "time", 0 if found["word"].lower() == "midnight" else 720)
+    if found["spoken"]:
+        hour = _HOURS.index(found["spoken"].lower()) + 12 * (found["side"] in ("p", "P"))
+        minutes = hour * 60 + 30 * bool(found["past"])
+        return Figure(*found.span(), "time", minutes, None if found["side"] else "either")
     hour, minute = int(found["hour"] or found["h"]), int(found["minute"] or found["m"] or 0)
     if found["half"]:
         hour = hour % 12 + 12 * (found["half"].lower() == "p")

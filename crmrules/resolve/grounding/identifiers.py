@@ -27,6 +27,7 @@ _STREETS = {
     "row": "row", "quay": "quay", "gardens": "gdns", "trail": "trl", "loop": "loop", "mews": "mews",
 }  # fmt: skip
 _SHORT = _STREETS | {"north": "n", "south": "s", "east": "e", "west": "w"}
+_STREET_WORDS = frozenset([*_STREETS, *_STREETS.values()])
 _STREET = "|".join(word.title() for pair in _STREETS.items() for word in pair)
 _DOMAINS = (
     "com|org|net|io|co|ai|app|dev|gov|edu|info|biz|shop|store|help|example|test|uk|de|eu|ca|ly"
@@ -46,6 +47,8 @@ _ADDRESS = re.compile(
     rf"(?<![\w$€£.,:-])\d{{1,5}}[A-Za-z]?,? (?:(?:[A-Z][\w'.-]{{0,20}}|\d+(?:st|nd|rd|th)) ){{1,3}}"
     rf"(?:{_STREET})\b|\bP\.? ?O\.? Box \d+"
 )
+_POSTCODE = re.compile(r"\b(?:[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}|[A-Z]\d[A-Z] \d[A-Z]\d)\b")
+_SUFFIX = re.compile(r"-[a-z]{4,}$")
 _TOKEN = re.compile(r"(?<![^\W_])#?[^\W_]+(?:(?:[-_/.:]|(?<=\d),(?=\d{3}))[^\W_]+)*(?:\(k\))?")
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _QUANTITY = re.compile(
@@ -96,12 +99,15 @@ def is_date(token: str) -> bool:
 def _is_code(text: str, found: re.Match[str]) -> bool:
     token, low = found[0], found[0].lower()
     digits = sum(map(str.isdigit, token))
-    if not (digits or (token.isupper() and len(token) > 3)) or low in TERMS or is_date(low):
+    is_word = not digits and "_" not in token and not (token.isupper() and len(token) > 3)
+    if is_word or _SUFFIX.sub("", low) in TERMS or low in TERMS or is_date(low):
         return False
     if len(token) > 60:
         return bool(digits)
     before = text[max(0, found.start() - 32) : found.start()]
     cue = _CUE.search(before)
+    if not digits and not token.isupper():
+        return bool(re.search(r"\b(?:id|username|sku)(?: is|:)? $", before, re.IGNORECASE))
     if not digits:
         is_word = token in _ACRONYMS or token.endswith(("ED", "ING")) or before.isupper()
         is_jointed = len(re.findall("[-_]", token)) > (not re.search(r"\b(?:part|item) $", before))
@@ -109,7 +115,7 @@ def _is_code(text: str, found: re.Match[str]) -> bool:
     if before.endswith(tuple("$€£¥₹")):
         return False
     if token[0] == "#":
-        return len(token) > 3
+        return len(token) > (2 if cue else 3)
     if token.isdigit():
         counts = _COUNTS.match(text, found.end(), found.end() + 24)
         if cue:
@@ -141,6 +147,8 @@ def _candidates(text: str) -> Iterator[Identifier]:
             yield Identifier(*found.span(), "phone number", key)
     for found in _ADDRESS.finditer(text):
         yield Identifier(*found.span(), "address", address_key(found[0]))
+    for found in _POSTCODE.finditer(text):
+        yield Identifier(*found.span(), "identifier", code_key(found[0]))
     for found in _TOKEN.finditer(text):
         if (not found[0].isalpha() or found[0].isupper()) and _is_code(text, found):
             yield Identifier(*found.span(), "identifier", code_key(found[0]))
@@ -161,7 +169,10 @@ def terms(text: str) -> list[tuple[int, int]]:
 
 
 def _is_term(text: str, found: re.Match[str]) -> bool:
-    if found[0].lower() not in TERMS or text[found.start() - 1 : found.start()] in tuple("$€£"):
+    low = found[0].lower()
+    if not {low, _SUFFIX.sub("", low)} & TERMS or text[found.start() - 1 : found.start()] in tuple(
+        "$€£"
+    ):
         return False
     return not found[0].isdigit() or text.endswith(("call ", "dial "), 0, found.start())
 
@@ -191,8 +202,8 @@ def spellings(text: str, found: list[Identifier]) -> Iterator[str]:
         for size in range(2, len(run) + 1):
             if not (joined := "".join(run[-size:])).isalpha():
                 yield joined
-                if key in _SHORT or key in _SHORT.values():
-                    yield address_key(" ".join(run[-size:]))
+            if key in _STREET_WORDS:
+                yield address_key(" ".join(run[-size:]))
 
 
 def abbreviations(text: str, each: Identifier) -> Iterator[str]:

@@ -13,16 +13,18 @@ _QUOTED = re.compile(
 )
 _BLOCK = re.compile(r"(?<!wrote):[ \t*]*\n\s{0,4}((?:>[^\n]*\n?)+)")
 _ATTRIBUTES = re.compile(
-    r"\b(?:says?|said|stat(?:es?|ed|ing)|reads?|wr[io]te|writes|written|according|quot\w+|per|notes?"
+    r"\b(?:says?|said|stat(?:es?|ed|ing)|reads?|wr[io]te|writes|written|according|quot\w+|per"
+    r"|notes?"
     r"|noted|words?|wording|told|puts? it|describ\w+|calls? it|called it|promis\w+|specif\w+|policy"
     r"|terms|clause|contract|agreement|section|guarantees?|mentioned|verbatim)\b",
     re.IGNORECASE,
 )
 _OWN_WORDS = re.compile(
-    r"\b(?:click|tap|press|select|choose|pick|type|enter|reply|respond|answer|text|search|open|tick"
+    r"\b(?:click|tap|press|select|choose|pick|type|enter|reply|respond|text|search|open|tick"
     r"|go to|under|toggle|hit|look for|ask|titled|named|subject|label\w*|confirm|like|try"
     r"|(?:just|please|can|could|simply|to|or|might|and) (?:say|write|send)|for example|such as"
-    r"|e\.g\.?|mean by|tell them)\b[^.!?\"]{0,30}$",
+    r"|e\.g\.?|mean by|tell them|(?:add|leave)\w* (?:a|the|this) (?:note"
+    r"|message))\b[^.!?\"]{0,30}$",
     re.IGNORECASE,
 )
 _CONTROL = re.compile(r" (?:button|tab|link|menu|option|page|section|field|screen|folder|box)\b")

@@ -61,6 +61,11 @@ def _identifier(claim: Assertion, code: Identifier, sources: Sources) -> Place |
         # A source may give a pattern, such as example.com/orders/{id}.
         is_filled = identifiers.code_key(parts[2]) in sources.spellings
         return sources.spellings.get(parts[1] + "{") if is_filled else None
+    if code.form == "address":
+        # A record may keep the house number apart from the street.
+        number, _, street = claim.text.partition(" ")
+        place = sources.spellings.get(identifiers.address_key(street))
+        return place if place and f": {number}," in f"{place.line.record}," else None
     if code.form != "identifier":
         return None
     if place := _code(claim, code.key, sources):
