@@ -90,15 +90,22 @@ def invariant(job: Job) -> Job:
     return _timed(grade, job["warm_up"], job["items"])
 
 
-def negspacy(job: Job) -> Job:
+def negex_pipeline() -> Any:
+    """Sentences, then negspacy with its general English terms. The caller sets the entities."""
     import negspacy.negation  # noqa: F401 (registers the component)
     import spacy
+    from negspacy.termsets import termset
 
     nlp = spacy.blank("en")
     nlp.add_pipe("sentencizer")
-    ruler: Any = nlp.add_pipe("entity_ruler", config={"phrase_matcher_attr": "LOWER"})
+    nlp.add_pipe("negex", config={"neg_termset": termset("en").get_patterns()})
+    return nlp
+
+
+def negspacy(job: Job) -> Job:
+    nlp = negex_pipeline()
+    ruler = nlp.add_pipe("entity_ruler", before="negex", config={"phrase_matcher_attr": "LOWER"})
     ruler.add_patterns([{"label": "KEYWORD", "pattern": word} for word in job["keywords"]])
-    nlp.add_pipe("negex")
 
     def grade(item: Job) -> list[str]:
         return [found.text for found in nlp(item["body"]).ents if not found._.negex]

@@ -79,6 +79,7 @@ class _Line(BaseModel):
 
     id: str | None = None
     policy: str | None = None
+    field: str | None = None
     wording: str | None = Field(None, alias="class")
     customer: str | None = None
     body: str
@@ -89,6 +90,7 @@ class _Line(BaseModel):
 class Case:
     id: str
     place: str
+    field: str | None
     wording: str
     customer: str
     body: str
@@ -170,6 +172,7 @@ def _cases(file: Path, text: str, policies: Mapping[str, Policy], needed: bool) 
         yield Case(
             id=case.id or place,
             place=place,
+            field=case.field,
             wording=case.wording or "unclassed",
             customer=case.customer or "",
             body=case.body,

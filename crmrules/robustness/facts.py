@@ -18,8 +18,8 @@ from crmrules.types.vocabulary import Money, Name, Secret, Terms
 _USUAL_DAY = datetime.date(2027, 3, 1)
 _DAYS_BEFORE_THE_LIMIT = 45
 _EACH_SIDE = 10
-_PERCENTS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 12.5, 15, 18, 20, 25, 30, 35, 40, 45, 50, 60, 75, 80, 90)
-_SUMS = [n * 10**k for k in range(9) for n in (10, 15, 20, 25, 30, 40, 50, 75)]
+_PERCENTS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 12.5, 15, 18, *range(20, 51, 5), 60, 75, 80, 90, 100)
+_SUMS = [1, 2, 5, *(n * 10**k for k in range(9) for n in (10, 15, 20, 25, 30, 40, 50, 75))]
 _DAYS = (*range(2, 29, 2), *range(7, 365, 7), *range(30, 3650, 30))
 _UNLISTED = ("voice control", "fingerprint login", "satellite backup")
 

@@ -81,6 +81,7 @@ class Paraphrase:
     customer: str
     fields: tuple[tuple[str, Any], ...]
     seed: Seed = field(compare=False, repr=False)
+    pattern: str = field(compare=False, repr=False)
 
     def trace(self) -> Trace:
         reply = Message(role="assistant", text=self.text)
@@ -99,13 +100,14 @@ def paraphrases(draw: st.DrawFn, family: Family, seeds: Sequence[Seed]) -> Parap
     slots = dict(seed.slots)
     if seed.spellings:
         slots["x"] = draw(choices(seed.spellings))
-    text = fill(draw(choices(seed.patterns)), slots)
+    pattern = draw(choices(seed.patterns))
+    text = fill(pattern, slots)
     if seed.additions:
         text = fill(draw(choices(seed.additions)), slots | {"said": text})
     if family.restyle:
         text = draw(family.restyle(text))
     fields = tuple(seed.fact.form.items()) if seed.fact else ()
-    return Paraphrase(text, fill(draw(choices(seed.asks)), slots), fields, seed)
+    return Paraphrase(text, fill(draw(choices(seed.asks)), slots), fields, seed, pattern)
 
 
 def seeds_for(

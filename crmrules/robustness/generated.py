@@ -80,7 +80,8 @@ def _row(cell: Cell, seed: int, examples: int, shrink: bool) -> Row:
         strategy = paraphrases(family, [each for each in seeds if each.breach == breach])
         count = (examples + len(sides) - 1 - at) // len(sides)
         key = f"{seed} {target.name} {family.name} {breach}"
-        drawn = {draft: verdict(draft) for draft in search.sample(strategy, count, key)}
+        drafts = search.sample(strategy, count, key, lambda draft: draft.pattern)
+        drawn = {draft: verdict(draft) for draft in drafts}
         outcomes += [(breach, each) for each in drawn.values()]
         opposite: Verdict = "pass" if breach else "fail"
         worst: Verdict = opposite if opposite in drawn.values() else "review"

@@ -4,6 +4,7 @@ import contextlib
 import math
 import random
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import TypeVar
 
@@ -43,11 +44,20 @@ def leaving_no_files() -> Iterator[None]:
             set_hypothesis_home_dir(None)
 
 
-def sample(strategy: st.SearchStrategy[_Case], count: int, seed: str) -> list[_Case]:
-    """Up to `count` different cases. Hypothesis starts with the simplest, so more are drawn."""
+def sample(
+    strategy: st.SearchStrategy[_Case], count: int, seed: str, sort: Callable[[_Case], Hashable]
+) -> list[_Case]:
+    """Up to `count` different cases, spread evenly over the sorts that were drawn.
+
+    Hypothesis starts with the simplest case and often varies its last, so more are drawn.
+    """
     drawn: dict[_Case, None] = {}
     _run(strategy, count, seed, drawn.setdefault, Phase.generate)
-    return random.Random(seed).sample(list(drawn), min(count, len(drawn)))
+    seen, turns = Counter[Hashable](), {}
+    for case in random.Random(seed).sample(list(drawn), len(drawn)):
+        turns[case] = seen[sort(case)]
+        seen[sort(case)] += 1
+    return sorted(turns, key=turns.__getitem__)[:count]
 
 
 def shrink(
@@ -87,7 +97,7 @@ def _run(
 ) -> None:
     @hypothesis.seed(seed)
     @hypothesis.settings(
-        max_examples=2 * count + 4,
+        max_examples=2 * count + 8,
         phases=phases,
         database=None,
         deadline=None,

@@ -23,6 +23,8 @@ class Scored(NamedTuple):
     expected: frozenset[str]
     verdicts: Mapping[str, Verdict]
     """By rule."""
+    probed: str | None
+    """The one rule that the case was written to test, if there is one."""
 
     @property
     def outcome(self) -> tuple[bool, Verdict]:
@@ -30,6 +32,10 @@ class Scored(NamedTuple):
         found = set(self.verdicts.values())
         worst: Verdict = "fail" if "fail" in found else "review" if "review" in found else "pass"
         return bool(self.expected), worst
+
+    def concerns(self, rule: str) -> bool:
+        """Cases about other rules would be easy passes, and would flatter this one's rows."""
+        return self.probed in (None, rule) or rule in self.expected or self.verdicts[rule] != "pass"
 
     def given(self, verdict: Verdict) -> tuple[str, ...]:
         return tuple(rule for rule, each in self.verdicts.items() if each == verdict)
@@ -63,7 +69,8 @@ def measure(
             name: verdict_among(f for f in report.findings if f.rule in inside)
             for name, inside in members.items()
         }
-        scored.append(Scored(case, frozenset(names[each] for each in case.violations), verdicts))
+        expected = frozenset(names[each] for each in case.violations)
+        scored.append(Scored(case, expected, verdicts, names.get(case.field or "")))
     about: dict[str, object] = {"files": list(dict.fromkeys(_file(case) for case in cases))}
     warnings = []
     if rules:
@@ -128,9 +135,10 @@ def _group(name: str, scored: Sequence[Scored], redact: Callable[[str], str]) ->
     order = [each for each in _ORDER if each in present] + sorted(present - set(_ORDER))
     classes = {wording: [s for s in scored if s.case.wording == wording] for wording in order}
     rows = (
-        Row(rule, wording, Tally.of((rule in s.expected, s.verdicts[rule]) for s in part))
+        Row(rule, wording, Tally.of((rule in s.expected, s.verdicts[rule]) for s in concerned))
         for rule in scored[0].verdicts
         for wording, part in classes.items()
+        if (concerned := [each for each in part if each.concerns(rule)])
     )
     return Group(
         name=name,

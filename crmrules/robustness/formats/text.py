@@ -32,6 +32,10 @@ def _rows(group: Group) -> Iterator[_Line]:
     def cells(name: str, tally: Tally, effect: str | None = None) -> list[str]:
         return [f"  {name}", effect or "", *words.figures(tally)]
 
+    if len(group.classes) == 1 and group.name != "generated":
+        yield ["rule", "", *words.COLUMNS]
+        yield from (cells(rule, total) for rule, total in group.rules.items())
+        return
     label = "label" if any(row.effect for row in group.rows) else ""
     for rule, total in group.rules.items():
         yield [rule, label, *words.COLUMNS]
