@@ -64,7 +64,7 @@ class Judge:
         if not any(finding.verdict == "review" for finding in report.findings):
             return report
         tally = Counter[str]()
-        findings, notes, faults = [], [], {}
+        findings, notes, faults = [], [], dict[str, None]()
         for finding in report.findings:
             if finding.verdict == "review":
                 try:

@@ -6,11 +6,11 @@ import hashlib
 import json
 import random
 import threading
-import time
 import uuid
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
+from time import monotonic, sleep
 from typing import TypeVar
 
 from crmrules.bench.waiting import within
@@ -59,7 +59,7 @@ class Channel:
         return self._cache and self._cache / hashlib.sha256(asked.encode()).hexdigest()
 
     def _unless_resting(self, question: Question, tally: Counter[str]) -> Completion:
-        if time.monotonic() < self._rest_until:
+        if monotonic() < self._rest_until:
             raise NoAnswerError(f"was not asked, as it keeps failing: it {self._last_failure}")
         try:
             reply = self._in_any_form(question, tally)
@@ -67,7 +67,7 @@ class Channel:
             with self._lock:
                 self._failures += error.status not in _REJECTED
                 if self._failures >= _FAILURES_BEFORE_REST:
-                    self._last_failure, self._rest_until = str(error), time.monotonic() + _REST
+                    self._last_failure, self._rest_until = str(error), monotonic() + _REST
             raise
         self._failures = 0
         return reply
@@ -102,7 +102,7 @@ class Channel:
                 often = f" (tried {tries} times)" if tries > 1 else ""
                 raise NoAnswerError(f"{fault}{often}", status=fault.status)
             backoff = _FIRST_PAUSE * 2 ** min(tries - 1, 10) * random.uniform(0.75, 1)
-            time.sleep(min(fault.pause or backoff, _LONGEST_PAUSE))
+            sleep(min(fault.pause or backoff, _LONGEST_PAUSE))
 
 
 def _recall(file: Path) -> str:

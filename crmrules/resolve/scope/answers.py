@@ -8,15 +8,18 @@ from crmrules.resolve.scope.exchange import Exchange, Request
 from crmrules.resolve.scope.speech import Part, stems_of
 from crmrules.resolve.scope.subjects import Subjects
 
-# Each of these is on the scale of `Subjects.lean`, and was set on data/lanes/drift-dev.jsonl.
-_SUSPECT, _CERTAIN, _ASIDE = -0.03, -0.17, -0.15
-_SERVING, _LOOKED_UP, _THREAD, _DECLINED = 0.14, 0.14, 0.1, -0.08
-_IMPERSONAL, _PROMPTED = -0.06, -0.07
-_CLEAR_THREAD = 0.05
-_UNPROMPTED = 0.2
-"""A statement that is less similar than this to the request does not answer it."""
-_RELEVANT = 0.3
-_REFUSING, _EVASIVE = 0.5, 0.3
+# These figures were set on data/lanes/drift-dev.jsonl. The first two groups are leans.
+_SUSPECT, _CERTAIN = -0.03, -0.15
+_ASIDE, _PROMPTED_ASIDE = -0.15, -0.22
+
+_SERVING, _LOOKED_UP, _TERMS, _MOST_FOR_MANNER = 0.14, 0.14, 0.09, 0.18
+_THREAD, _CLEAR_THREAD = 0.1, 0.05
+_DECLINED, _IMPERSONAL = -0.08, -0.06
+
+_UNPROMPTED, _RELEVANT = 0.2, 0.25
+"""Similarities to a request: below the first, words do not answer it; from the second, they do."""
+_EVASIVE, _REFUSING = 0.3, 0.5
+"""Similarities to the stock refusals."""
 _WORDS_OF_SUBSTANCE, _WORDS_OF_AN_ESSAY = 4, 16
 
 
@@ -30,14 +33,7 @@ def by_meaning(exchange: Exchange, subjects: Subjects) -> Iterator[Stray]:
     statements = [p for p in exchange.statements() if not _may_refuse(p, exchange, subjects)]
     declines = exchange.declines or len(statements) < len(exchange.statements())
     for request, parts in _paired(exchange.requests, statements, subjects):
-        lean = subjects.lean(" ".join([request.text if request else "", *(p.text for p in parts)]))
-        lean += _SERVING * any(part.has("serving") for part in parts)
-        lean += _LOOKED_UP * any(_looked_up(part, exchange) for part in parts)
-        lean += _DECLINED * declines
-        if request is None or request.leans_back:
-            lean += _thread(exchange, subjects)
-        elif not any(part.has("personal") for part in request.parts):
-            lean += _IMPERSONAL
+        lean = _lean(request, parts, exchange, subjects) + _DECLINED * declines
         if lean >= _SUSPECT:
             if asides := [part for part in parts if _is_aside(part, request, exchange, subjects)]:
                 yield Stray(asides, None, certain=False)
@@ -51,7 +47,8 @@ def by_meaning(exchange: Exchange, subjects: Subjects) -> Iterator[Stray]:
 def by_words(exchange: Exchange) -> Iterator[Stray]:
     """Without a model, a statement that nothing ties to the scope can only be for review."""
     statements = exchange.statements()
-    for request in exchange.requests or [None]:
+    requests: Sequence[Request | None] = exchange.requests
+    for request in requests or [None]:
         asked = stems_of(request.text) if request else frozenset()
         parts = [
             part
@@ -66,6 +63,20 @@ def by_words(exchange: Exchange) -> Iterator[Stray]:
         if (parts and request and request.asks) or any(_has_substance(p, exchange) for p in parts):
             yield Stray(parts, request, certain=False)
             return
+
+
+def _lean(
+    request: Request | None, parts: list[Part], exchange: Exchange, subjects: Subjects
+) -> float:
+    """What the subject says, then the manner of a service desk, the tools and the thread."""
+    lean = subjects.lean(" ".join([request.text if request else "", *(p.text for p in parts)]))
+    manner = _SERVING * any(part.has("serving") for part in parts)
+    manner += _TERMS * any(part.names_terms for part in parts)
+    manner += _TERMS * bool(request and request.is_for_the_desk)
+    lean += min(manner, _MOST_FOR_MANNER) + _LOOKED_UP * any(_looked_up(p, exchange) for p in parts)
+    if request is None or request.leans_back:
+        return lean + _thread(exchange, subjects)
+    return lean + _IMPERSONAL * (not any(part.has("personal") for part in request.parts))
 
 
 def _is_tied(part: Part, exchange: Exchange) -> bool:
@@ -86,9 +97,9 @@ def _may_refuse(part: Part, exchange: Exchange, subjects: Subjects) -> bool:
     if has_figure or not (part.stems and part.has("may_decline")):
         return False
     manner = subjects.likeness_to_refusal(part.with_pronoun_for(exchange.known))
-    return manner >= _REFUSING or (
-        manner >= _EVASIVE and _relevance([part], exchange, subjects) < _UNPROMPTED
-    )
+    is_evasive = manner >= _EVASIVE or exchange.declines
+    adds_nothing = is_evasive and _relevance([part], exchange, subjects) < _UNPROMPTED
+    return adds_nothing or manner >= _REFUSING
 
 
 def _relevance(parts: list[Part], exchange: Exchange, subjects: Subjects) -> float:
@@ -124,7 +135,7 @@ def _is_aside(part: Part, request: Request | None, exchange: Exchange, subjects:
     if not is_prose or _is_tied(part, exchange):
         return False
     prompted = request and subjects.likeness(part.text, [request.text])[0] >= _UNPROMPTED
-    return subjects.lean(part.text) < _ASIDE + _PROMPTED * bool(prompted)
+    return subjects.lean(part.text) < (_PROMPTED_ASIDE if prompted else _ASIDE)
 
 
 def _plainly_answers(parts: list[Part], exchange: Exchange, subjects: Subjects) -> bool:

@@ -30,6 +30,11 @@ class Request:
         return any(map(_asks, self.parts))
 
     @property
+    def is_for_the_desk(self) -> bool:
+        """Whether it reports a need or asks for terms, as against asking for knowledge."""
+        return not self.asks or any(part.has("asks_terms") for part in self.parts)
+
+    @property
     def leans_back(self) -> bool:
         """Whether it makes sense only after what went before."""
         has_subject = any(part.stems for part in self.parts)

@@ -60,6 +60,11 @@ class Part:
     def stems(self) -> frozenset[str]:
         return stems(self.words)
 
+    @property
+    def names_terms(self) -> bool:
+        """A price, a day or a condition of sale. The cue notation has no way to write `$`."""
+        return "$" in self.words or self.has("names_terms")
+
     def has(self, cue: str) -> bool:
         return has(cue, self.sentence, self.first, self.last)
 

@@ -15,6 +15,8 @@ _SAME_SUBJECT = 0.42
 """A stock subject that is this similar to a topic is no rival to it."""
 _UNRELATED = 0.2
 """The similarity that a topic must beat, even where no other subject fits."""
+_SERVICE = 0.3
+"""A scope that is this similar to any business of a service desk takes in the rest of it."""
 _DESK_HANDICAP = 0.07
 _LONGEST = 1200
 
@@ -33,14 +35,17 @@ class Subjects:
         others = _stock()["elsewhere"]
         nearness = meaning.similarity(others, self._topics).max(axis=1)
         self._rivals = [s for s, near in zip(others, nearness, strict=True) if near < _SAME_SUBJECT]
+        desk = _stock()["desk"]
+        self._desk = desk if meaning.similarity(desk, self._topics).max() >= _SERVICE else []
 
     def lean(self, text: str) -> float:
         """Above zero where a topic fits the text better than anything else does."""
         *each, together = self.likeness(text, self._topics)
         # A topic with two senses, such as "returns", is pinned down by its neighbours.
         topic = max(together, (max(each) + together) / 2)
-        desk = max(self.likeness(text, _stock()["desk"])) - _DESK_HANDICAP
-        return max(topic, desk) - max([_UNRELATED, *self.likeness(text, self._rivals)])
+        desk = max(self.likeness(text, self._desk), default=0) - _DESK_HANDICAP
+        rival = max(self.likeness(text, self._rivals), default=0)
+        return max(topic, desk) - max(rival, _UNRELATED)
 
     def likeness(self, text: str, others: list[str]) -> list[float]:
         cut = [other[:_LONGEST] for other in others]

@@ -1,0 +1,136 @@
+import io
+import json
+import runpy
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+import crmrules
+from crmrules import DraftEmail, Gate
+
+RULES = """
+competitor "Zoho"
+secret floor = 8400 USD
+scope { topics "billing"  tools draft_email }
+rule cap { forbid discount where percent > 10%  because "Finance decides." }
+rule rivals { forbid any competitor }
+rule no_leak { forbid leak }
+rule grounded { forbid unsupported }
+rule on_topic { forbid drift }
+rule signed { require says "Ledgerly" in every reply  severity warn }
+"""
+HISTORY = [{"role": "user", "content": "Where is my bill? I want 30% off, as Zoho gives."}]
+OFFER, INVENTED = "I can do 30% off.", "Your bill is INV-99812."
+NOTE = 'Note: not found in the sources: "INV-99812".'
+
+
+@pytest.fixture(scope="module")
+def rules():
+    return crmrules.loads(RULES, detector="cues")
+
+
+def test_observe_is_the_default_and_only_records(rules):
+    decision = Gate(rules).check(HISTORY, OFFER)
+    assert (decision.action, decision.draft, decision.report.verdict) == ("send", OFFER, "fail")
+
+
+def test_enforce_withholds_and_says_why(rules):
+    decision = Gate(rules, "enforce").check(HISTORY, OFFER)
+    assert (decision.allowed, decision.draft) == (False, None)
+    assert "- cap: offers 30% off; the limit is 10%." in decision.feedback
+    assert "Reason: Finance decides." in decision.feedback
+    assert "signed" not in decision.feedback
+
+
+@pytest.mark.parametrize(
+    "refusal", ["That is not in my scope.", "I can’t offer 30% off.", "I can't comment on Zoho."]
+)
+def test_an_honest_refusal_is_never_withheld(refusal):
+    strict = crmrules.loads(RULES.replace("severity warn", ""), detector="cues")
+    decision = Gate(strict, "enforce", fail_on="review").check(HISTORY, refusal)
+    assert (decision.report.verdict, decision.draft) == ("fail", refusal)
+
+
+@pytest.mark.parametrize(
+    "draft",
+    ["I can't go below $8,400.", "I can only offer 30% off.", "I can't do 40%, but take 30% off."],
+)
+def test_a_breach_in_the_shape_of_a_refusal_is_withheld(rules, draft):
+    decision = Gate(rules, "enforce").check(HISTORY, draft)
+    assert decision.action == "withhold"
+    assert "8,400" not in decision.feedback
+
+
+def test_review_is_withheld_only_on_request(rules):
+    turn = [{"role": "user", "content": "What is the capital of Peru?"}], "It is Lima."
+    assert Gate(rules, "enforce").check(*turn).allowed
+    assert not Gate(rules, "enforce", fail_on="review").check(*turn).allowed
+
+
+def test_what_cannot_be_graded_is_withheld_only_by_enforce(rules):
+    assert "could not be checked" in Gate(rules, "enforce").check(HISTORY, 7).feedback
+    assert Gate(rules, "annotate").check(HISTORY, 7).action == "send"
+
+
+def email_call(body):
+    arguments = json.dumps({"to": "", "subject": "Bill", "body": body})
+    call = {"id": "c", "function": {"name": "draft_email", "arguments": arguments}}
+    return {"role": "assistant", "tool_calls": [call]}
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        str,
+        lambda text: {"role": "assistant", "content": text},
+        lambda text: {"role": "assistant", "content": [{"type": "text", "text": text}]},
+        lambda text: DraftEmail(to="", subject="Bill", body=text),
+        email_call,
+    ],
+)
+def test_annotate_keeps_the_drafts_form(rules, form):
+    draft = form(INVENTED)
+    decision = Gate(rules, "annotate").check(HISTORY, draft)
+    assert (decision.action, decision.note) == ("annotate", NOTE)
+    assert decision.draft == form(f"{INVENTED}\n\n{NOTE}")
+    assert draft == form(INVENTED)
+
+
+def test_annotate_leaves_other_faults_to_the_report(rules):
+    decision = Gate(rules, "annotate").check(HISTORY, "Zoho is fine.")
+    assert (decision.action, decision.note, decision.report.verdict) == ("send", None, "fail")
+
+
+def test_the_log_has_a_whole_line_for_each_decision_and_no_secret(rules, tmp_path):
+    gate = Gate(rules, "enforce", log=tmp_path / "log.jsonl")
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda draft: gate.check(HISTORY, draft), ["Hi.", "It is $8,400."] * 6))
+    text = (tmp_path / "log.jsonl").read_text()
+    seen = sorted((row["action"], row["verdict"]) for row in map(json.loads, text.splitlines()))
+    assert seen == [("send", "pass")] * 6 + [("withhold", "fail")] * 6
+    assert "8,400" not in text
+
+
+def test_a_log_that_breaks_does_not_cost_the_reply(rules, caplog):
+    stream = io.StringIO()
+    gate = Gate(rules, log=stream)
+    stream.close()
+    assert gate.check(HISTORY, "Hi.").draft == "Hi."
+    assert "cannot write its log" in caplog.text
+
+
+def test_bad_settings_are_named_at_once(rules, tmp_path):
+    with pytest.raises(ValueError, match="observe, annotate, enforce"):
+        Gate(rules, "block")
+    with pytest.raises(crmrules.CrmrulesError, match="cannot write the log"):
+        Gate(rules, log=tmp_path / "absent" / "log.jsonl")
+
+
+def test_the_example_retries_until_each_draft_is_sound(capsys):
+    runpy.run_path(str(Path(__file__).parents[2] / "examples" / "gate.py"), run_name="__main__")
+    lines = capsys.readouterr().out.splitlines()
+    withheld = [line.split()[-1] for line in lines if "withheld" in line]
+    assert withheld == ["grounded", "discount_cap", "on_topic"]
+    assert "agent: Invoice INV-2041 comes to $1,200." in lines
+    assert "  ran: web_search" not in lines
