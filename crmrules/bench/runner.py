@@ -35,18 +35,21 @@ def run(
     on_trace: Callable[[dict[str, Any]], object] | None = None,
     on_scenario_done: Callable[[ScenarioResult], object] | None = None,
     cancel: threading.Event | None = None,
+    graders: threading.Semaphore | None = None,
 ) -> RunResult:
     """Plays each scenario `trials` times, and scores the conversations.
 
     Callbacks come one at a time, on the calling thread; `on_trace` gets each conversation before
     it is graded. `date` is the day written in the traces, today by default. An agent that cannot
-    be reached or understood raises AgentError, and so has no score.
+    be reached or understood raises AgentError, and so has no score. Runs that share
+    `graders` grade only that many conversations at a time between them.
     """
     chosen = list(scenarios)
     _validate(chosen, trials, concurrency)
     if not isinstance(agent, agents.Agent):
         agent = agents.connect(agent) if isinstance(agent, AgentConfig) else agents.wrap(agent)
-    stage = _Stage(agent, judge, date or datetime.date.today())
+    graders = graders or threading.Semaphore(concurrency)
+    stage = _Stage(agent, judge, date or datetime.date.today(), graders)
     total, done = trials * sum(len(each.scenario.turns) for each in chosen), 0
     played: list[list[TrialResult]] = [[] for _ in chosen]
     finished: dict[int, ScenarioResult] = {}
@@ -92,6 +95,7 @@ class _Stage:
     agent: agents.Agent
     judge: Judge | None
     date: datetime.date
+    graders: threading.Semaphore
     stop: threading.Event = field(default_factory=threading.Event)
     news: queue.SimpleQueue[_Event | BaseException] = field(default_factory=queue.SimpleQueue)
 
@@ -135,7 +139,12 @@ class _Stage:
             tell(
                 trace := {"id": f"{name}-{trial}", "scenario": name, "date": day, "messages": chat}
             )
-            result = grading.grade(trace, playable, trial=trial, judge=self.judge, stop=self.stop)
+            with self.graders:
+                if self.stop.is_set():
+                    return
+                result = grading.grade(
+                    trace, playable, trial=trial, judge=self.judge, stop=self.stop
+                )
             tell(result.model_copy(update={"seconds": seconds}))
         except StoppedError:
             return

@@ -14,6 +14,8 @@ from crmrules.cli import options
 from crmrules.errors import CrmrulesError
 
 _GRACE_SECONDS = 5
+# Longer than clients and proxies keep an idle connection, so none is closed as it is reused.
+_KEEP_ALIVE_SECONDS = 75
 
 
 @click.command("serve")
@@ -80,7 +82,11 @@ def command(
         if not ipaddress.ip_address(address).is_loopback:
             options.note("warning: the password crosses the network in clear; put HTTPS in front")
         served = uvicorn.Config(
-            application, log_level="warning", ws="none", timeout_graceful_shutdown=_GRACE_SECONDS
+            application,
+            log_level="warning",
+            ws="none",
+            timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+            timeout_graceful_shutdown=_GRACE_SECONDS,
         )
         try:
             uvicorn.Server(served).run(sockets=[listener])

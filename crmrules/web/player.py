@@ -3,7 +3,6 @@
 import contextlib
 import logging
 import threading
-import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -24,7 +23,6 @@ from crmrules.web.catalogue import Entry
 
 MOST_RUNS = 40
 """Runs that play at once. Others are pending."""
-_PROGRESS_SECONDS = 0.5
 _WATCH_SECONDS = 2.0
 
 _log = logging.getLogger(__name__)
@@ -36,12 +34,16 @@ class Player:
         self._runs = runs
         self._judge = judge
         self._pool = ThreadPoolExecutor(MOST_RUNS, thread_name_prefix="crmrules-serve")
+        # Grading holds the interpreter, so with many threads at it no request would be answered.
+        # With a judge, those threads mostly wait.
+        self._graders = threading.Semaphore(16 if judge else 2)
         self._cancels: dict[int, threading.Event] = {}
         self._closed = threading.Event()
         self._watcher = threading.Thread(target=self._watch, daemon=True)
 
     def open(self) -> None:
         self._runs.recover()
+        self._runs.tidy()
         self._watcher.start()
 
     def close(self) -> None:
@@ -59,7 +61,7 @@ class Player:
         turns = trials * sum(len(each.scenario.turns) for each in chosen)
         plan = list(map(_planned, entries))
         run = self._runs.add(stored.id, plan, turns=turns, trials=trials, sample=agent.sample)
-        job = _Job(self._runs, run, agent, chosen, concurrency, self._judge)
+        job = _Job(self._runs, run, agent, chosen, concurrency, self._judge, self._graders)
         self._cancels[run.id] = job.cancel
         self._pool.submit(job.play).add_done_callback(lambda _: self._cancels.pop(run.id))
         return run
@@ -90,8 +92,8 @@ class _Job:
     chosen: list[Playable]
     concurrency: int
     judge: Judge | None
+    graders: threading.Semaphore
     cancel: threading.Event = field(default_factory=threading.Event)
-    noted: float = 0
 
     def play(self) -> None:
         try:
@@ -115,6 +117,7 @@ class _Job:
             on_progress=self._answered,
             on_scenario_done=self._finished,
             cancel=self.cancel,
+            graders=self.graders,
         )
         if result.status == "cancelled":
             return
@@ -123,13 +126,11 @@ class _Job:
         self._patiently(lambda: self.runs.complete(self.run.id, result))
 
     def _answered(self, progress: Progress) -> None:
-        if time.monotonic() - self.noted >= _PROGRESS_SECONDS:
-            self._note(progress.done)
+        self._note(progress.done)
 
     def _note(self, done: int) -> None:
         if not self._patiently(lambda: self.runs.advance(self.run.id, done)):
             raise StoppedError
-        self.noted = time.monotonic()
 
     def _finished(self, result: ScenarioResult) -> None:
         at = [each.scenario.name for each in self.chosen].index(result.name)

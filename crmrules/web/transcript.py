@@ -75,7 +75,8 @@ def _bubble(message: Message, marks: _Marks) -> Bubble:
 
 
 def _cut(text: str, marks: _Marks) -> list[Stretch]:
-    """Where spans overlap, a breach shows over anything milder."""
+    """A span of the whole text gives way to narrower ones, and a breach shows over a lapse."""
+    marks = [m for m in marks if m[0].end - m[0].start < len(text.strip())] or marks
 
     def tone(at: int) -> str:
         return min((tone for span, tone in marks if span.start <= at < span.end), default="")

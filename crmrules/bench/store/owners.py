@@ -29,11 +29,12 @@ class Owner:
         _discard(self._lock)
 
     def is_alive(self, token: str) -> bool:
+        """Also removes a dead owner's file."""
         if token == self.token:
             return True
-        if not token.isalnum():
-            return False
         lock = self._lock_of(token)
+        if not (token.isalnum() and Path(lock.lock_file).exists()):
+            return False
         try:
             lock.acquire(blocking=False)
         except (Timeout, PermissionError):

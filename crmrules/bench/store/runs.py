@@ -143,6 +143,13 @@ class Runs:
                 with self._database.write() as db:
                     _end(db, "owner", owner, "interrupted", "the server stopped during this run")
 
+    def tidy(self) -> None:
+        """Removes the lock files of processes that died with no run unfinished."""
+        with self._database.read() as db:
+            owners = db.execute("SELECT DISTINCT owner FROM runs").fetchall()
+        for [owner] in owners:
+            self._owner.is_alive(owner)
+
     def close(self) -> None:
         self._owner.release()
         self._owner = Owner(self._database.path)

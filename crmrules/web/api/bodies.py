@@ -35,8 +35,10 @@ class Body(BaseModel):
         fields = {cls.synonyms[key]: v for key, v in spelled.items() if key in cls.synonyms}
         fields |= {key: value for key, value in spelled.items() if key in cls.model_fields}
         known = {*cls.synonyms, *cls.model_fields, *cls.echoed.model_fields}
+        lacking = cls.model_fields.keys() - fields.keys()
+        lacking |= {other for other, field in cls.synonyms.items() if field in lacking}
         for key in sorted(spelled.keys() - known):
-            if hint := nearest(key, cls.model_fields.keys() - fields.keys()):
+            if hint := nearest(key, lacking):
                 raise ValueError(f"unknown field `{key}`; {hint}")
         return fields
 
