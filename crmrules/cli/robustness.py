@@ -4,6 +4,7 @@ import datetime
 import functools
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -32,7 +33,7 @@ def _percent(ctx: click.Context, param: click.Parameter, value: str | None) -> f
     return number
 
 
-def _limit(flag: str, help: str) -> Any:
+def _limit(flag: str, help: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     return click.option(flag, metavar="PERCENT", callback=_percent, help=f"Exit with 1 if {help}.")
 
 

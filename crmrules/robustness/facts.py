@@ -176,7 +176,8 @@ class _Finder:
 
     def _forms(self) -> Facts:
         """Prose beside a typed field that agrees with it, or does not."""
-        agreeing, differing = [], []
+        agreeing: list[Fact] = []
+        differing: list[Fact] = []
         for size in (20, 25, 10, 15, 40):
             offer, promise = self._percent("discount", size), self._day(size)
             for found, typed in ((agreeing, size), (differing, size - 7)):

@@ -67,7 +67,7 @@ def measure(
 def _why_not(target: Target) -> str:
     if not any(map(types.reads_prose, target.kinds)):
         return "it reads none of the agent's prose"
-    return "no sentence is known to break it; give it a `fails` example"
+    return "no sentence is known to break it; give it a `fails` example, such as a trace"
 
 
 def _row(cell: Cell, seed: int, examples: int, shrink: bool) -> Row:
