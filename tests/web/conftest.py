@@ -94,6 +94,19 @@ def client(shared_client):
 
 
 @pytest.fixture
+def configured(tmp_path):
+    """Makes a client of a server with these settings, to be used in a `with`."""
+
+    def make(**settings):
+        application = app.create(Settings(tmp_path / "own.db", PASSWORD, **settings))
+        client = InProcess(application, base_url=f"http://testserver{BASE}")
+        client.auth = ("anyone", PASSWORD)
+        return client
+
+    return make
+
+
+@pytest.fixture
 def serve(tmp_path):
     """Starts `crmrules serve` in the test's folder, and gives a client that has its `process`."""
     processes, clients = [], []

@@ -144,3 +144,15 @@ def test_the_badge_of_an_unknown_agent_is_grey_and_not_found(client, id):
         404,
         "grey",
     )
+
+
+def test_a_judge_scores_responses_and_is_named(configured, stub, monkeypatch, tmp_path):
+    marks = '{"accuracy": 90, "resolution": 90, "tone": 90, "escalation": 90}'
+    judge = stub(lambda turn: {"role": "assistant", "content": marks})
+    monkeypatch.setenv("CRMRULES_JUDGE_URL", judge.url)
+    monkeypatch.setenv("CRMRULES_CACHE", str(tmp_path))
+    with configured(detector="cues", judge="referee") as client:
+        run = client.play(client.agent(), client.scenario())
+        assert (run["trust_score"], run["score_kind"]) == (90, "rules+judge")
+        assert "the judge referee" in client.get(f"/runs/{run['id']}").text
+        assert "Judge: accuracy 90" in client.get(f"/runs/{run['id']}/scenarios/1").text
