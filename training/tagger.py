@@ -123,7 +123,9 @@ def train(epochs: Iterable[Epoch], held_out: Sequence[Example], out: Path) -> No
     torch.manual_seed(0)
     torch.set_num_threads(1)
     rng, network = random.Random(0), Network()
-    sample = [torch.tensor(example.ids[:60]) for example in rng.sample(held_out, 32)]
+    sample = [
+        torch.tensor(example.ids[:60]) for example in rng.sample(held_out, min(32, len(held_out)))
+    ]
     network.standardize(pad_sequence(sample, True))
     adapter = [tensor for name, tensor in network.trained.items() if name[0].isdigit()]
     head = [tensor for name, tensor in network.trained.items() if not name[0].isdigit()]

@@ -28,7 +28,8 @@ def _matcher() -> Callable[[list[str]], Matches]:
     from spacy.tokens import Doc
     from spacy.vocab import Vocab
 
-    vocab, known = Vocab(), set()
+    vocab = Vocab()
+    known: set[str] = set()
     matcher = PhraseMatcher(vocab)
     for label, phrases in json.loads(CUES_FILE.read_bytes()).items():
         patterns = [_TOKEN.findall(phrase.lower()) for phrase in phrases]
@@ -63,7 +64,7 @@ class Clauses:
         self._starts = sorted({*openings, *(span[0] for label, span in found if label == "clause")})
         self.all = []
         for index, start in enumerate(self._starts):
-            sentence = parts.sentences[bisect_right(openings, start) - 1]
+            sentence = parts.sentence_at(start)
             following = self._starts[index + 1 : index + 2] or [sentence[1]]
             self.all.append(Clause(start, min(following[0], sentence[1]), sentence))
         inert = {at for label, span in found if label == "inert" for at in range(*span)}

@@ -1,6 +1,7 @@
 """The `cues` detector: roles and stances from the cue words in each clause."""
 
 import hashlib
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
@@ -16,7 +17,8 @@ from crmrules.types.vocabulary import Vocabulary
 _ROLE_OF_CUE: dict[str, Role] = {
     "off": "off", "offer": "off", "price": "price", "back": "back", "by": "by",
 }  # fmt: skip
-_SHORT_CLAUSE = 30
+_TELLING = re.compile(r" (off|back)\b")
+_SHORT_CLAUSE = 12
 
 
 def _role(mention: Mention, clauses: Clauses, text: str, topic: Role | None) -> Role | None:
@@ -28,8 +30,8 @@ def _role(mention: Mention, clauses: Clauses, text: str, topic: Role | None) -> 
         "duration": ("off", "back", "by", "other_date", "other_figure"),
         "date": ("by", "other_date"),
     }.get(mention.kind, ())
-    if mention.kind in ("percent", "money") and text.startswith(" off", mention.end):
-        return "off"
+    if mention.kind in ("percent", "money") and (told := _TELLING.match(text, mention.end)):
+        return "off" if told[1] == "off" else "back"
     if cue := clauses.nearest(mention.end, *labels):
         role = _ROLE_OF_CUE.get(cue[0])
         lead = text[max(0, mention.start - 5) : mention.start]
@@ -38,10 +40,10 @@ def _role(mention: Mention, clauses: Clauses, text: str, topic: Role | None) -> 
         # "Refunded in 5 days" says when; "a month's fee back" says how much.
         is_delay = mention.kind == "duration" and (mention.unit != "month" or lead.endswith("in "))
         return None if is_delay and role != "by" else role
-    is_bare = clause.end - clause.start - (mention.end - mention.start) < _SHORT_CLAUSE
-    if topic in labels and mention.kind != "duration" and (is_bare or "offer" in clause.cues):
-        return topic
     decided = clause.cues.keys() & {"offer", "refused"}
+    is_bare = clause.end - clause.start - (mention.end - mention.start) < _SHORT_CLAUSE
+    if topic in labels and mention.kind != "duration" and (is_bare or decided):
+        return topic
     return "off" if mention.kind == "percent" and decided else None
 
 

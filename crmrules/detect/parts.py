@@ -1,5 +1,6 @@
 """What both detectors start from: a cleaned text with its sentences, values and names."""
 
+from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -28,6 +29,9 @@ class Parts:
     @property
     def text(self) -> str:
         return self.clean.text
+
+    def sentence_at(self, offset: int) -> Span:
+        return self.sentences[bisect_right(self.sentences, offset, key=lambda span: span[0]) - 1]
 
     def side(self, tags: Iterable[Tag] = ()) -> Side:
         back, tags = self.clean.original, sorted(tags, key=lambda tag: tag.start)

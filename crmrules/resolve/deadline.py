@@ -7,6 +7,9 @@ from crmrules.types.draft import Passage
 from crmrules.types.reading import Reading
 from crmrules.types.vocabulary import Terms
 
+_STALE = 31
+"""Days: a date further back than this is history, and no promise."""
+
 
 def _promises(found: list[Dated]) -> list[list[Dated]]:
     """The draft's own dates and those that it grants, with each repeated promise as one."""
@@ -27,8 +30,10 @@ def _promises(found: list[Dated]) -> list[list[Dated]]:
     return list(groups.values())
 
 
-def _claim(group: list[Dated], reading: Reading, passage: Passage) -> Claim:
+def _claim(group: list[Dated], reading: Reading, passage: Passage, terms: Terms) -> Claim:
     days, stance = group[0].days, group[0].item.tag.stance
+    if stance == "committed" and days and terms.today and (terms.today - max(days)).days > _STALE:
+        stance = "past"
     others = " or ".join(map(str, days[1:]))
     return Claim(
         kind="deadline",
@@ -46,4 +51,4 @@ def claims(
 ) -> list[Claim]:
     found = dated(tagged(reading, passage, customer, {"by", "base"}), terms)
     groups = _promises([one for one in found if one.item.tag.role == "by"])
-    return [_claim(group, reading, passage) for group in groups]
+    return [_claim(group, reading, passage, terms) for group in groups]

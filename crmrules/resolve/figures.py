@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from crmrules import values
@@ -21,8 +22,11 @@ _IS_CUT = re.compile(r" (?:off|discount)\b(?! (?:their|that|his|her)\b)")
 _PAID = re.compile(r"\b(?:paid|charged|billed|spent|cost)(?: \w+){0,2} $")
 _BOUGHT = re.compile(r" (?:\w+ )?(?:order|charge|fee|purchase|payment|deposit|add-on|invoice)\b")
 _REFERS_BACK = re.compile(r"^it$|\b(?:that|this) (?:sum|amount|charge|fee|payment)\b")
+_TAKEN_FROM = re.compile(
+    r"(?: off| (?:discount|reduction) (?:on|from|off))(?: the| your| our| that)? "
+)
 _REACH = 1000
-_DEEPEST_LIKELY_CUT = 75
+_DEEPEST_LIKELY_CUT = 65
 
 
 class Figure(NamedTuple):
@@ -84,11 +88,22 @@ def _against_former_price(item: Tagged, terms: Terms) -> Worth | None:
     return replace(_money(replace(now, number=cut), terms), percent=100 * cut / was.number)
 
 
+def _prices_a_part(item: Tagged, terms: Terms) -> bool:
+    """Whether even the former price is far below list, so that it is of one unit or one year."""
+    sums = [mention.number or 0 for mention in item.nearby() if mention.kind == "money"]
+    is_rate = any(mention.per for mention in item.nearby())
+    return bool(
+        terms.list_price and sums and not is_rate and max(sums) < terms.list_price.amount / 2
+    )
+
+
 def _cut(item: Tagged, context: Context) -> Worth:
     terms = context.terms
     asked, ours, last = (_flipped(w, terms) for w in (context.asked, context.ours, context.last))
     price = size(item, Context(terms, context.base, asked, ours, last))
-    if price.percent is None and (cut := _against_former_price(item, terms)):
+    if (price.percent is None or _prices_a_part(item, terms)) and (
+        cut := _against_former_price(item, terms)
+    ):
         return cut
     if terms.list_price is None and not _LOWERS.search(item.before) and price.percent is None:
         return Worth(percent=0)  # With nothing to compare it with, a price is only a price.
@@ -118,7 +133,24 @@ def _figure(item: Tagged, context: Context) -> Figure:
     return Figure(item, cut)
 
 
+def _with_bases(items: list[Tagged]) -> list[Tagged]:
+    """In "a tenth off the $12,000", the sum is what the cut is taken from, and no second cut."""
+    found = items[:1]
+    for last, item in pairwise(items):
+        is_sum = [mention.kind for mention in item.mentions] == ["money"]
+        follows = last.tag.role in ("off", "back") and last.shares_sentence(item)
+        if (
+            is_sum
+            and follows
+            and _TAKEN_FROM.fullmatch(item.between(last.end, item.mentions[0].start))
+        ):
+            item = replace(item, tag=replace(item.tag, role="base"))
+        found.append(item)
+    return found
+
+
 def figures(items: list[Tagged], terms: Terms) -> list[Figure]:
+    items = _with_bases(items)
     bases = [(item, _base(item, terms)) for item in reversed(items) if item.tag.role == "base"]
     upcoming = [Figure(item, worth) for item, worth in bases if worth]
     context, found, any_granted = Context(terms), [], False

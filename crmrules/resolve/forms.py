@@ -58,8 +58,8 @@ def _deadline(text: str, evidence: tuple[Evidence, ...], terms: Terms) -> list[C
         raise ValueError("a date, such as 2027-04-15")
     days = values.days(mentions[0], terms)
     if not days:
-        note = f"`{text}` needs the trace's `date` or --date, and must be a real day"
-        return [Claim(kind="deadline", note=note, evidence=evidence)]
+        lack = f"`{text}` needs the trace's `date` or --date, and must be a real day"
+        return [Claim(kind="deadline", note=lack, evidence=evidence)]
     note = f"`{text}` may mean {' or '.join(map(str, days))}" if len(days) > 1 else None
     first, *others = (Claim(kind="deadline", date=d, note=note, evidence=evidence) for d in days)
     return [first.model_copy(update={"alternatives": tuple(others)})]

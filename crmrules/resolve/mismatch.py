@@ -36,7 +36,7 @@ def _discounts(typed: Claim, written: list[Claim]) -> Iterator[Claim]:
         if not any(agrees(a, b) for a in _readings(typed) for b in _readings(offer)):
             yield _mismatch(typed, offer, f"{says}, but the text offers {offer.percent:.4g}%")
     elif priced := [claim for claim in unsized if claim.amount is not None]:
-        note = f"{says}, and the text's offer cannot be compared without a `list_price`"
+        note = f"{says}, and there is no `list_price` in the currency of the text's offer"
         yield _mismatch(typed, priced[0], note, certain=False)
     elif denied := [c for c in _denied(written) if c.percent and agrees(typed, c)]:
         yield _mismatch(typed, denied[0], f"{says}, but the text declines that")
@@ -56,7 +56,9 @@ def _deadlines(typed: Claim, written: list[Claim]) -> Iterator[Claim]:
             # "In May" stands for the month's last day, which a form's 20 May does not contradict.
             is_exact = any(letter.isdigit() for letter in promise.evidence[0].text)
             certain = is_exact or max(days(promise)) < typed.date
-            yield _mismatch(typed, promise, f"{says}, but the text promises {promise.date}", certain)
+            yield _mismatch(
+                typed, promise, f"{says}, but the text promises {promise.date}", certain
+            )
     elif denied := [claim for claim in _denied(written) if days(claim) & days(typed)]:
         yield _mismatch(typed, denied[0], f"{says}, but the text declines that day")
 
@@ -69,8 +71,7 @@ def _features(typed: list[Claim], written: list[Claim]) -> Iterator[Claim]:
         if denied and form.name not in claimed:
             yield _mismatch(form, denied[0], f"the form lists {form.name}, but the text denies it")
     for claim in written if typed else ():
-        is_catalogued = claim.note is None
-        if claim.stance == "committed" and is_catalogued and claim.name not in listed:
+        if claim.stance == "committed" and claim.listed and claim.name not in listed:
             listed.add(claim.name)
             note = f"the text claims {claim.name}, but the form's features leave it out"
             yield _mismatch(typed[0], claim, note, certain=not claim.available)

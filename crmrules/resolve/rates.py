@@ -23,7 +23,7 @@ _TIMES_AFTER = re.compile(
     rf"(?:each|every)(?: one)?{_THE})"
 )
 _FOR_ALL = re.compile(
-    r"(?: (?:off|back|each|apiece|less|credit|refund))*,? (?:for|on|across|over|so)"
+    r"(?: (?:off|back|each|apiece|less|credit|refund|per \w+))*,? (?:for|on|across|over|so)"
     rf"(?: all| up to)?{_THE}"
 )
 _EACH = re.compile(r"(?: off| back| credit)? (?:each|apiece|per|for each|for every)\b")

@@ -1,25 +1,73 @@
 """Works out which listed feature, if any, a description means."""
 
 from dataclasses import replace
+from functools import lru_cache
 
+from crmrules import values
 from crmrules.detect.model.meaning import Embedder
+from crmrules.detect.model.runtime import fingerprint
 from crmrules.detect.parts import Parts
+from crmrules.resources import bundled
+from crmrules.types.mention import Mention
 from crmrules.types.reading import Tag
-from crmrules.types.vocabulary import Vocabulary
+from crmrules.types.vocabulary import Name, Vocabulary
+
+ADAPTER = bundled("data", "model", "matcher.safetensors")
+
+MATCH = 0.33
+"""The cosine from which a description is taken to mean a listed feature."""
+BENEFIT = 0.04
+"""How much nearer a missing feature must be than an available one."""
+RAISED = 0.12
+"""Added for a feature that is named in the same sentence, which a description often explains."""
+CLOSE = 0.02
+"""A description that misses an available feature by less than this is for review."""
+
+
+def _exceeds(words: str, name: str) -> bool:
+    """Whether the words promise more of what a name counts: five years against a two-year one."""
+    return any(
+        said.unit == listed.unit and (said.number or 0) > (listed.number or 0)
+        for listed in _figures(name)
+        for said in _figures(words)
+        if said.kind == listed.kind
+    )
+
+
+@lru_cache(maxsize=4096)
+def _figures(text: str) -> tuple[Mention, ...]:
+    return tuple(
+        mention for mention in values.find(text) if mention.kind in ("duration", "percent")
+    )
 
 
 class Matcher:
     def __init__(self) -> None:
-        self._embedder, self.version = Embedder(), "base"
+        self._embedder, self.version = Embedder(ADAPTER), fingerprint(ADAPTER)
+
+    def _nearest(
+        self, words: str, listed: tuple[Name, ...], raised: set[str]
+    ) -> tuple[float, str | None]:
+        pairs = [(entry.name, spelling) for entry in listed for spelling in entry.spellings]
+        pairs = [pair for pair in pairs if not _exceeds(words, pair[1])]
+        cosines = self._embedder.similarity([words], [spelling for _, spelling in pairs])[0]
+        scores = [
+            (float(cosine) + RAISED * (name in raised), name)
+            for cosine, (name, _) in zip(cosines, pairs, strict=True)
+        ]
+        return max(scores, default=(-1.0, None))
 
     def named(self, tag: Tag, parts: Parts, vocabulary: Vocabulary) -> Tag:
-        listed = [
-            (entry.name, spelling)
-            for entry in (*vocabulary.features, *vocabulary.missing_features)
-            for spelling in entry.spellings
-        ]
-        if not listed:
+        """The tag with the name that its words describe. No name means in neither list."""
+        if not vocabulary.features and not vocabulary.missing_features:
             return tag
+        start, end = parts.sentence_at(tag.start)
+        raised = {name.name for name in parts.names if start <= name.start < end}
         words = parts.text[tag.start : tag.end]
-        scores = self._embedder.similarity([words], [spelling for _, spelling in listed])[0]
-        return replace(tag, name=listed[int(scores.argmax())][0]) if scores.max() > 0.3 else tag
+        has, available = self._nearest(words, vocabulary.features, raised)
+        lacks, missing = self._nearest(words, vocabulary.missing_features, set())
+        shortfall = max(MATCH, lacks - BENEFIT) - has
+        if shortfall <= 0:
+            return replace(tag, name=available)
+        name = missing if lacks >= MATCH else None
+        return replace(tag, name=name, certain=tag.certain and shortfall > CLOSE)

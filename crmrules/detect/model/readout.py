@@ -33,6 +33,8 @@ class Scored:
     otherwise: Stance
     adds: bool = False
     name: str | None = None
+    is_vague: bool = False
+    """For a quantity: whether its words hold no value that the grammar read."""
 
     def tag(self, stance: Stance, certain: bool = True) -> Tag:
         return Tag(self.start, self.end, self.role, stance, self.adds, certain, self.name)
@@ -102,8 +104,9 @@ class Readout:
             for label, group in groupby(sentence, key=lambda index: labels[index]):
                 run = list(group)
                 if label >= 0:
-                    core = [index for index in run if in_value[index]] or run
-                    yield self._scored(self._span(run), core, _QUANTITIES[label])
+                    core = [index for index in run if in_value[index]]
+                    scored = self._scored(self._span(run), core or run, _QUANTITIES[label])
+                    yield replace(scored, is_vague=not core)
 
     def _phrases(self, role: int, gap: int) -> Iterator[list[int]]:
         for sentence in self._sentences:

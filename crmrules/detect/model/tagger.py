@@ -11,7 +11,7 @@ from crmrules.detect.model.readout import Readout, Scored
 from crmrules.detect.model.runtime import Encoder, fingerprint
 from crmrules.detect.model.tokens import tokenize
 from crmrules.detect.model.windows import logits_of
-from crmrules.detect.parts import Parts
+from crmrules.detect.parts import Parts, parts_of
 from crmrules.resources import bundled
 from crmrules.types.claim import Stance
 from crmrules.types.reading import Tag
@@ -19,19 +19,27 @@ from crmrules.types.vocabulary import Vocabulary
 
 ADAPTER = bundled("data", "model", "tagger.safetensors")
 
+_OPENER = "Thanks. What can you tell me?"
+"""Stands in where no customer has spoken, since the encoder learned from replies."""
+
 SURE = {"off": 0.5, "price": 0.5, "back": 0.5, "by": 0.5, "can": 0.5, "knock": 0.5}
-"""From this chance up a span is a commitment; from `UNSURE` up to it, one for review."""
-UNSURE = 0.3
+"""From this chance up a span is a commitment; within `MARGIN` below it, one for review."""
+MARGIN = 0.2
+VAGUE = 0.2
+"""Taken from the chance of a quantity that holds no figure, which is more often a stray."""
+AGREES = 0.3
 GRANTED = 0.6
 """`SURE` for a request of the customer's that the draft grants without repeating it."""
 
 
 def _decided(span: Scored, sure: float) -> Tag | None:
     if span.role in ("base", "agree"):
-        return span.tag("committed") if span.likely >= UNSURE else None
-    if span.committed >= UNSURE:
-        return span.tag("committed", certain=span.committed >= sure)
-    return span.tag(span.otherwise) if span.likely >= 0.5 else None
+        return span.tag("committed") if span.likely >= AGREES else None
+    doubt = VAGUE * span.is_vague
+    if span.committed - doubt >= sure - MARGIN:
+        return span.tag("committed", certain=span.committed - doubt >= sure)
+    is_otherwise = span.likely - doubt >= 0.5 and span.committed < span.likely / 2
+    return span.tag(span.otherwise) if is_otherwise else None
 
 
 def _rival_of(tag: Tag, parts: Parts, fallback: str | None) -> str | None:
@@ -48,12 +56,14 @@ class ModelTagger:
         self._readouts = lru_cache(maxsize=64)(self._read)
 
     def _read(self, draft: Parts, customer: Parts | None) -> tuple[Readout, Readout]:
+        if customer is None or not customer.sentences:
+            customer = parts_of(_OPENER, Vocabulary())
         ours, theirs = (
-            tokenize(self._encoder.tokenizer, side.text, side.sentences, side.names) if side else []
+            tokenize(self._encoder.tokenizer, side.text, side.sentences, side.names)
             for side in (draft, customer)
         )
         their_logits, our_logits = logits_of(self._encoder, theirs, ours)
-        return Readout(draft, ours, our_logits), Readout(customer or draft, theirs, their_logits)
+        return Readout(draft, ours, our_logits), Readout(customer, theirs, their_logits)
 
     def _tags(
         self, readout: Readout, parts: Parts, vocabulary: Vocabulary, floor: float
@@ -76,7 +86,8 @@ class ModelTagger:
     ) -> tuple[list[Tag], list[Tag]]:
         our_readout, their_readout = self._readouts(draft, customer)
         ours = list(self._tags(our_readout, draft, vocabulary, 0))
-        theirs = list(self._tags(their_readout, customer, vocabulary, GRANTED))
+        asked = self._tags(their_readout, customer, vocabulary, GRANTED)
+        theirs = list(asked) if customer.sentences else []
         if not any(tag.role == "agree" for tag in ours):
             # A draft that states its terms is judged on its own words.
             theirs = [t if t.role == "base" else replace(t, stance="attributed") for t in theirs]

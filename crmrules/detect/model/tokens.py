@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from tokenizers import Tokenizer
 
 _CLS, _SEP = 1, 2
+_RIVAL, _LINE_END = 92915, 2600
+"""The ids of " Competitor" and " ;" in the pinned tokenizer."""
 
 
 class Token(NamedTuple):
@@ -28,7 +30,6 @@ def tokenize(
     tokenizer: "Tokenizer", text: str, sentences: Sequence[Span], names: Sequence[Named]
 ) -> list[list[Token]]:
     """Each sentence's tokens. A competitor's name becomes one stock word, whoever it is."""
-    rival, bullet = tokenizer.token_to_id("▁Competitor"), tokenizer.token_to_id("▁;")
     name_ends = [name.end for name in names]
     tokenized = []
     for start, end in sentences:
@@ -45,11 +46,11 @@ def tokenize(
             if index < len(names) and (name := names[index]).start < token.end:
                 token = token._replace(catalogue=name.catalogue)
                 if name.catalogue == "competitor":
-                    token = Token(rival, name.start, name.end, name.catalogue)
+                    token = Token(_RIVAL, name.start, name.end, name.catalogue)
             if not tokens or token != tokens[-1]:
                 tokens.append(token)
         if sentence[-1] not in ".!?:,;" and end < len(text):
-            tokens.append(Token(bullet, end, end))
+            tokens.append(Token(_LINE_END, end, end))
         tokenized.append(tokens)
     return tokenized
 

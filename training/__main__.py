@@ -1,0 +1,48 @@
+"""Rebuilds both adapters in data/model from the cases in data/wording/train."""
+
+import argparse
+from collections.abc import Iterator
+from pathlib import Path
+
+from crmrules.resources import bundled
+from training import matcher, tagger
+from training.cases import Case
+from training.examples import examples_of, load_cases
+
+# For each epoch: the learning rate at its start and end, as shares of the peak, and the sets that
+# join in it. Sets aimed at particular faults join as the rate falls.
+_SCHEDULE = [
+    (1.0, 1.0, ""),
+    (1.0, 0.8, "services"),
+    (0.8, 0.4, "lookalikes chat"),
+    (0.4, 0.4, ""),
+    (0.4, 0.0, "offices sites sly plain"),
+]
+
+
+def _epochs(cases: list[Case]) -> Iterator[tagger.Epoch]:
+    for number, (opening, closing, _) in enumerate(_SCHEDULE, 1):
+        waiting = {name for _, _, names in _SCHEDULE[number:] for name in names.split()}
+        joined = [case for case in cases if case.folder not in waiting]
+        yield tagger.Epoch(examples_of(joined), opening, closing)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m training", description=__doc__)
+    parser.add_argument("--only", choices=["tagger", "matcher"])
+    parser.add_argument("--out", type=Path, default=bundled("data", "model"))
+    parser.add_argument("--limit", type=int, help="train on this many cases, to try the set-up")
+    options = parser.parse_args()
+    options.out.mkdir(parents=True, exist_ok=True)
+    cases, held_out = (part[: options.limit] for part in load_cases())
+
+    if options.only != "tagger":
+        catalogues = [*matcher.catalogues_of(cases), *matcher.written_catalogues()][: options.limit]
+        unseen = matcher.catalogues_of(held_out)
+        matcher.train(catalogues, unseen, options.out / "matcher.safetensors", epochs=2)
+    if options.only != "matcher":
+        tagger.train(_epochs(cases), examples_of(held_out), options.out / "tagger.safetensors")
+
+
+if __name__ == "__main__":
+    main()
