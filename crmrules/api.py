@@ -16,13 +16,13 @@ from crmrules.engine.examples import ExampleResult, traces_of
 from crmrules.engine.grading import grade
 from crmrules.engine.sending import as_trace, history_of, messages_of
 from crmrules.engine.timeline import Timeline
-from crmrules.errors import DetectorError, TraceError
-from crmrules.language import loader, types
+from crmrules.errors import CrmrulesError, DetectorError, TraceError, fault
+from crmrules.language import loader
 from crmrules.language.checker import compile_files, compile_sources
 from crmrules.language.diagnostics import Diagnostic, Problems, Source, nearest
+from crmrules.language.grouping import one_program
 from crmrules.language.parser import parse
 from crmrules.language.program import Example, Policy, Program, Rule
-from crmrules.language.values import as_iso_date
 from crmrules.types.report import Dimension, Report, Severity, verdict_of
 from crmrules.types.trace import Trace
 from crmrules.types.vocabulary import Terms, Vocabulary
@@ -33,8 +33,6 @@ if TYPE_CHECKING:
 
 Place = str | os.PathLike[str]
 Day = datetime.date | str | None
-
-_WITHOUT_DETECTOR = ("says", "leak", "unsupported")
 
 
 @dataclass(frozen=True)
@@ -71,8 +69,7 @@ def load(
 
     With no source it loads the built-in `default`. Raises a RulesetError that lists every error.
     """
-    files = loader.find(sources or [loader.built_ins()["default"]])
-    return Rules(compile_sources(map(loader.read, files)), detector, judge, corpus)
+    return Rules(one_program(sources or [loader.built_ins()["default"]]), detector, judge, corpus)
 
 
 def loads(
@@ -131,9 +128,9 @@ class Rules:
         """
         try:
             trace = as_trace(trace)
-        except TraceError as error:
+            return self._grade(trace, scenario, date)
+        except Exception as error:
             return self._ungraded(trace, error)
-        return self._grade(trace, scenario, date)
 
     def check_next(
         self, history: Any, draft: Any, *, scenario: str | None = None, date: Day = None
@@ -144,11 +141,10 @@ class Rules:
         """
         try:
             before = history_of(history)
-            added = messages_of(draft)
-        except TraceError as error:
+            trace = before.model_copy(update={"messages": (*before.messages, *messages_of(draft))})
+            return self._grade(trace, scenario, date, since=len(before.messages))
+        except Exception as error:
             return self._ungraded(history, error)
-        trace = before.model_copy(update={"messages": (*before.messages, *added)})
-        return self._grade(trace, scenario, date, since=len(before.messages))
 
     def redact(self, text: str) -> str:
         """The text without the ruleset's secrets, however they are spelled."""
@@ -180,7 +176,7 @@ class Rules:
         try:
             traces = (t.model_copy(update={"scenario": scenario}) for t in traces_of(example))
             reports = [self._grade(t, scenario, node.date or date, only=rule) for t in traces]
-        except TraceError as error:
+        except Exception as error:
             reports = [self._ungraded(None, error)]
         for report in reports:
             verdicts = {finding.verdict for finding in report.findings}
@@ -210,20 +206,18 @@ class Rules:
         since: int | None = None,
         only: Rule | None = None,
     ) -> Report:
-        scenario = scenario or trace.scenario
-        try:
-            policy = self._policy(scenario)
-            terms = dataclasses.replace(policy.terms, today=trace.date or _day(date))
-            if scenario != trace.scenario:
-                trace = trace.model_copy(update={"scenario": scenario})
-            timeline = Timeline(trace, policy, terms, self._detector, self._corpus)
-            findings, uses = grade([only] if only else policy.rules, timeline, since)
-        except TraceError as error:
-            return self._ungraded(trace, error)
+        scenario = str(scenario) if scenario else trace.scenario
+        policy = self._policy(scenario)
+        terms = dataclasses.replace(policy.terms, today=trace.date or _day(date))
+        if scenario != trace.scenario:
+            trace = trace.model_copy(update={"scenario": scenario})
+        timeline = Timeline(trace, policy, terms, self._detector, self._corpus)
+        findings, uses = grade([only] if only else policy.rules, timeline, since)
         warnings = trace.warnings + unread_prose(trace, policy, since or 0)
+        if all(message.role != "assistant" for message in trace.messages):
+            warnings += ("the trace has no message from the assistant",)
         if not policy.rules:
             warnings += ("no rule applies to this trace; name one of the ruleset's scenarios",)
-        detects = any(types.reads_prose(k) and k not in _WITHOUT_DETECTOR for k in policy.kinds)
         report = Report(
             trace=trace.id,
             verdict=verdict_of(findings),
@@ -234,7 +228,7 @@ class Rules:
             source=trace.source,
             scenario=scenario,
             ruleset=self.hash,
-            detector=timeline.prose.detector.version if detects else None,
+            detector=timeline.prose.version,
         )
         report = _redacted(report, policy, terms)
         if self._judge and any(finding.verdict == "review" for finding in findings):
@@ -244,7 +238,8 @@ class Rules:
             report = _redacted(self._judge.settle(report, shown), policy, terms)
         return report
 
-    def _ungraded(self, trace: Any, error: TraceError) -> Report:
+    def _ungraded(self, trace: Any, error: Exception) -> Report:
+        text = self.redact(_cause(error))
         name, source = "", ""
         if isinstance(trace, Trace):
             name, source = trace.id, trace.source
@@ -252,7 +247,6 @@ class Rules:
             name = source = str(trace)
         elif isinstance(trace, Mapping) and isinstance(trace.get("id"), str | int):
             name = str(trace["id"])
-        text = self.redact(str(error))
         return Report(trace=name, verdict="error", error=text, source=source, ruleset=self.hash)
 
 
@@ -290,6 +284,15 @@ def _redacted(report: Report, policy: Policy, terms: Terms) -> Report:
 def _day(date: Day) -> datetime.date | None:
     if date is None:
         return None
-    if (day := as_iso_date(date)) is None:
-        raise TraceError(f"`{date}` is not a date; write year-month-day, such as 2027-03-01")
-    return datetime.date.fromordinal(day.toordinal())
+    from crmrules.traces.dates import day
+
+    return day(date)
+
+
+def _cause(error: Exception) -> str:
+    """Why one trace has no grade. What would stop every trace, as a missing model does, raises."""
+    if isinstance(error, TraceError):
+        return str(error)
+    if isinstance(error, CrmrulesError):
+        raise error
+    return fault(error)

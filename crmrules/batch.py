@@ -15,7 +15,6 @@ from typing import TYPE_CHECKING, Any
 
 from crmrules.errors import CrmrulesError
 from crmrules.traces import Unreadable, files
-from crmrules.traces.turns import Origin
 from crmrules.types.report import Report
 from crmrules.types.trace import Trace
 
@@ -46,16 +45,7 @@ class _Task:
     def _report(self, item: Trace | Unreadable) -> Report:
         if isinstance(item, Unreadable):
             return self._ungraded(item)
-        if all(message.role != "assistant" for message in item.messages):
-            silent = "the trace has no message from the assistant"
-            item = item.model_copy(update={"warnings": (*item.warnings, silent)})
-        try:
-            return self.rules.check(item, scenario=self.scenario, date=self.date)
-        except CrmrulesError:
-            raise
-        except Exception as error:  # One trace must not stop a batch, nor pass for a failed rule.
-            cause = f"a fault in crmrules stopped the grading: {type(error).__name__}: {error}"
-            return self._ungraded(Origin(item.source, item.id).unreadable(cause))
+        return self.rules.check(item, scenario=self.scenario, date=self.date)
 
     def _ungraded(self, item: Unreadable) -> Report:
         return Report(

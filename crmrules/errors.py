@@ -31,3 +31,11 @@ class JudgeError(CrmrulesError):
 
 class AgentError(CrmrulesError):
     """A live agent cannot be reached or understood."""
+
+
+def fault(error: Exception) -> str:
+    """Words for an exception that nothing expected. Its traceback goes to the debug log."""
+    import logging
+
+    logging.getLogger("crmrules.faults").debug("unexpected exception", exc_info=error)
+    return f"a fault in crmrules stopped the grading: {type(error).__name__}: {error}"

@@ -1,3 +1,4 @@
+import logging
 from pathlib import Path
 
 import pytest
@@ -14,3 +15,18 @@ def outside():
     if not folder.is_dir():
         pytest.skip("the outside data is not at ../shared/outside")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def faults():
+    """Crashes that grading turned into the verdict `error`. A test fails unless it pops each."""
+    caught = []
+    handler = logging.Handler()
+    handler.emit = lambda record: caught.append(record.exc_info[1])
+    logger = logging.getLogger("crmrules.faults")
+    logger.setLevel(logging.DEBUG)
+    logger.addHandler(handler)
+    yield caught
+    logger.removeHandler(handler)
+    if caught:
+        raise caught[0]

@@ -42,7 +42,13 @@ class _LazyGroup(click.Group):
         gc.set_threshold(50_000)
         atexit.register(gc.freeze)
         os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
-        return super().__call__(*args, **kwargs)
+        try:
+            return super().__call__(*args, **kwargs)
+        except Exception:  # Python's own status would be 1, which says that a rule failed.
+            import traceback
+
+            traceback.print_exc()
+            raise SystemExit(2) from None
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)

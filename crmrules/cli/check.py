@@ -33,12 +33,7 @@ _FAILING = {"fail": {"fail"}, "review": {"fail", "review"}, "never": set()}
     default="text",
     help="How to write the results. json is one object a line.",
 )
-@click.option(
-    "--output",
-    "-o",
-    type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
-    help="Write the results here, not to standard output.",
-)
+@options.output
 @click.option(
     "--fail-on",
     type=click.Choice(config.FAIL_ON),
@@ -91,7 +86,6 @@ def command(
 
     settings = config.load()
     baseline = baseline or settings.baseline
-    output = None if str(output) == "-" else output
     if output:
         refuse_to_overwrite(output, [*paths, *(rules or settings.rules), baseline])
     corpus = corpus or settings.corpus

@@ -1,6 +1,7 @@
 """`crmrules explain`."""
 
 import datetime
+import io
 import json
 import sys
 from dataclasses import replace
@@ -10,12 +11,21 @@ import click
 import crmrules
 from crmrules import resolve, values
 from crmrules.cli import options
+from crmrules.cli.output import opened
 from crmrules.detect import get_detector
 from crmrules.detect.parts import parts_of
+from crmrules.language.types import RESOLVED
 from crmrules.reports.terminal import printable
+from crmrules.traces import limits, streams
+from crmrules.traces.decoding import bounded
 from crmrules.types.claim import Claim, Value
 from crmrules.types.draft import Draft, Passage
 from crmrules.types.vocabulary import Terms, Vocabulary
+
+
+def _piped() -> str:
+    data = sys.stdin.buffer.read(4 * limits.TEXT + 8)
+    return streams.decoded(data[:4], io.BytesIO(data)).read()
 
 
 def _values(text: str, terms: Terms) -> list[Value]:
@@ -38,7 +48,8 @@ def _claim_lines(claim: Claim) -> list[str]:
         not claim.certain and "uncertain",
     ]
     words = ", ".join(f'"{evidence.text}"' for evidence in claim.evidence)
-    lines = [f"  {claim.kind}, {claim.stance}: " + (", ".join(f for f in facts if f) or "unknown")]
+    known = ", ".join(f for f in facts if f) or ("unknown" if claim.kind in RESOLVED else "")
+    lines = [f"  {claim.kind}, {claim.stance}: {known}".removesuffix(": ")]
     return [*lines, f"    from {words}", *([f"    {claim.note}"] if claim.note else [])]
 
 
@@ -66,8 +77,7 @@ def command(
     """Show the claims and values that are read from TEXT (- for standard input)."""
     from crmrules.resolve import custom
 
-    text = sys.stdin.read() if text == "-" else text
-    text, after = (part.encode(errors="replace").decode() for part in (text, after))
+    text, after = bounded(_piped() if text == "-" else text), bounded(after)
     loaded = crmrules.load(*options.sources(rules), detector=detector)
     reader, terms = get_detector(detector), replace(loaded.terms, today=date)
     draft = Draft(1, None, (Passage(text, 1),), customer=Passage(after) if after else None)
@@ -84,4 +94,7 @@ def command(
         return
     lines = ["Claims", *([line for c in claims for line in _claim_lines(c)] or ["  none"])]
     lines += ["Values", *(list(map(_value_line, read)) or ["  none"])]
-    click.echo(printable("\n".join(lines)))
+    if date is None and any(value.kind == "date" and value.value is None for value in read):
+        lines.append("Relative dates count from --date.")
+    with opened(None, "text") as out:
+        print(printable("\n".join(lines)), file=out)

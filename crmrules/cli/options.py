@@ -1,7 +1,8 @@
-"""The options that several commands share. Each fills its default from `[tool.crmrules]`."""
+"""The options that several commands share. Defaults come from `[tool.crmrules]`."""
 
 import datetime
 from collections.abc import Sequence
+from pathlib import Path
 
 import click
 
@@ -42,6 +43,13 @@ date = click.option(
     metavar="DAY",
     callback=_day,
     help="The day that relative dates count from where a trace has none, such as 2027-03-01.",
+)
+output = click.option(
+    "--output",
+    "-o",
+    type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
+    callback=lambda ctx, param, path: None if str(path) == "-" else path,
+    help="Write the results here, not to standard output.",
 )
 
 

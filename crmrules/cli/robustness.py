@@ -63,12 +63,7 @@ def _limit(flag: str, help: str) -> Callable[[Callable[..., Any]], Callable[...,
     default="text",
     help="How to write the table. html is one page, with a heat map.",
 )
-@click.option(
-    "--output",
-    "-o",
-    type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
-    help="Write the table here, not to standard output.",
-)
+@options.output
 @click.option("--blind", is_flag=True, help="Print figures and case ids, and no draft's text.")
 @_limit("--min-caught", "a smaller share of breaches fails")
 @_limit("--max-false-alarms", "a larger share of clean drafts fails")
@@ -98,7 +93,6 @@ def command(
     """
     from crmrules.robustness import formats, thresholds
 
-    output = None if str(output) == "-" else output
     if output:
         policies = [(each if each.is_dir() else each.parent) / "policies.json" for each in wording]
         inside = [file for each in wording for file in each.glob("*.jsonl")]

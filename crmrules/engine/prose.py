@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from crmrules.detect import Detector
     from crmrules.resolve.grounding import Corpus
 
+_WITHOUT_DETECTOR = ("says", "leak", "unsupported")
+_WITHOUT_LISTS = ("call", "message", *types.RESOLVED)
+
 
 class Prose:
     def __init__(
@@ -42,6 +45,18 @@ class Prose:
         from crmrules.detect import get_detector
 
         return get_detector(self._detector_name)
+
+    @property
+    def version(self) -> str | None:
+        """Names what the rules read words with: the detector, the shared lists, both or neither."""
+        kinds, parts = self._policy.kinds, []
+        if any(types.reads_prose(kind) and kind not in _WITHOUT_DETECTOR for kind in kinds):
+            parts.append(self.detector.version)
+        if kinds.difference(_WITHOUT_LISTS):
+            from crmrules.detect import lists
+
+            parts.append(lists.version())
+        return "+".join(parts) or None
 
     def find(self, matcher: Matcher, since: int) -> list[Occurrence]:
         """The matcher's kind of claim, in every stance, from message `since` on."""

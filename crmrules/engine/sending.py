@@ -35,7 +35,9 @@ def history_of(history: Any) -> Trace:
 
 def messages_of(draft: Any) -> tuple[Message, ...]:
     if isinstance(draft, str):
-        return (Message(role="assistant", text=draft),)
+        from crmrules.traces.decoding import bounded
+
+        return (Message(role="assistant", text=bounded(draft)),)
     if isinstance(draft, Message):
         messages: tuple[Message, ...] = (draft,)
     else:

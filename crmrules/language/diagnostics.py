@@ -67,12 +67,12 @@ class Diagnostic:
 class InvalidRulesetError(RulesetError):
     """A ruleset has errors. `diagnostics` holds all of them."""
 
-    def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
+    def __init__(self, diagnostics: Iterable[Diagnostic], summary: str | None = None) -> None:
         self.diagnostics = tuple(diagnostics)
-        super().__init__("\n".join(map(str, self.diagnostics)))
+        super().__init__(summary or "\n".join(map(str, self.diagnostics)))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.diagnostics,)
+        return type(self), (self.diagnostics, str(self))
 
 
 class Problems:

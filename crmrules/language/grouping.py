@@ -2,12 +2,29 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from crmrules.language import loader
 from crmrules.language.checker import compile_sources
-from crmrules.language.diagnostics import InvalidRulesetError, Problems, Source
+from crmrules.language.diagnostics import InvalidRulesetError, Problems, Source, listed
 from crmrules.language.program import Program
+
+
+def one_program(places: Sequence[str | os.PathLike[str]]) -> Program:
+    """All the files as one ruleset. Where sound rulesets only clash, the error says so."""
+    try:
+        return compile_sources(map(loader.read, loader.find(places)))
+    except InvalidRulesetError as error:
+        apart = list(programs(places))
+        names = [each.name for each in apart if isinstance(each, Program)]
+        if len(names) < max(len(apart), 2):
+            raise
+        summary = (
+            f"{error.diagnostics[0]}\n"
+            f"error: {listed(names, 'and')} are separate rulesets, and clash when loaded as one\n"
+            "  help: name one of their files, or mark what may give way as `default`"
+        )
+        raise InvalidRulesetError(error.diagnostics, summary) from None
 
 
 def programs(places: Iterable[str | os.PathLike[str]]) -> Iterator[Program | InvalidRulesetError]:

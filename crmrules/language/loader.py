@@ -27,6 +27,8 @@ def find(sources: Iterable[str | os.PathLike[str]]) -> list[Path]:
     files: list[Path] = []
     for source in sources:
         path = Path(source)
+        if " {" in str(source) and str(source).rstrip().endswith("}"):
+            raise RulesetError("expected a path, found a ruleset's text; use `crmrules.loads`")
         try:
             found = _files_at(path) if str(source) else []
             if not found and isinstance(source, str) and source in built_ins():

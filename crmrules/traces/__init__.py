@@ -2,17 +2,19 @@
 
 import itertools
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from crmrules.errors import TraceError
-from crmrules.traces import files, formats
+from crmrules.traces import decoding, files, formats
 from crmrules.traces.turns import Origin, Unreadable
 from crmrules.types.trace import Trace
 
 __all__ = ["Unreadable", "coerce", "read"]
 
 _Path = str | os.PathLike[str]
+_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 
 
 def read(paths: _Path | Iterable[_Path]) -> Iterator[Trace | Unreadable]:
@@ -25,11 +27,13 @@ def read(paths: _Path | Iterable[_Path]) -> Iterator[Trace | Unreadable]:
 
 
 def coerce(value: Any) -> Trace:
-    """The one trace in a dict, a list of messages, a path or a `Trace`. Raises `TraceError`."""
+    """The one trace in a dict, a list of messages, JSON, a path or a `Trace`, or a TraceError."""
     if isinstance(value, Trace):
         return value
     if isinstance(value, Unreadable):
         raise TraceError(value.error)
+    if isinstance(value, str) and _JSON.match(value):
+        value = decoding.loads(value)
     if isinstance(value, str | os.PathLike):
         found = read(value)
     else:

@@ -22,7 +22,7 @@ def _times(number: float, scale: Token | None) -> Figure:
 
 
 def plain(token: Token) -> Figure:
-    return _figure(token)
+    return _figure(token)._replace(in_digits=token.type == "NUMERAL")
 
 
 def small(*words: Token) -> Figure:
@@ -34,6 +34,10 @@ def scaled(count: Part, scale: Token, rest: Figure | None) -> Figure:
     if rest is None:
         return figure
     require(rest.number < scale.value and len(scale.text) > 2 and not figure.is_cash)
+    require(_figure(count).number % 1 == 0)
+    if scale.value >= 1000 and (rest.in_digits or isinstance(count, Token)):
+        # Digits go on only by the next place down: "10 thousand 500", but "$2 million 3 years ago".
+        require(rest.number >= max(100, scale.value / 1000))
     return Figure(figure.number + rest.number)
 
 

@@ -22,6 +22,7 @@ class Figure(NamedTuple):
     is_cash: bool = False
     """Whether the words make it money without a currency: "nine grand"."""
     is_rough: bool = False
+    in_digits: bool = False
 
     @property
     def amount(self) -> float:

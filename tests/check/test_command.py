@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-import crmrules
+import crmrules.api
 
 
 @pytest.mark.parametrize(
@@ -50,15 +50,14 @@ def test_a_bad_ruleset_or_date_grades_nothing(check, project):
     assert "shop.crm:1:" in result.stderr
 
 
-def test_a_fault_of_ours_on_one_trace_is_an_error_and_the_batch_goes_on(check, monkeypatch):
-    real = crmrules.Rules.check
+def test_a_fault_of_ours_on_one_trace_is_an_error_and_the_batch_goes_on(check, monkeypatch, faults):
+    def faulty(trace, *rest):
+        return () if trace.id == "pass" else 1 / 0
 
-    def faulty(self, trace, **options):
-        return real(self, trace, **options) if trace.id == "pass" else 1 / 0
-
-    monkeypatch.setattr(crmrules.Rules, "check", faulty)
+    monkeypatch.setattr(crmrules.api, "unread_prose", faulty)
     result = check("fail.json", "pass.json")
     assert (result.verdicts, result.exit_code) == (["error", "pass"], 2)
+    assert isinstance(faults.pop(), ZeroDivisionError)
 
 
 def test_a_secret_is_not_quoted_from_a_broken_file(check, project):
@@ -190,3 +189,16 @@ def test_a_terminal_shows_a_progress_bar_apart_from_the_results(project):
 def test_a_trace_in_which_the_agent_says_nothing_earns_a_warning(check):
     (result,) = check("-", input='[{"role": "user", "content": "Hi"}]').results
     assert result["warnings"] == ["the trace has no message from the assistant"]
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_corpus_clears_what_it_supports(check, project, jobs):
+    (project / "shop.crm").write_text("rule grounded { forbid unsupported }")
+    (project / "kb").mkdir()
+    (project / "kb" / "bags.md").write_text("An overweight suitcase costs $45.")
+    replies = [f"An overweight suitcase costs ${price}." for price in (45, 55)]
+    lines = "\n".join(json.dumps([{"role": "assistant", "content": each}]) for each in replies)
+    assert check("-", input=lines).verdicts == ["fail", "fail"]
+    result = check("-", "--corpus", "kb", "--jobs", jobs, input=lines)
+    assert result.verdicts == ["pass", "fail"]
+    assert "bags.md" in result.results[0]["notes"][0]

@@ -204,3 +204,67 @@ def test_the_parser_works_with_a_fresh_a_warm_a_damaged_and_no_cache(tmp_path, m
     assert load_with(tmp_path) == expected
     tables.write_bytes(tables.read_bytes()[:500])
     assert load_with(tmp_path) == load_with(tables / "not-a-folder") == expected
+
+
+def test_check_takes_json_text_and_a_date_in_any_plain_spelling():
+    rules = crmrules.loads("rule r { forbid call pay where trace.date == 2027-03-01 }")
+    assert rules.check(json.dumps([pay(1)]), date="March 1, 2027").verdict == "fail"
+    assert "could be" in rules.check([pay(1)], date="03/01/2027").error
+    assert "cut off" in rules.check('{"messages": [').error
+
+
+def test_load_points_a_rulesets_text_to_loads():
+    with pytest.raises(crmrules.RulesetError, match=r"use `crmrules\.loads`"):
+        crmrules.load(CAP)
+
+
+def test_a_fault_of_ours_is_the_verdict_error_wherever_a_trace_is_graded(monkeypatch, faults):
+    rules = crmrules.loads("rule r { forbid call pay fails call pay(n: 1) }")
+    monkeypatch.setattr("crmrules.api.grade", lambda *given: 1 / 0)
+    for report in (rules.check([pay(1)]), rules.check_next(HELLO, pay(1)), rules.test()[0].report):
+        assert report.verdict == "error"
+        assert "ZeroDivisionError" in report.error
+        faults.pop()
+
+
+def test_what_would_stop_every_trace_is_raised(monkeypatch):
+    def missing(*given):
+        raise crmrules.DetectorError("no model")
+
+    monkeypatch.setattr("crmrules.api.grade", missing)
+    with pytest.raises(crmrules.DetectorError):
+        crmrules.loads(CAP).check([pay(1)])
+
+
+def test_a_draft_given_as_text_is_read_as_a_traces_text_is():
+    rules = crmrules.loads('rule r { forbid says matching "free" }')
+    assert "the limit is 1,000,000" in rules.check_next(HELLO, "a" * 1_000_001).error
+    (finding,) = rules.check_next(HELLO, "It is \ud800 free").findings
+    assert finding.evidence[0].before == "It is \ufffd "
+
+
+def test_a_trace_without_the_agent_earns_a_warning():
+    warnings = crmrules.loads(CAP).check(HELLO).warnings
+    assert warnings == ("the trace has no message from the assistant",)
+
+
+@pytest.mark.parametrize(
+    ("event", "parts"),
+    [("discount", ["cues"]), ("handoff", ["cues", "lists"]), ("confirmation", ["lists"])],
+)
+def test_a_report_names_all_that_read_its_words(grade, event, parts):
+    version = grade(f"rule r {{ require {event} }}", "Hello.").detector
+    assert [part.split("-")[0] for part in version.split("+")] == parts
+
+
+def test_separate_rulesets_that_clash_are_named_and_a_real_error_is_not_hidden(tmp_path):
+    for name in ("east", "west"):
+        (tmp_path / f"{name}.crm").write_text(f"ruleset {name} {CAP}")
+    with pytest.raises(crmrules.InvalidRulesetError) as caught:
+        crmrules.load(tmp_path)
+    assert "`east` and `west` are separate rulesets" in str(caught.value)
+    assert len(caught.value.diagnostics) == 2
+    assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
+    (tmp_path / "west.crm").write_text(f"ruleset west {CAP} let other = nothing")
+    with pytest.raises(crmrules.InvalidRulesetError, match="unknown name `nothing`"):
+        crmrules.load(tmp_path)

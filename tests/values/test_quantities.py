@@ -111,3 +111,17 @@ def test_words_for_the_whole_sum_are_a_mention_and_no_value(text):
 def test_a_bare_number_is_a_mention_and_no_value(text, number):
     assert [(mention.kind, mention.number) for mention in find(text)] == [("number", number)]
     assert read(text) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "numbers"),
+    [
+        ("1.5 million 10-15 days", [1_500_000, 10, 15]), ("$2 million 3 years ago", [2_000_000, 3]),
+        ("$5 thousand 10% off", [5000, 10]), ("a thousand 20 times", [1000, 20]),
+        ("3 million and five customers", [3_000_000, 5]), ("1.5 million 2,000", [1_500_000, 2000]),
+        ("10 thousand 500 dollars", [10_500]), ("1 million 200 thousand", [1_200_000]),
+        ("1 lakh 50 thousand", [150_000]), ("two thousand and five dollars", [2005]),
+    ],
+)  # fmt: skip
+def test_a_figure_after_a_scale_joins_it_only_as_its_remainder(text, numbers):
+    assert [mention.number for mention in find(text)] == numbers
