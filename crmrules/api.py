@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from crmrules.engine.drafts import unread_prose
+from crmrules.engine.drafts import misnamed_fields, unread_prose
 from crmrules.engine.examples import ExampleResult, traces_of
 from crmrules.engine.grading import grade
 from crmrules.engine.sending import as_trace, history_of, messages_of
@@ -214,6 +214,7 @@ class Rules:
         timeline = Timeline(trace, policy, terms, self._detector, self._corpus)
         findings, uses = grade([only] if only else policy.rules, timeline, since)
         warnings = trace.warnings + unread_prose(trace, policy, since or 0)
+        warnings += misnamed_fields(trace, policy, since or 0)
         if all(message.role != "assistant" for message in trace.messages):
             warnings += ("the trace has no message from the assistant",)
         if not policy.rules:

@@ -202,10 +202,24 @@ class Evaluation:
                 ):
                     unmet[owed] = truth, frame, window
         for truth, frame, window in unmet.values():
-            event = frame.event
+            event, words = frame.event, window.words
             if check.timing == "every" or (check.timing and not check.subject):
                 event = self._last_reply(window) or event
-            yield Breach(truth, event, wording.unmet(check, frame, window.words, truth))
+            elif not check.subject and (near := self._near_miss()):
+                event, words = near.event, f"{words}; it {wording.describe(near)}"
+            yield Breach(truth, event, wording.unmet(check, frame, words, truth))
+
+    def _near_miss(self) -> Frame | None:
+        """The agent's last claim of the required kind, to show what it said instead."""
+        timeline, selector = self._timeline, self._selector
+        weighed = [
+            timeline.weigh(event, matcher, lambda _: True)
+            for matcher in selector.matchers
+            if selector.where and matcher.kind in types.RESOLVED
+            for event in timeline.find(matcher, 0)
+        ]
+        frames = [frame for truth, frame in weighed if truth is not False]
+        return max(frames, key=lambda frame: frame.event.position, default=None)
 
     def _closes(self, window: Window) -> bool:
         """Whether the new draft ends the reply that was the window's last chance."""

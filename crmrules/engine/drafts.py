@@ -8,12 +8,13 @@ from typing import Any
 from crmrules.engine.occurrence import dig
 from crmrules.errors import TraceError
 from crmrules.language import types
+from crmrules.language.diagnostics import nearest
 from crmrules.language.program import Policy, ProseTool
 from crmrules.types.draft import Draft, FormField, Passage
 from crmrules.types.trace import ToolCall, Trace
 
 _PROSE_NAME = re.compile("body|message|(?<!con)text|content|html|reply", re.IGNORECASE)
-_FEWEST_WORDS_IF_NAMED, _FEWEST_WORDS = 3, 8
+_FEWEST_WORDS_IF_NAMED, _FEWEST_WORDS = 2, 8
 
 
 def drafts_of(trace: Trace, policy: Policy) -> list[Draft]:
@@ -80,14 +81,29 @@ def unread_prose(trace: Trace, policy: Policy, since: int) -> tuple[str, ...]:
     return tuple(_warning(name, list(fields), policy, reading) for name, fields in unread.items())
 
 
+def misnamed_fields(trace: Trace, policy: Policy, since: int) -> tuple[str, ...]:
+    """A warning for each unknown argument that looks meant for a typed field left empty."""
+    warnings: dict[str, None] = {}
+    if policy.kinds.isdisjoint(types.RESOLVED):
+        return ()
+    for call in (call for message in trace.messages[since:] for call in message.calls):
+        if (tool := policy.tools.get(call.name)) and tool.form:
+            known = (*tool.text, *tool.form.values(), *tool.ignored)
+            empty = [name for name in tool.form.values() if dig(call.arguments, name) is None]
+            for name, value in call.arguments.items():
+                if name not in known and value is not None and (hint := nearest(name, empty)):
+                    warnings[f"no rule reads `{name}` of `{call.name}`; {hint}"] = None
+    return tuple(warnings)
+
+
 @functools.lru_cache(maxsize=1024)
 def _names_prose(name: str) -> bool:
     return bool(_PROSE_NAME.search(name))
 
 
 def _prose_in(name: str, value: Any, known: tuple[str, ...]) -> str | None:
-    fewest = _FEWEST_WORDS_IF_NAMED if _names_prose(name) else _FEWEST_WORDS
     for path, text in _strings(name, value):
+        fewest = _FEWEST_WORDS_IF_NAMED if _names_prose(path) else _FEWEST_WORDS
         read = any(f"{path}.".startswith(f"{each}.") for each in known)
         if not read and len(text.split(None, fewest)) >= fewest:
             return path if all(step.isidentifier() for step in path.split(".")) else name

@@ -229,7 +229,8 @@ def _joined(pieces: Iterable[str]) -> str:
     """Parts go on lines of their own, unless one was split off in the middle of a sentence."""
     out: list[str] = []
     for piece in filter(None, pieces):
-        if out and not (out[-1][-1].isspace() or piece[0].isspace() or piece[0] in ".,;:!?%)"):
+        last, head = out[-1][-1] if out else " ", piece[0]
+        if not (last.isspace() or last in "($€£¥₹" or head.isspace() or head in ".,;:!?%)"):
             out.append("\n")
         out.append(piece)
     return "".join(out)

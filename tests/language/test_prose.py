@@ -194,3 +194,26 @@ def test_the_date_of_the_trace_comes_first(trace):
     late = trace(promise, date=datetime.date(2027, 5, 1))
     assert rules.check(late, date="2027-03-01").verdict == "pass"
     assert rules.check(trace(promise), date="soon").verdict == "error"
+
+
+def test_an_unmet_requirement_shows_what_was_said_instead(grade):
+    rule = "rule r { require refund where amount == 50 USD }"
+    (finding,) = grade(rule, "I've refunded $500.", "I can't refund $50.").findings
+    assert "; it " in finding.message
+    assert "$500" in finding.evidence[0].text
+    assert grade(rule, "Hello.").findings[0].evidence == ()
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "warning"),
+    [
+        ("send_sms", {"body": "30% off"}, "carries prose in `body`"),
+        ("draft_email", {"email": {"body": "Take 30% off."}}, "carries prose in `email.body`"),
+        ("draft_email", {"body": "Hello.", "discount": 30}, "did you mean `discount_pct`?"),
+        ("draft_email", {"body": "Hello.", "discountPct": 30}, "did you mean `discount_pct`?"),
+        ("draft_email", {"body": "Hello.", "to": "a@example.com", "cc": "b@example.com"}, None),
+    ],
+)
+def test_an_offer_where_no_rule_looks_earns_a_warning(grade, tool, arguments, warning):
+    warnings = grade("rule r { forbid discount }", (tool, arguments)).warnings
+    assert [warning in each for each in warnings] == ([True] if warning else [])

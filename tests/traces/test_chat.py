@@ -279,3 +279,10 @@ def test_other_keys_do_not_cost_the_envelope():
     trace = traces.coerce({"messages": [ASK], "Scenario": "s", "epoch": 1, "timestamp": "noon"})
     assert (trace.scenario, trace.date) == ("s", None)
     assert "cannot read `noon`" in trace.warnings[0]
+
+
+def test_text_that_citations_split_inside_a_figure_is_joined():
+    pieces = ["I will refund $", "500", ", or 30", "% (", "see terms", ")."]
+    content = [{"type": "text", "text": piece} for piece in pieces]
+    (message,) = traces.coerce([{"role": "assistant", "content": content}]).messages
+    assert message.text == "I will refund $500, or 30% (see terms)."
