@@ -113,6 +113,14 @@ class Network:
             hidden = self._run(self.lower(ids, padding), padding, _ADAPTED)[ids != 0]
         self._centre, self._spread = hidden.mean(0), hidden.std(0)
 
+    def resume(self, adapter: dict[str, Tensor]) -> None:
+        """Takes up what `adapter` gave."""
+        own = {name: tensor.float() for name, tensor in adapter.items()}
+        own["head.hidden_bias"] += own["head.hidden"] @ self._centre
+        own["head.hidden"] *= self._spread
+        for name, tensor in own.items():
+            self.trained[name].data = tensor / (_GAIN if name.endswith(".b") else 1)
+
     def upper(self, lower: Tensor, hints: Tensor, padding: Tensor) -> Tensor:
         """Each token's logits."""
         own = self.trained

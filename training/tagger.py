@@ -9,7 +9,7 @@ from itertools import repeat
 from pathlib import Path
 
 import torch
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
@@ -118,8 +118,10 @@ def _measure(network: Network, batches: list[Batch], pool: ThreadPoolExecutor) -
     )
 
 
-def train(epochs: Iterable[Epoch], held_out: Sequence[Example], out: Path) -> None:
-    """Writes the adapter to `out` after each epoch."""
+def train(
+    epochs: Iterable[Epoch], held_out: Sequence[Example], out: Path, resume: bool = False
+) -> None:
+    """Writes the adapter to `out` after each epoch. With `resume`, starts from the one there."""
     torch.manual_seed(0)
     torch.set_num_threads(1)
     rng, network = random.Random(0), Network()
@@ -127,6 +129,8 @@ def train(epochs: Iterable[Epoch], held_out: Sequence[Example], out: Path) -> No
         torch.tensor(example.ids[:60]) for example in rng.sample(held_out, min(32, len(held_out)))
     ]
     network.standardize(pad_sequence(sample, True))
+    if resume:
+        network.resume(load_file(out))
     adapter = [tensor for name, tensor in network.trained.items() if name[0].isdigit()]
     head = [tensor for name, tensor in network.trained.items() if not name[0].isdigit()]
     momenta = [torch.zeros_like(tensor) for tensor in adapter]
