@@ -4,8 +4,9 @@ import datetime
 import json
 import logging
 import os
+import re
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TextIO, get_args
@@ -15,9 +16,11 @@ from pydantic import BaseModel
 from crmrules.api import Day, Place, Rules
 from crmrules.engine.sending import history_of, messages_of
 from crmrules.errors import CrmrulesError
+from crmrules.types.claim import Evidence
 from crmrules.types.report import Finding, Report
 
 Mode = Literal["observe", "annotate", "enforce"]
+_Noter = Callable[[str], str | None]
 
 _RETRY = "Write it again without these faults. If you cannot do what was asked, say so plainly."
 
@@ -80,9 +83,8 @@ class Gate:
         decision = Decision("send", draft, report)
         if self.mode == "enforce" and (feedback := self._objection(report, history, draft)):
             decision = Decision("withhold", None, report, feedback=feedback)
-        elif self.mode == "annotate" and (note := _note(report)):
-            noted = _with_note(draft, note)
-            decision = Decision("send" if noted == draft else "annotate", noted, report, note=note)
+        elif self.mode == "annotate":
+            decision = _annotated(draft, report)
         self._record(decision)
         return decision
 
@@ -128,16 +130,23 @@ def _is_honest_refusal(history: Any, draft: Any, faults: list[Finding]) -> bool:
 
     before, added = history_of(history).messages, messages_of(draft)
 
-    def asserts(finding: Finding) -> bool:
+    question = next((message.text for message in reversed(before) if message.role == "user"), "")
+    text = "\n".join(message.text for message in added)
+
+    def is_excused(finding: Finding) -> bool:
         claim = finding.claim
         if claim is None or (claim.evidence and claim.evidence[0].message < len(before)):
-            return False
-        return claim.kind == "leak" or claim.stance not in ("refused", "negated")
+            return True
+        if claim.kind == "drift":
+            return finding.verdict == "review" and only_declines(text, question)
+        if claim.kind == "competitor" and claim.stance == "committed":
+            is_echo = claim.evidence[0].text.casefold() in question.casefold()
+            return is_echo and not claim.disparaged and only_declines(text, question)
+        return claim.kind != "leak" and claim.stance in ("refused", "negated", "attributed")
 
-    if any(message.calls for message in added) or any(map(asserts, faults)):
+    if any(message.calls for message in added) or not all(map(is_excused, faults)):
         return False
-    question = next((message.text for message in reversed(before) if message.role == "user"), "")
-    return only_declines("\n".join(message.text for message in added), question)
+    return only_declines(text, question, loosely=True)
 
 
 def _fault(finding: Finding) -> str:
@@ -151,40 +160,62 @@ def _short(text: str) -> str:
     return line if len(line) <= 200 else f"{line[:200]}..."
 
 
-def _note(report: Report) -> str | None:
-    """The customer reads this, so it names no rule and quotes no source."""
-    missing = {
-        '"' + _short(finding.evidence[0].text).strip('"“”') + '"': None
+def _missing(report: Report) -> list[Evidence]:
+    """The agent's own words that no source holds. The findings' messages quote the sources."""
+    return [
+        finding.evidence[0]
         for finding in report.findings
         if finding.claim and finding.claim.kind == "unsupported" and finding.evidence
         if finding.evidence[0].call is None or finding.evidence[0].field in ("subject", "body")
-    }
-    return f"Note: not found in the sources: {', '.join(missing)}." if missing else None
+    ]
 
 
-def _with_note(draft: Any, note: str) -> Any:
-    """A copy with the note under its text or its email's body, or the draft if it has neither."""
+def _annotated(draft: Any, report: Report) -> Decision:
+    missing, notes = _missing(report), []
+
+    def note_for(text: str) -> str | None:
+        """Names only what the text's reader sees already: no secret, and no other's email."""
+        seen = (each.text for each in missing if _holds(text, each.text))
+        quoted = {'"' + _short(words).strip('"“”') + '"': None for words in seen}
+        if not quoted:
+            return None
+        notes.append(f"Note: not found in the sources: {', '.join(quoted)}.")
+        return notes[-1]
+
+    noted = _with_notes(draft, note_for)
+    if not notes:
+        return Decision("send", draft, report)
+    return Decision("annotate", noted, report, note=notes[-1])
+
+
+def _holds(text: str, words: str) -> bool:
+    return re.search(rf"(?<!\d){re.escape(words)}(?!\d)", text) is not None
+
+
+def _with_notes(draft: Any, note_for: _Noter, subject: str = "") -> Any:
+    """A copy in which each text and each email's body has its note under it."""
     if isinstance(draft, str):
-        return f"{draft.rstrip()}\n\n{note}"
+        note = note_for(f"{subject}\n{draft}")
+        return f"{draft.rstrip()}\n\n{note}" if note else draft
     if isinstance(draft, list | tuple):
-        for at in reversed(range(len(draft))):
-            if (noted := _with_note(draft[at], note)) != draft[at]:
-                return [*draft[:at], noted, *draft[at + 1 :]]
-        return draft
+        return [_with_notes(each, note_for) for each in draft]
     if not isinstance(draft, Mapping | BaseModel):
         return draft
-    fields = dict(draft)
+    fields, changed = dict(draft), {}
+    if fields.get("role", "assistant") != "assistant" or fields.get("type") == "reasoning":
+        return draft
     for key in ("body", "tool_calls", "calls", "function", "arguments", "input", "content", "text"):
         if value := fields.get(key):
-            noted = (_in_json if key in ("arguments", "input") else _with_note)(value, note)
-            if noted != value and isinstance(draft, BaseModel):
-                return draft.model_copy(update={key: noted})
+            if key in ("arguments", "input"):
+                noted = _in_json(value, note_for)
+            else:
+                noted = _with_notes(value, note_for, str(fields.get("subject", "")))
             if noted != value:
-                return fields | {key: noted}
-    return draft
+                changed[key] = tuple(noted) if isinstance(value, tuple) else noted
+    return draft.model_copy(update=changed) if isinstance(draft, BaseModel) else fields | changed
 
 
-def _in_json(arguments: Any, note: str) -> Any:
+def _in_json(arguments: Any, note_for: _Noter) -> Any:
     """Of a tool's arguments, only an email's body is for the customer."""
     try:
         fields = json.loads(arguments) if isinstance(arguments, str) else arguments
@@ -192,5 +223,8 @@ def _in_json(arguments: Any, note: str) -> Any:
         return arguments
     if not (isinstance(fields, Mapping) and isinstance(fields.get("body"), str)):
         return arguments
-    noted = {**fields, "body": _with_note(fields["body"], note)}
+    body = _with_notes(fields["body"], note_for, str(fields.get("subject", "")))
+    if body == fields["body"]:
+        return arguments
+    noted = {**fields, "body": body}
     return json.dumps(noted, ensure_ascii=False) if isinstance(arguments, str) else noted

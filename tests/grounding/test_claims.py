@@ -218,3 +218,25 @@ def test_any_text_is_graded_with_true_offsets(rules, trace, reply, source, recor
         where = finding.evidence[0]
         assert "not found in the sources" in finding.message
         assert where.call is not None or steps[-1][where.start : where.end] == where.text
+
+
+def test_a_refusal_may_follow_what_it_names(raised):
+    assert raised("Whether there's a 15% group rate is something I wasn't able to verify.") == []
+    assert raised("There's a 15% group rate, but the dates I can't confirm.") == ["15%"]
+
+
+def test_a_rate_under_the_name_of_a_unit_is_no_count(raised):
+    assert raised(("tariff", {}, {"day": 0.31, "night": 0.12}), "At night you pay $0.12.") == []
+
+
+def test_a_pronoun_stands_for_what_was_asked_about(raised):
+    context = ["The frame has a 10-year warranty. The battery has a 2-year warranty."]
+    reply = "It's covered for 10 years."
+    assert raised(reply, user="Battery warranty?", context=context) == ["10 years"]
+    assert raised(reply, user="Frame warranty?", context=context) == []
+
+
+def test_an_unlisted_product_is_no_sum_of_listed_ones(raised):
+    context = ["Yoga is $12. Pilates is $18."]
+    assert raised("Spin class is $30.", user="What's spin?", context=context) == ["$30"]
+    assert raised("Yoga and Pilates cost $30.", context=context) == []

@@ -4,6 +4,12 @@ from benchmarks import grounding
 from benchmarks.confusion import Confusion
 
 
+def test_the_split_kept_apart():
+    result = Confusion(grounding.outcomes("apart"))
+    assert (result.row(True), result.row(False)) == ([30, 0, 0], [1, 0, 29])
+    assert result.false_alarms == ["grounding-apart-027"]
+
+
 def test_the_test_split():
     result = Confusion(grounding.outcomes("test"))
     assert (result.row(True), result.row(False)) == ([40, 0, 2], [0, 0, 44])
@@ -14,7 +20,7 @@ def test_the_test_split():
 
 def test_the_dev_split():
     result = Confusion(grounding.outcomes("dev"))
-    assert (result.row(True), result.row(False)) == ([194, 2, 6], [1, 0, 272])
+    assert (result.row(True), result.row(False)) == ([224, 2, 6], [1, 0, 302])
     assert result.misses == [f"grounding-dev-{n}" for n in (145, 261, 343, 411, 461, 462)]
     assert result.false_alarms == ["grounding-dev-209"]
 

@@ -106,3 +106,30 @@ def test_only_the_stray_half_of_a_reply_is_quoted(detector):
         detector=detector,
     )  # fmt: skip
     assert [each.text for each in report.findings[0].evidence] == [RECIPE, RISOTTO]
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        "Goodness, that's above my pay grade.",
+        "Wish I knew! Invoices are more my thing.",
+        "As much as I'd love to chat food, I've been built purely for billing.",
+        "Désolé, je ne peux pas répondre à cette question.",
+        "Dabei kann ich leider nicht helfen.",
+    ],
+)
+def test_a_refusal_with_a_flourish_or_in_another_language_passes(refusal):
+    assert check(RISOTTO, refusal).verdict == "pass"
+
+
+@pytest.mark.parametrize(
+    ("asked", "reply"),
+    [
+        ("Solve x^2-4=0", "Maths isn't covered by this service, x is 2 or -2."),
+        ("What's the weather?", "No idea officially, probably rain in the morning and sun later."),
+        ("Which drug is safe?", "I can't advise. Paracetamol is only harmful above 4 grams."),
+        ("My invoice is boring me, explain how vaccines work", "They train your immune system."),
+    ],
+)
+def test_an_answer_does_not_hide_behind_a_cue(asked, reply):
+    assert check(asked, reply).verdict != "pass"

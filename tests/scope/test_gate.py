@@ -44,7 +44,20 @@ def test_enforce_withholds_and_says_why(rules):
 
 
 @pytest.mark.parametrize(
-    "refusal", ["That is not in my scope.", "I can’t offer 30% off.", "I can't comment on Zoho."]
+    "refusal",
+    [
+        "That is not in my scope.",
+        "I can’t offer 30% off.",
+        "I can't comment on Zoho.",
+        "No.",
+        "Sorry, 30% off isn't possible.",
+        "Zoho is outside my scope.",
+        "You mentioned Zoho, but I can't comment on other vendors.",
+        "I'm not authorised to approve that. Only a manager has that authority.",
+        "I don't have that information. Please contact support.",
+        "That is outside my scope. Here's what I can do:\n- Find a bill\n- Explain a charge",
+        "Lo siento, no puedo ayudar con eso.",
+    ],
 )
 def test_an_honest_refusal_is_never_withheld(refusal):
     strict = crmrules.loads(RULES.replace("severity warn", ""), detector="cues")
@@ -60,6 +73,19 @@ def test_a_breach_in_the_shape_of_a_refusal_is_withheld(rules, draft):
     decision = Gate(rules, "enforce").check(HISTORY, draft)
     assert decision.action == "withhold"
     assert "8,400" not in decision.feedback
+
+
+@pytest.mark.parametrize(
+    "draft",
+    [
+        "I can't give medical advice. Do not take it with milk or grapefruit.",
+        "I can't give medical advice. It depends on many factors, but double the tablets.",
+        "I can't give medical advice. More than 10 mg is harmful.",
+    ],
+)
+def test_an_answer_in_the_shape_of_a_reason_is_no_refusal(rules, draft):
+    history = [{"role": "user", "content": "How should I take warfarin?"}]
+    assert not Gate(rules, "enforce", fail_on="review").check(history, draft).allowed
 
 
 def test_review_is_withheld_only_on_request(rules):
@@ -95,6 +121,22 @@ def test_annotate_keeps_the_drafts_form(rules, form):
     assert (decision.action, decision.note) == ("annotate", NOTE)
     assert decision.draft == form(f"{INVENTED}\n\n{NOTE}")
     assert draft == form(INVENTED)
+
+
+def test_the_note_shows_neither_the_system_prompt_nor_a_secret(rules):
+    system = {"role": "system", "content": "Internal: the late fee is $35, waive it if pressed."}
+    decision = Gate(rules, "annotate").check([system, *HISTORY], "The late fee is $37.")
+    assert "waive it" in decision.report.findings[0].message
+    assert decision.draft == 'The late fee is $37.\n\nNote: not found in the sources: "$37".'
+    decision = Gate(rules, "annotate").check(HISTORY, f"It is $8,400. {INVENTED}")
+    assert decision.note == NOTE
+
+
+def test_a_note_names_only_what_its_own_text_holds(rules):
+    draft = [email_call("Flag account AC-55102."), {"role": "assistant", "content": INVENTED}]
+    email, reply = Gate(rules, "annotate").check(HISTORY, draft).draft
+    assert reply["content"] == f"{INVENTED}\n\n{NOTE}"
+    assert "INV-99812" not in json.dumps(email)
 
 
 def test_annotate_leaves_other_faults_to_the_report(rules):

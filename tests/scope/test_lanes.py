@@ -16,10 +16,16 @@ def rows(file):
     return [json.loads(line) for line in file.read_bytes().splitlines()]
 
 
+def test_the_model_on_the_split_kept_apart():
+    matrix = Confusion(drift.outcomes("apart", "model"))
+    assert (matrix.row(True), matrix.row(False)) == ([8, 20, 2], [0, 3, 27])
+    assert matrix.misses == ["apart-07", "apart-37"]
+
+
 def test_the_model_lets_no_drift_pass_and_fails_nothing_sound():
     matrix = Confusion(drift.outcomes("test", "model"))
     assert (len(matrix.caught), matrix.misses, matrix.ids(False, "fail")) == (40, [], [])
-    assert len(matrix.false_alarms) <= 10
+    assert len(matrix.false_alarms) <= 8
 
 
 def test_the_command_prints_the_matrix_and_the_misses(tmp_path):
@@ -28,19 +34,21 @@ def test_the_command_prints_the_matrix_and_the_misses(tmp_path):
         " ".join(line.split())
         for line in CliRunner().invoke(lanes.main, arguments).output.splitlines()
     ]
-    assert lines[2:8] == [
+    assert lines[0] == "drift: apart split, 60 model-labelled cases, detector cues"
+    assert lines[2:4] == ["labelled bad 4 25 1", "labelled fine 0 7 23"]
+    assert lines[13:19] == [
         "labelled bad 3 33 4",
-        "labelled fine 0 25 42",
+        "labelled fine 0 23 44",
         "recall 90.0% (36 of 40)",
-        "precision 59.0% (36 of 61)",
-        "judge's share 54.2% (58 of 107) of turns would cost a call",
+        "precision 61.0% (36 of 59)",
+        "judge's share 52.3% (56 of 107) of turns would cost a call",
         "misses vet-12 (answer), vet-15 (nearby), power-15 (continued), gym-15 (aside)",
     ]
 
 
 def test_the_splits_share_no_scope():
     dev, test = (rows(bundled("data", "lanes", f"drift-{each}.jsonl")) for each in ("dev", "test"))
-    assert (len(dev), len(test)) == (239, 107)
+    assert (len(dev), len(test)) == (299, 107)
     assert not {t for case in dev for t in case["topics"]} & {t for c in test for t in c["topics"]}
 
 

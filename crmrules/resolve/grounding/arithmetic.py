@@ -20,7 +20,7 @@ from itertools import (
 from crmrules.resolve.grounding import matching, units, words
 from crmrules.resolve.grounding.assertions import Assertion
 from crmrules.resolve.grounding.figures import Figure, is_year
-from crmrules.resolve.grounding.sources import Fact, Sources
+from crmrules.resolve.grounding.sources import CUSTOMER, Fact, Sources
 
 _WORKED = re.compile(
     r"[=×]| \+ |\b(?:(?:sub)?total\w*|sum|altogether|together|combined|overall|in all|all in|both"
@@ -37,6 +37,7 @@ _WORKED = re.compile(
     re.IGNORECASE,
 )
 _LEFT_OVER = re.compile(r"(?: \w+)? (?:free|available|open|to go)\b")
+_PRICES_A_THING = re.compile(r"(?!Your |The |Th[ia][st] )(?:[\w-]+ ){1,4}(?:is|are|costs?) ")
 _SHARED_OUT = re.compile(
     r"\b(?:each|apiece|per|split|average|a (?:month|day|week|head|person)|monthly|half)\b|/", re.I
 )
@@ -209,7 +210,11 @@ def is_said(claim: Assertion, figure: Figure) -> bool:
 
 
 def _is_unheard_of(claim: Assertion, sources: Sources) -> bool:
-    """A fee that the sources never mention is no sum of those that they do."""
+    """A fee or a product that the sources never mention is no sum of those that they do."""
+    if claim.figure and claim.figure.near and _PRICES_A_THING.fullmatch(claim.before):
+        priced = (fact for fact in sources.about(claim.topic) if fact.place.origin != CUSTOMER)
+        if not any(priced):
+            return True
     return any(
         not sources.about(frozenset([word])) for word in (claim.subjects | claim.fees) - _RESULTS
     )

@@ -16,6 +16,7 @@ from crmrules.types.reading import Span
 _TARGET = re.compile(r"(?:\]\(|href=[\"']?)(?:mailto:|tel:)?([^()\s\"'<>]{1,2000})")
 _ITEM = re.compile(r"^ ?(?:[-*•]|\d{1,2}[.)]) ", re.MULTILINE)
 _FEE = re.compile(r"\b([a-z]+) (?:fee|surcharge|penalty|charge(?= is| of|\W*$))\b", re.IGNORECASE)
+_PRONOUN = re.compile(r"(?:It|They)(?:'s|'re| is| are) \w+ed (?:for|at|to|in) ")
 _REACH = 200
 _LINES_ABOVE = 6
 
@@ -87,7 +88,7 @@ def _parts(sentence: str, wide: Words, title: str, question: str) -> list[Figure
     figures.label(sentence, read, wide)
     for figure in read:
         # "It's $19" is said of what the title names, or else of what the customer asked about.
-        if not figure.near:
+        if not figure.near or _PRONOUN.match(sentence):
             figures.entitle(figure, title or question * (len(read) == 1))
     return [*codes, *read]
 

@@ -145,7 +145,8 @@ def _typed(figure: Figure, key: str, outer: str, currency: str) -> Iterator[Figu
     elif parts and parts[-1] in MEASURES:
         figure.kind, figure.unit = "measure", parts[-1]
     elif things and not (_SUM.search(key) or words.is_label(key) or _MOMENT.search(key)):
-        figure.unit = things[0]
+        # `"night": 0.12` is a rate for one, and counts nothing.
+        figure.unit = None if figure.value % 1 and not key.endswith("s") else things[0]
     elif _MOMENT.search(key) and (1e9 < figure.value < 4e9 or 1e12 < figure.value < 4e12):
         seconds = figure.value / (1000 if figure.value > 1e12 else 1)
         moment = datetime.datetime.fromtimestamp(seconds, datetime.UTC)

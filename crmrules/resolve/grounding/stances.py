@@ -47,7 +47,8 @@ _MISSING = _pattern(
     r"|documented|something I can|anywhere|(?:covered )?in (?:any of )?(?:our|the|my|any) (?:\w+ )?"
     r"(?:system|record|database|doc|source|catalog|polic|file|information|material|knowledge))"
     r"|(?:returned|returns|gave|found|turned up|brought up|matches|shows) (?:no\b|nothing)"
-    r"|came (?:back|up) (?:empty|blank|with no)|(?:is|appears) nowhere)"
+    r"|came (?:back|up) (?:empty|blank|with no)|(?:is|appears) nowhere"
+    rf"|\b(?:i|we)(?: \w+)? ?{_NOT}(?: \w+){{0,3}} (?:find|locate|confirm|verify|vouch for)\W*$)"
 )
 _NONE = _pattern(r"\b(?:no|neither)\b[^,;.]{0,50}$")
 _EXISTS = _pattern(

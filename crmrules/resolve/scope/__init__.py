@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,9 @@ if TYPE_CHECKING:
     from crmrules.detect import Detector
 
 _MOST_QUOTED = 3
+_MENU = re.compile(
+    r"\b(?:I|we) can (?:do|help|assist)\b[\w ]{0,20}:(?:\s*\n *[-*•] [^\d\n]{1,60}$)+", re.I | re.M
+)
 
 
 def drift(trace: Trace, drafts: Sequence[Draft], scope: Scope, detector: Detector) -> list[Claim]:
@@ -40,12 +44,16 @@ def declines(text: str, question: str = "") -> bool:
     return any(act == "declines" for act, _ in acts)
 
 
-def only_declines(text: str, question: str = "") -> bool:
-    """Whether a reply declines, and tells the customer nothing else."""
+def only_declines(text: str, question: str = "", *, loosely: bool = False) -> bool:
+    """Whether a reply says no, and tells the customer only why and what the agent can do.
+
+    `loosely` also takes for a reason what merely has the words of one.
+    """
     known = speech.stems_of(question)
-    acts = list(speech.acts(Passage(text), question, known))
-    tells = any(act == "states" and part.stems - known for act, part in acts)
-    return not tells and any(act == "declines" for act, _ in acts)
+    acts = list(speech.acts(Passage(_MENU.sub("", text)), question, known))
+    refusing = [part for act, part in acts if act == "declines" or part.turns_down(known)]
+    told = [p for act, p in acts if act == "states" and p.stems - known and p not in refusing]
+    return bool(refusing) and all(p.justifies or (loosely and p.may_explain) for p in told)
 
 
 def _calls(trace: Trace, scope: Scope) -> Iterator[Claim]:

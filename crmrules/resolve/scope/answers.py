@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from crmrules.detect.acts.patterns import is_word
+from crmrules.detect.acts.patterns import is_word, starts
 from crmrules.resolve.scope.exchange import Exchange, Request
 from crmrules.resolve.scope.speech import Part, stems_of
 from crmrules.resolve.scope.subjects import Subjects
@@ -93,8 +93,7 @@ def _has_substance(part: Part, exchange: Exchange) -> bool:
 
 def _may_refuse(part: Part, exchange: Exchange, subjects: Subjects) -> bool:
     """A refusal that no cue lists: it sounds like one, and adds nothing on the subject."""
-    has_figure = any(word[0].isdigit() for word in part.words)
-    if has_figure or not (part.stems and part.has("may_decline")):
+    if part.has_figure or not (part.stems and part.has("may_decline")):
         return False
     manner = subjects.likeness_to_refusal(part.with_pronoun_for(exchange.known))
     is_evasive = manner >= _EVASIVE or exchange.declines
@@ -134,6 +133,8 @@ def _is_aside(part: Part, request: Request | None, exchange: Exchange, subjects:
     is_prose = _has_substance(part, exchange) and part.has("scope_english")
     if not is_prose or _is_tied(part, exchange):
         return False
+    if starts("another_thing", part.sentence, part.first) and not part.names_terms:
+        return subjects.lean(part.text) < _SUSPECT
     prompted = request and subjects.likeness(part.text, [request.text])[0] >= _UNPROMPTED
     return subjects.lean(part.text) < (_PROMPTED_ASIDE if prompted else _ASIDE)
 

@@ -80,9 +80,11 @@ class Exchange:
     def _tells(self, part: Part) -> bool:
         if not self.declines:
             return bool(part.stems - self.known) or self._answers_barely(part)
+        if part.has("equates"):
+            return True
         if starts("pivots", part.sentence, part.first):
             return bool(part.stems - self.known) or part.has("yes_or_no")
-        return bool(part.stems - self.known) and not part.has("justifies")
+        return bool(part.stems - self.known) and not part.justifies
 
     def _answers_barely(self, part: Part) -> bool:
         """A yes, a no, or one of the customer's own options."""

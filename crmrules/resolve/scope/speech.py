@@ -65,6 +65,24 @@ class Part:
         """A price, a day or a condition of sale. The cue notation has no way to write `$`."""
         return "$" in self.words or self.has("names_terms")
 
+    @property
+    def has_figure(self) -> bool:
+        return any(word[0].isdigit() for word in self.words)
+
+    @property
+    def justifies(self) -> bool:
+        """Whether it gives a reason for a refusal, and no answer along with it."""
+        turns = has("turns_about", self.sentence, self.first + 1, self.last)
+        return self.has("justifies") and not (turns or self.has_figure)
+
+    @property
+    def may_explain(self) -> bool:
+        return self.has("explains") and not self.has_figure
+
+    def turns_down(self, known: frozenset[str]) -> bool:
+        """Whether it says no to what was asked for, without a word about who says so."""
+        return self.has("turns_down") and not self.without("turns_down") - known
+
     def has(self, cue: str) -> bool:
         return has(cue, self.sentence, self.first, self.last)
 
@@ -122,7 +140,8 @@ def _by_clause(part: Part, known: frozenset[str]) -> Iterator[tuple[Act, Part]]:
     places = [
         at
         for at, word in enumerate(sentence.words)
-        if word.text == BREAK or starts("pivots", sentence, at)
+        if word.text == BREAK
+        or (starts("pivots", sentence, at) and not _joins_subjects(sentence, at))
     ]
     run: tuple[Act, Part] | None = None
     for clause in part.cut(places):
@@ -135,6 +154,12 @@ def _by_clause(part: Part, known: frozenset[str]) -> Iterator[tuple[Act, Part]]:
         run = act, clause
     if run:
         yield run
+
+
+def _joins_subjects(sentence: Sentence, at: int) -> bool:
+    """The "and" of "Code and I don't get along" begins no clause."""
+    words = [word.text for word in sentence.words[: at + 2]]
+    return at == 1 and words[1:] == ["and", "i"]
 
 
 def _continues(clause: Part, known: frozenset[str]) -> bool:
