@@ -46,10 +46,11 @@ def test_the_command_prints_the_matrix_and_the_misses(tmp_path):
     ]
 
 
-def test_the_splits_share_no_scope():
-    dev, test = (rows(bundled("data", "lanes", f"drift-{each}.jsonl")) for each in ("dev", "test"))
-    assert (len(dev), len(test)) == (299, 107)
-    assert not {t for case in dev for t in case["topics"]} & {t for c in test for t in c["topics"]}
+def test_the_splits_share_no_case():
+    files = (bundled("data", "lanes", f"drift-{each}.jsonl") for each in ("dev", "test", "apart"))
+    dev, test, apart = ({json.dumps(case["messages"]) for case in rows(file)} for file in files)
+    assert (len(test), len(apart)) == (107, 60)
+    assert not (dev & test or dev & apart or test & apart)
 
 
 def test_a_case_that_was_not_graded_is_not_counted():
