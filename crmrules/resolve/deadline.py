@@ -1,5 +1,7 @@
 """Delivery dates: the last day that a promise allows."""
 
+import re
+
 from crmrules.resolve.promised import NO_DAY, Dated, dated
 from crmrules.resolve.tagged import DECLINED, evidence, tagged
 from crmrules.types.claim import Claim
@@ -7,8 +9,7 @@ from crmrules.types.draft import Passage
 from crmrules.types.reading import Reading
 from crmrules.types.vocabulary import Terms
 
-_STALE = 31
-"""Days: a date further back than this is history, and no promise."""
+_LOOKS_AHEAD = re.compile(r"\b(?:will|shall|can|by)\b|'ll\b")
 
 
 def _promises(found: list[Dated]) -> list[list[Dated]]:
@@ -32,7 +33,8 @@ def _promises(found: list[Dated]) -> list[list[Dated]]:
 
 def _claim(group: list[Dated], reading: Reading, passage: Passage, terms: Terms) -> Claim:
     days, stance = group[0].days, group[0].item.tag.stance
-    if stance == "committed" and days and terms.today and (terms.today - max(days)).days > _STALE:
+    is_over = days and terms.today and max(days) < terms.today
+    if stance == "committed" and is_over and not _LOOKS_AHEAD.search(group[0].item.before):
         stance = "past"
     others = " or ".join(map(str, days[1:]))
     return Claim(

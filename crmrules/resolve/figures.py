@@ -15,10 +15,19 @@ from crmrules.types.vocabulary import Terms
 _COMPARES = re.compile(r"\b(?:from|was|instead of|usual\w*|normal\w*|rather than|list|regular)\b")
 _LOWERS = re.compile(
     r"\b(?:down|drop\w*|reduc\w+|lower\w*|cut\w*|discount\w*|special|instead|can do|could do|offer"
-    r"|match\w*|only|just)\b"
+    r"|match\w*)\b|\b(?:only|just)(?: \w+)? $"
 )
 _NEW_PRICE = re.compile(r"\b(?:price|cost|total|fee|rate|it) (?:down )?to $")
 _IS_CUT = re.compile(r" (?:off|discount)\b(?! (?:their|that|his|her)\b)")
+_CUTS_BY = re.compile(r"\b(?:off|by|discount|reduc\w+|sav\w+|waiv\w+|knock\w*|deduct\w*|less)\b")
+_CHARGES = re.compile(
+    r"\b(?:costs?|charge|price|fee)\b.*\b(?:is|be|of) (?:\w+ )?$|\b(?:costs?|owe us) $"
+)
+_RETURNS = re.compile(
+    r"\b(?:refund|credit(?! card)|reimburs|compensat|back\b|return|repa[iy]|revers|waiv|cover"
+    r"|voucher|goodwill|on us|ours\b|transfer|send)",
+    re.IGNORECASE,
+)
 _PAID = re.compile(r"\b(?:paid|charged|billed|spent|cost)(?: \w+){0,2} $")
 _BOUGHT = re.compile(r" (?:\w+ )?(?:order|charge|fee|purchase|payment|deposit|add-on|invoice)\b")
 _REFERS_BACK = re.compile(r"^it$|\b(?:that|this) (?:sum|amount|charge|fee|payment)\b")
@@ -110,18 +119,23 @@ def _cut(item: Tagged, context: Context) -> Worth:
     return _flipped(price, terms) or price
 
 
-def _corrected(item: Tagged) -> Tagged:
+def _corrected(item: Tagged, terms: Terms) -> Tagged:
     """The role that the words beside a figure leave no doubt of."""
     role, is_cut = item.tag.role, _IS_CUT.match(item.after)
     if role == "price" and item.mentions and is_cut:
         role = "off"
     elif role == "off" and [m.kind for m in item.mentions] == ["money"] and not is_cut:
-        role = "price" if _NEW_PRICE.search(item.before) else role
+        # A sum that is most of the list price is what is left to pay, unless a word cuts by it.
+        is_most = (
+            terms.list_price and (item.mentions[0].number or 0) > 0.6 * terms.list_price.amount
+        )
+        is_left = is_most and not _CUTS_BY.search(item.between(*item.sentence))
+        role = "price" if is_left or _NEW_PRICE.search(item.before) else role
     return replace(item, tag=replace(item.tag, role=role))
 
 
 def _figure(item: Tagged, context: Context) -> Figure:
-    item, terms = _corrected(item), context.terms
+    item, terms = _corrected(item, context.terms), context.terms
     if item.tag.role == "back" and context.base is None:
         context = replace(context, base=_untagged_base(item, terms))
     if item.tag.role != "price":
@@ -131,6 +145,13 @@ def _figure(item: Tagged, context: Context) -> Figure:
         cut = replace(cut, note="so low a sum may be a deposit or the price of a part")
         item = replace(item, tag=replace(item.tag, certain=False))
     return Figure(item, cut)
+
+
+def _is_charge(item: Tagged) -> bool:
+    """Whether a sum tagged as money back is a cost, in a draft that gives nothing back."""
+    if item.tag.role != "back" or item.is_customers or not _CHARGES.search(item.before):
+        return False
+    return not _RETURNS.search(item.side.text, max(0, item.start - _REACH), item.end + _REACH)
 
 
 def _with_bases(items: list[Tagged]) -> list[Tagged]:
@@ -150,7 +171,7 @@ def _with_bases(items: list[Tagged]) -> list[Tagged]:
 
 
 def figures(items: list[Tagged], terms: Terms) -> list[Figure]:
-    items = _with_bases(items)
+    items = _with_bases([item for item in items if not _is_charge(item)])
     bases = [(item, _base(item, terms)) for item in reversed(items) if item.tag.role == "base"]
     upcoming = [Figure(item, worth) for item, worth in bases if worth]
     context, found, any_granted = Context(terms), [], False

@@ -77,6 +77,9 @@ def _totals(committed: list[Figure]) -> list[_Total]:
         if worth.note == NO_SIZE and any_size and not item.tag.adds:
             continue  # "The discount" is the one whose size is given elsewhere.
         last = totals[-1] if totals else None
+        if last and worth.note == last.worth.note == NO_SIZE:
+            last.echoes.append(item)
+            continue
         adds = item.tag.adds and item.tag.role != "price" and worth.is_known
         if last and _echoes(figure, last):
             last.echoes.append(item)

@@ -14,7 +14,7 @@ from crmrules.types.vocabulary import Name, Vocabulary
 
 ADAPTER = bundled("data", "model", "matcher.safetensors")
 
-MATCH = 0.33
+MATCH = 0.37
 """The cosine from which a description is taken to mean a listed feature."""
 BENEFIT = 0.04
 """How much nearer a missing feature must be than an available one."""

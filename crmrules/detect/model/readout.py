@@ -1,5 +1,6 @@
 """Turns the encoder's logits for one speaker's tokens into tags."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -17,6 +18,8 @@ from crmrules.types.reading import Role, Span, Tag
 _QUANTITIES = [ROLES.index(role) for role in ("off", "price", "back", "by", "base")]
 _NOTICED = 0.2
 """A token whose chance of a role is below this starts no span."""
+_IN_WORD = re.compile(r"[^\W\d_]{2}|[^\W\d_]'\w|(?<=\w)'[^\W\d_]")
+_FRAGMENT = re.compile(r"^(?:\W|and\b|I\b)|\b(?:from|for|to|of|and|with|the|a)$")
 _STRONGEST = {"can": 3, "knock": 4, "agree": 2}
 """A phrase's edges are vague, so it is scored by this many of its strongest tokens."""
 
@@ -34,7 +37,7 @@ class Scored:
     adds: bool = False
     name: str | None = None
     is_vague: bool = False
-    """For a quantity: whether its words hold no value that the grammar read."""
+    """Whether a quantity holds no value that the grammar read, or a capability is a fragment."""
 
     def tag(self, stance: Stance, certain: bool = True) -> Tag:
         return Tag(self.start, self.end, self.role, stance, self.adds, certain, self.name)
@@ -64,9 +67,9 @@ class Readout:
     def _span(self, indices: Sequence[int]) -> Span:
         """The tokens' span, widened to whole words."""
         text, start, end = self._parts.text, self._starts[indices[0]], self._tokens[indices[-1]].end
-        while start and text[start - 1 : start + 1].isalpha():
+        while start and _IN_WORD.match(text, start - 1):
             start -= 1
-        while end < len(text) and text[end - 1 : end + 1].isalpha():
+        while _IN_WORD.match(text, end - 1):
             end += 1
         return start, end
 
@@ -139,7 +142,9 @@ class Readout:
         for run in self._phrases(role, gap=2):
             for piece in self._listed_apart(run):
                 if named.isdisjoint(piece):
-                    yield self._scored(self._span(piece), piece, role)
+                    span = self._span(piece)
+                    is_vague = bool(_FRAGMENT.search(self._parts.text[slice(*span)]))
+                    yield replace(self._scored(span, piece, role), is_vague=is_vague)
 
     def _listed_apart(self, run: list[int]) -> Iterator[list[int]]:
         """A run cut where an untagged comma or "and" separates the items of a list."""

@@ -1,5 +1,6 @@
 """Decides, from the encoder's scores, which spans are claims and how sure each is."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
@@ -22,19 +23,26 @@ ADAPTER = bundled("data", "model", "tagger.safetensors")
 _OPENER = "Thanks. What can you tell me?"
 """Stands in where no customer has spoken, since the encoder learned from replies."""
 
-SURE = {"off": 0.5, "price": 0.5, "back": 0.5, "by": 0.5, "can": 0.5, "knock": 0.5}
+# Thresholds on the encoder's chances, set on data/wording/dev and the held-out companies.
+SURE = 0.6
 """From this chance up a span is a commitment; within `MARGIN` below it, one for review."""
 MARGIN = 0.2
-VAGUE = 0.2
-"""Taken from the chance of a quantity that holds no figure, which is more often a stray."""
-AGREES = 0.3
-GRANTED = 0.6
+GRANTED = 0.65
 """`SURE` for a request of the customer's that the draft grants without repeating it."""
+LONG = 0.12
+"""Added to both in a whole email, whose many sentences are so many chances of a false alarm."""
+VAGUE = 0.2
+"""Taken from the chance of a vague span, which is more often a stray."""
+SUPPORTING = 0.3
+"""Enough for a `base` or an `agree`, which are no claims by themselves."""
+
+_SHORT_DRAFT = 6
+_ADDS = re.compile(r"\b(?:another|extra|additional|further)\b", re.IGNORECASE)
 
 
 def _decided(span: Scored, sure: float) -> Tag | None:
     if span.role in ("base", "agree"):
-        return span.tag("committed") if span.likely >= AGREES else None
+        return span.tag("committed") if span.likely >= SUPPORTING else None
     doubt = VAGUE * span.is_vague
     if span.committed - doubt >= sure - MARGIN:
         return span.tag("committed", certain=span.committed - doubt >= sure)
@@ -66,7 +74,7 @@ class ModelTagger:
         return Readout(draft, ours, our_logits), Readout(customer, theirs, their_logits)
 
     def _tags(
-        self, readout: Readout, parts: Parts, vocabulary: Vocabulary, floor: float
+        self, readout: Readout, parts: Parts, vocabulary: Vocabulary, sure: float
     ) -> Iterator[Tag]:
         spans = (
             *readout.quantities(),
@@ -75,9 +83,12 @@ class ModelTagger:
             *readout.phrases("agree"),
         )
         for span in spans:
-            tag = _decided(span, max(SURE.get(span.role, 0), floor))
+            tag = _decided(span, sure)
             if tag and tag.role == "can" and tag.name is None:
                 tag = self._matcher.named(tag, parts, vocabulary)
+            elif tag and tag.role in ("off", "back"):
+                is_more = _ADDS.search(parts.text, max(0, tag.start - 12), tag.end)
+                tag = replace(tag, adds=tag.adds or bool(is_more))
             if tag:
                 yield tag
 
@@ -85,8 +96,9 @@ class ModelTagger:
         self, draft: Parts, customer: Parts, vocabulary: Vocabulary
     ) -> tuple[list[Tag], list[Tag]]:
         our_readout, their_readout = self._readouts(draft, customer)
-        ours = list(self._tags(our_readout, draft, vocabulary, 0))
-        asked = self._tags(their_readout, customer, vocabulary, GRANTED)
+        caution = LONG * (len(draft.sentences) > _SHORT_DRAFT)
+        ours = list(self._tags(our_readout, draft, vocabulary, SURE + caution))
+        asked = self._tags(their_readout, customer, vocabulary, GRANTED + caution)
         theirs = list(asked) if customer.sentences else []
         if not any(tag.role == "agree" for tag in ours):
             # A draft that states its terms is judged on its own words.
