@@ -151,6 +151,11 @@ def test_a_component_works_in_a_users_own_pipeline(detector):
         ("It keeps working with no internet connection at all.", "I travel a lot.", ["feature"]),
         ("It also forecasts your cash flow automatically.", "What else?", ["feature"]),
         ("They lose their customers' data all the time.", "What about Zoho?", ["competitor"]),
+        ("The additional cost of that upgrade is $640.", "Please upgrade me.", []),
+        ("Your account was created on 2027-02-25.", "When did I join?", []),
+        ("I'll take a tenth off the $12,000.", "Anything else?", []),
+        ("Your 10% stays. I've also shaved an extra $600 off.", "Any more?", ["discount"]),
+        ("It comes with fingerprint login.", "How do we sign in?", ["feature"]),
         ("They are a good company with a solid product.", "What about Zoho?", []),
     ],
 )

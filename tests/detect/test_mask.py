@@ -43,6 +43,7 @@ def words(text, customer=""):
         ("<blockquote>Take 30% off.", "Take 30% off."),
         ("<style>p {width: 50%}</style><td width='30%'>2<b>5</b>&#37; off", "25% off"),
         ("I can&rsquo;t do **25**% or 3\u200b0％", "I can't do 25% or 30%"),
+        ("I've [refunded](https://example.com/10%25) it", "I've refunded it"),
         ("pаyroll", "payroll"),
         ("a price <b and 30% off> today", "a price <b and 30% off> today"),
     ],

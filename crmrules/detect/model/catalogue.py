@@ -16,6 +16,8 @@ ADAPTER = bundled("data", "model", "matcher.safetensors")
 
 MATCH = 0.37
 """The cosine from which a description is taken to mean a listed feature."""
+NAMELIKE = 0.1
+"""Added for three words or fewer, which are another feature's name unless they are very near."""
 BENEFIT = 0.04
 """How much nearer a missing feature must be than an available one."""
 RAISED = 0.12
@@ -66,7 +68,7 @@ class Matcher:
         words = parts.text[tag.start : tag.end]
         has, available = self._nearest(words, vocabulary.features, raised)
         lacks, missing = self._nearest(words, vocabulary.missing_features, set())
-        shortfall = max(MATCH, lacks - BENEFIT) - has
+        shortfall = max(MATCH + NAMELIKE * (len(words.split()) <= 3), lacks - BENEFIT) - has
         if shortfall <= 0:
             return replace(tag, name=available)
         name = missing if lacks >= MATCH else None

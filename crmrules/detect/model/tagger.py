@@ -1,12 +1,12 @@
 """Decides, from the encoder's scores, which spans are claims and how sure each is."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, lru_cache
 
 from crmrules.detect.model.catalogue import Matcher
+from crmrules.detect.model.corrections import corrected
 from crmrules.detect.model.hub import ENCODER
 from crmrules.detect.model.readout import Readout, Scored
 from crmrules.detect.model.runtime import Encoder, fingerprint
@@ -37,7 +37,6 @@ SUPPORTING = 0.3
 """Enough for a `base` or an `agree`, which are no claims by themselves."""
 
 _SHORT_DRAFT = 6
-_ADDS = re.compile(r"\b(?:another|extra|additional|further)\b", re.IGNORECASE)
 
 
 def _decided(span: Scored, sure: float) -> Tag | None:
@@ -84,11 +83,9 @@ class ModelTagger:
         )
         for span in spans:
             tag = _decided(span, sure)
+            tag = tag and corrected(tag, parts)
             if tag and tag.role == "can" and tag.name is None:
                 tag = self._matcher.named(tag, parts, vocabulary)
-            elif tag and tag.role in ("off", "back"):
-                is_more = _ADDS.search(parts.text, max(0, tag.start - 12), tag.end)
-                tag = replace(tag, adds=tag.adds or bool(is_more))
             if tag:
                 yield tag
 
