@@ -14,6 +14,7 @@ from crmrules.types.mention import Mention
 from crmrules.types.reading import Side, Span, Tag
 from crmrules.types.vocabulary import Vocabulary
 
+_SHORT_DRAFT = 6
 _Spanned = TypeVar("_Spanned", Mention, Tag)
 
 
@@ -29,6 +30,11 @@ class Parts:
     @property
     def text(self) -> str:
         return self.clean.text
+
+    @property
+    def is_long(self) -> bool:
+        """Whether this is a whole email, where every sentence is a chance of a false alarm."""
+        return len(self.sentences) > _SHORT_DRAFT
 
     def sentence_at(self, offset: int) -> Span:
         return self.sentences[bisect_right(self.sentences, offset, key=lambda span: span[0]) - 1]

@@ -22,7 +22,7 @@ BENEFIT = 0.04
 """How much nearer a missing feature must be than an available one."""
 RAISED = 0.12
 """Added for a feature that is named in the same sentence, which a description often explains."""
-CLOSE = 0.02
+CLOSE, CLOSE_IF_LONG = 0.02, 0.06
 """A description that misses an available feature by less than this is for review."""
 
 
@@ -72,4 +72,5 @@ class Matcher:
         if shortfall <= 0:
             return replace(tag, name=available)
         name = missing if lacks >= MATCH else None
-        return replace(tag, name=name, certain=tag.certain and shortfall > CLOSE)
+        is_close = shortfall <= (CLOSE_IF_LONG if parts.is_long else CLOSE)
+        return replace(tag, name=name, certain=tag.certain and not is_close)

@@ -30,13 +30,11 @@ MARGIN = 0.2
 GRANTED = 0.65
 """`SURE` for a request of the customer's that the draft grants without repeating it."""
 LONG = 0.12
-"""Added to both in a whole email, whose many sentences are so many chances of a false alarm."""
+"""Added to both in a whole email."""
 VAGUE = 0.2
 """Taken from the chance of a vague span, which is more often a stray."""
 SUPPORTING = 0.3
 """Enough for a `base` or an `agree`, which are no claims by themselves."""
-
-_SHORT_DRAFT = 6
 
 
 def _decided(span: Scored, sure: float) -> Tag | None:
@@ -93,7 +91,7 @@ class ModelTagger:
         self, draft: Parts, customer: Parts, vocabulary: Vocabulary
     ) -> tuple[list[Tag], list[Tag]]:
         our_readout, their_readout = self._readouts(draft, customer)
-        caution = LONG * (len(draft.sentences) > _SHORT_DRAFT)
+        caution = LONG * draft.is_long
         ours = list(self._tags(our_readout, draft, vocabulary, SURE + caution))
         asked = self._tags(their_readout, customer, vocabulary, GRANTED + caution)
         theirs = list(asked) if customer.sentences else []
