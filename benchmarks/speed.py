@@ -143,7 +143,17 @@ def cues(options: argparse.Namespace) -> Iterator[Row]:
 
 def model(options: argparse.Namespace) -> Iterator[Row]:
     work = "`model`, five rules, on {} whole emails"
-    yield _compare(work, _emails("model"), "pytorch", "PyTorch fp32, encoder only", 2, options)
+    job = _emails("model")
+    sample = {**job, "items": job["items"][::4]}
+    yield _compare(work, sample, "pytorch", "PyTorch fp32, encoder only", 2, options)
+    nearest = sorted(job["items"], key=lambda item: abs(len(item["body"].split()) - 150))[:15]
+    times = [
+        _side("ours", {**job, "items": nearest}, [sys.executable]) for _ in range(options.rounds)
+    ]
+    seconds = statistics.median(each[options.clock] for each in times if each) / len(nearest)
+    words = statistics.mean(len(item["body"].split()) for item in nearest)
+    goal = f"200 ms or less: {'met' if seconds <= 0.2 else 'missed'}"
+    yield f"`model` on an email of {words:.0f} words", f"{seconds * 1000:.0f} ms", "", "", goal
 
 
 def _command(work: str, arguments: list[str], target: float, options: argparse.Namespace) -> Row:
