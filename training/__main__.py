@@ -50,13 +50,15 @@ def main() -> None:
     parser.add_argument("--limit", type=int, help="train on this many cases, to try the set-up")
     options = parser.parse_args()
     options.out.mkdir(parents=True, exist_ok=True)
-    cases, held_out = (part[: options.limit] for part in load_cases())
+    cases, held_out = load_cases()
+    if options.limit:
+        cases = random.Random(0).sample(cases, min(options.limit, len(cases)))
 
     if options.only in (None, "matcher"):
         catalogues = [*matcher.catalogues_of(cases), *matcher.written_catalogues()][: options.limit]
         unseen = matcher.catalogues_of(held_out)
         matcher.train(catalogues, unseen, options.out / "matcher.safetensors", epochs=2)
-    out, measured = options.out / "tagger.safetensors", examples_of(held_out)
+    out, measured = options.out / "tagger.safetensors", examples_of(held_out[: options.limit])
     if options.only in (None, "tagger"):
         tagger.train(_epochs(cases), measured, out)
     if options.only != "matcher":

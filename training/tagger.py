@@ -49,7 +49,7 @@ def _grouped(examples: Sequence[Example], rng: random.Random) -> list[list[Examp
             groups.append([])
         groups[-1].append(example)
     rng.shuffle(groups)
-    return groups
+    return [group for group in groups if group]
 
 
 class _Batches:
