@@ -1,6 +1,7 @@
 """Scores four detectors on one folder of labelled wording: `python -m benchmarks.detectors`."""
 
 import functools
+import hashlib
 import json
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -9,9 +10,14 @@ from pathlib import Path
 from typing import Any
 
 import click
+import numpy as np
 
 from benchmarks import keywords
 from crmrules.cli import progress
+from crmrules.detect.model.hub import ENCODER
+from crmrules.detect.model.layout import HINTS
+from crmrules.detect.model.runtime import Encoder
+from crmrules.detect.model.tagger import ADAPTER
 from crmrules.errors import CrmrulesError
 from crmrules.robustness import cases, written
 from crmrules.robustness.formats import words
@@ -50,7 +56,15 @@ def score(drafts: Sequence[cases.Case], detector: str) -> Result:
     else:
         name = f"negspacy {version('negspacy')}" if detector == "negspacy" else detector
         groups = written.groups([_baseline(case, detector) for case in watch(drafts)])
-    return {"version": name, "groups": {group.name: _pinned(group) for group in groups}}
+    result = {"version": name, "groups": {group.name: _pinned(group) for group in groups}}
+    return result | ({"arithmetic": _arithmetic()} if detector == "model" else {})
+
+
+def _arithmetic() -> str:
+    """A digest of the tagger's output on a fixed input. It changes with the kind of processor."""
+    hints = np.zeros((64, len(HINTS)), np.float32)
+    logits = Encoder(ENCODER, "tagger", ADAPTER).run(range(1000, 1064), hints)
+    return hashlib.sha256(logits.tobytes()).hexdigest()[:8]
 
 
 def _baseline(case: cases.Case, detector: str) -> written.Scored:

@@ -18,6 +18,11 @@ _MICROSOFT = "com.microsoft"
 _WEIGHT_RANGE = 63
 
 
+def _product(left: Floats, right: Floats) -> Floats:
+    """In double precision, because single-precision sums change with BLAS's number of threads."""
+    return (left.astype(np.float64) @ right.astype(np.float64)).astype(np.float32)
+
+
 class _Graph:
     def __init__(self, weights: Weights, adapter: Weights, epsilon: float) -> None:
         self._weights, self._adapter, self._epsilon = weights, adapter, epsilon
@@ -44,7 +49,7 @@ class _Graph:
         """The named linear layers stacked, with the adapter's change merged in."""
         weight, bias = (np.concatenate(part) for part in zip(*map(self.pair, names), strict=True))
         if f"{key}.a" in self._adapter:
-            weight = weight + self._adapter[f"{key}.b"] @ self._adapter[f"{key}.a"]
+            weight = weight + _product(self._adapter[f"{key}.b"], self._adapter[f"{key}.a"])
         return weight, bias
 
     def linear(self, x: str, weight: Floats, bias: Floats) -> str:
@@ -101,7 +106,11 @@ def _deberta(g: _Graph, weights: Weights, hints: Floats | None) -> str:
 
     def against_positions(content: str, projection: str, pairs: str) -> str:
         weight, bias = g.pair(projection)
-        by_head = (table @ weight.T + bias).reshape(len(table), layout.HEADS, -1).transpose(1, 2, 0)
+        by_head = (
+            (_product(table, weight.T) + bias)
+            .reshape(len(table), layout.HEADS, -1)
+            .transpose(1, 2, 0)
+        )
         in_use = g.op("Slice", by_head, "low", "high", [2])
         return g.op("GatherElements", g.op("MatMul", content, in_use), pairs, axis=2)
 
