@@ -104,10 +104,13 @@ def _deberta(g: _Graph, weights: Weights, hints: Floats | None) -> str:
     table = (table - table.mean(-1, keepdims=True)) / np.sqrt(table.var(-1, keepdims=True) + 1e-7)
     table = table * gain + shift
 
+    # The thresholds on entailment were set with single-precision tables.
+    multiply = np.matmul if hints is None else _product
+
     def against_positions(content: str, projection: str, pairs: str) -> str:
         weight, bias = g.pair(projection)
         by_head = (
-            (_product(table, weight.T) + bias)
+            (multiply(table, weight.T) + bias)
             .reshape(len(table), layout.HEADS, -1)
             .transpose(1, 2, 0)
         )

@@ -20,7 +20,7 @@ from crmrules.resources import cache_dir
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
 
-_GRAPH_FORMAT = 2
+_GRAPH_FORMAT = 3
 """Raise this with any change to `graph.py`, so that cached graphs are built again."""
 _LOADING = threading.RLock()
 
