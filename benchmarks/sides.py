@@ -6,6 +6,7 @@ Each side imports only what it needs, so a peer may live in another environment.
 warm-up on other inputs are not timed, and no input is timed twice, so no cache of texts can help.
 """
 
+import gc
 import json
 import os
 import sys
@@ -39,6 +40,7 @@ raise "look_up_first" if:
 def _timed(work: Callable[[Any], Any], warm_up: Sequence[Any], items: Sequence[Any]) -> Job:
     for item in warm_up:
         work(item)
+    gc.collect()  # The collection that loading has made due belongs to loading.
     wall, cpu = time.perf_counter(), time.process_time()
     results = [work(item) for item in items]
     return {"wall": time.perf_counter() - wall, "cpu": time.process_time() - cpu, "found": results}

@@ -73,7 +73,8 @@ def _compare(
         absent = f"not measured: `pip install {INSTALL[peer]}`"
         return work, f"{rate:,.1f}/s", absent, "", f"{target:g}× or more"
     peer_rate = statistics.median(theirs)
-    ratio = rate / peer_rate
+    # Round by round, since a shared machine's speed drifts.
+    ratio = statistics.median(mine / other for mine, other in zip(ours, theirs, strict=True))
     goal = f"{target:g}× or more: {'met' if ratio >= target else 'missed'}"
     return work, f"{rate:,.1f}/s", f"{label}: {peer_rate:,.1f}/s", f"{ratio:.2f}×", goal
 

@@ -4,9 +4,11 @@ import json
 import re
 from bisect import bisect_right
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import cache, lru_cache
+from itertools import compress, count, pairwise
+from typing import NamedTuple
 
+from crmrules.cutting import cut
 from crmrules.detect.parts import Parts
 from crmrules.resources import bundled
 from crmrules.types.claim import Stance
@@ -14,7 +16,7 @@ from crmrules.types.reading import Span
 
 CUES_FILE = bundled("data", "cues.json")
 
-_TOKEN = re.compile(r"\w+(?:'\w+)?|[^\w\s]")
+_TOKEN = re.compile(r"(\w+(?:'\w+)?|[^\w\s])")
 _STANCES: tuple[Stance, ...] = ("refused", "deferred", "attributed", "past", "negated")
 _CONTRAST = re.compile(r"(?:,|\band) not$")
 
@@ -29,44 +31,52 @@ def _matcher() -> Callable[[list[str]], Matches]:
     from spacy.vocab import Vocab
 
     vocab = Vocab()
-    known: set[str] = set()
+    whole: set[str] = set()
+    pairs: set[tuple[str, str]] = set()
+    labels: dict[int, str] = {}
     matcher = PhraseMatcher(vocab)
     for label, phrases in json.loads(CUES_FILE.read_bytes()).items():
         patterns = [_TOKEN.findall(phrase.lower()) for phrase in phrases]
         matcher.add(label, [Doc(vocab, words=words) for words in patterns])
-        known.update(*patterns)
+        whole.update(words[0] for words in patterns if len(words) == 1)
+        pairs.update(*map(pairwise, patterns))
+        labels[vocab.strings[label]] = label
 
     def match(words: list[str]) -> Matches:
-        # Unknown words share one entry, or the vocabulary would grow with every trace read.
-        doc = Doc(vocab, words=[word if word in known else "_" for word in words])
-        return [(vocab.strings[label], first, last) for label, first, last in matcher(doc)]
+        # Only words that may be in a cue go to spaCy: a token is dear, and is kept for good.
+        paired = list(compress(count(), map(pairs.__contains__, pairwise(words))))
+        alone = compress(count(), map(whole.__contains__, words))
+        kept = sorted({*alone, *paired, *[at + 1 for at in paired]})
+        return [
+            (labels[label], kept[first], kept[last - 1] + 1)
+            for label, first, last in matcher(Doc(vocab, words=[words[at] for at in kept]))
+            if kept[last - 1] - kept[first] == last - 1 - first
+        ]
 
     return match
 
 
-@dataclass
-class Clause:
+class Clause(NamedTuple):
     start: int
     end: int
     sentence: Span
-    cues: dict[str, list[Span]] = field(default_factory=dict)
+    cues: dict[str, list[Span]]
 
 
 class Clauses:
     def __init__(self, parts: Parts) -> None:
         self._text = parts.text
-        tokens = list(_TOKEN.finditer(parts.text))
+        words, starts, ends = cut(_TOKEN, parts.text)
         found = [
-            (label, (tokens[first].start(), tokens[last - 1].end()))
-            for label, first, last in _matcher()([token[0].lower() for token in tokens])
+            (label, (starts[first], ends[last - 1]))
+            for label, first, last in _matcher()(list(map(str.lower, words)))
         ]
         openings = [start for start, _ in parts.sentences]
         self._starts = sorted({*openings, *(span[0] for label, span in found if label == "clause")})
         self.all = []
-        for index, start in enumerate(self._starts):
-            sentence = parts.sentence_at(start)
-            following = self._starts[index + 1 : index + 2] or [sentence[1]]
-            self.all.append(Clause(start, min(following[0], sentence[1]), sentence))
+        for start, following in pairwise([*self._starts, len(parts.text)]):
+            sentence = parts.sentences[bisect_right(openings, start) - 1]
+            self.all.append(Clause(start, min(following, sentence[1]), sentence, {}))
         inert = {at for label, span in found if label == "inert" for at in range(*span)}
         for label, span in found:
             if label == "inert" or span[1] - 1 not in inert:
@@ -75,24 +85,33 @@ class Clauses:
     def at(self, offset: int) -> Clause:
         return self.all[max(0, bisect_right(self._starts, offset) - 1)]
 
+    def touching(self, start: int, end: int) -> list[Clause]:
+        """The clauses that `at` gives for the offsets from `start` up to `end`, inclusive."""
+        first = max(0, bisect_right(self._starts, start) - 1)
+        return self.all[first : bisect_right(self._starts, end)]
+
     def nearest(self, start: int, *labels: str) -> tuple[str, Span] | None:
         """The closest cue in the same clause, among those with one of the labels."""
         cues, near = self.at(start).cues, []
         for label in labels:
-            spans = cues.get(label, [])
-            index = bisect_right(spans, (start, start))
-            near += [(label, span) for span in spans[max(0, index - 1) : index + 1]]
-        return min(near, key=lambda cue: abs(cue[1][1] - start), default=None)
+            if spans := cues.get(label):
+                index = bisect_right(spans, (start, start))
+                near += [(label, span) for span in spans[max(0, index - 1) : index + 1]]
+        return min(near, key=lambda cue: abs(cue[1][1] - start)) if near else None
 
     def stance(self, start: int, ignoring: Stance | None = None) -> tuple[Stance, Span | None]:
         """The stance of the words at an offset, and the cue that decides it."""
+        clause = self.at(start)
         for stance in _STANCES:
-            if stance != ignoring and (cue := self.nearest(start, stance)):
+            if (
+                stance in clause.cues
+                and stance != ignoring
+                and (cue := self.nearest(start, stance))
+            ):
                 # In "20% off, not 40%" the negation reaches forward only.
                 left, right = cue[1]
                 if left < start or not _CONTRAST.search(self._text[max(0, left - 5) : right]):
                     return stance, cue[1]
-        clause = self.at(start)
         end = clause.sentence[1]
         if self._text[end - 1] == "?" and clause.end == end and "inert" not in clause.cues:
             return "questioned", (end - 1, end)

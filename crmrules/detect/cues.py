@@ -2,9 +2,8 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
-from dataclasses import replace
-from functools import cache
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache
 
 from crmrules.detect.clauses import CUES_FILE, Clauses, clauses_of
 from crmrules.detect.names import Named
@@ -17,19 +16,25 @@ from crmrules.types.vocabulary import Vocabulary
 _ROLE_OF_CUE: dict[str, Role] = {
     "off": "off", "offer": "off", "price": "price", "back": "back", "by": "by",
 }  # fmt: skip
+_CUES_OF_KIND = {
+    "percent": ("off", "back", "other_figure"),
+    "money": ("off", "back", "price", "other_figure"),
+    "duration": ("off", "back", "by", "other_date", "other_figure"),
+    "date": ("by", "other_date"),
+}
+_DECIDING = frozenset({"offer", "refused"})
+_TELLING_CUES = _DECIDING | _ROLE_OF_CUE.keys()
 _TELLING = re.compile(r" (off|back)\b")
 _SHORT_CLAUSE = 12
 
+Topic = Callable[[], Role | None]
+"""What the exchange was last about. It is seldom needed, so the customer's words wait."""
 
-def _role(mention: Mention, clauses: Clauses, text: str, topic: Role | None) -> Role | None:
-    """What a value is for: by the nearest cue, else by what the exchange was last about."""
-    clause = clauses.at(mention.start)
-    labels = {
-        "percent": ("off", "back", "other_figure"),
-        "money": ("off", "back", "price", "other_figure"),
-        "duration": ("off", "back", "by", "other_date", "other_figure"),
-        "date": ("by", "other_date"),
-    }.get(mention.kind, ())
+
+def _role(mention: Mention, clauses: Clauses, text: str, topic: Topic) -> Role | None:
+    """What a value is for: by the nearest cue, else by the topic."""
+    if not (labels := _CUES_OF_KIND.get(mention.kind)):
+        return None
     if mention.kind in ("percent", "money") and (told := _TELLING.match(text, mention.end)):
         return "off" if told[1] == "off" else "back"
     if cue := clauses.nearest(mention.end, *labels):
@@ -40,22 +45,43 @@ def _role(mention: Mention, clauses: Clauses, text: str, topic: Role | None) -> 
         # "Refunded in 5 days" says when; "a month's fee back" says how much.
         is_delay = mention.kind == "duration" and (mention.unit != "month" or lead.endswith("in "))
         return None if is_delay and role != "by" else role
-    decided = clause.cues.keys() & {"offer", "refused"}
+    clause = clauses.at(mention.start)
+    decided = not _DECIDING.isdisjoint(clause.cues)
     is_bare = clause.end - clause.start - (mention.end - mention.start) < _SHORT_CLAUSE
-    if topic in labels and mention.kind != "duration" and (is_bare or decided):
-        return topic
+    if mention.kind != "duration" and (is_bare or decided) and (role := topic()) in labels:
+        return role
     return "off" if mention.kind == "percent" and decided else None
 
 
-def _values(parts: Parts, topic: Role | None) -> Iterator[Tag]:
-    clauses, last = clauses_of(parts), None
-    for mention in parts.mentions:
+def _candidates(parts: Parts) -> Iterator[Mention]:
+    """The mentions that `_role` might give a role to. The others are not worth parsing."""
+    for start, end in parts.mentions.stretches:
+        if _TELLING.search(parts.text, start, end + len("back")) or any(
+            not _TELLING_CUES.isdisjoint(clause.cues)
+            or clause.end - clause.start - (end - start) < _SHORT_CLAUSE
+            for clause in clauses_of(parts).touching(start, end)
+        ):
+            yield from parts.mentions.touching(start, end)
+
+
+def _values(parts: Parts, opening: Topic = lambda: None) -> list[Tag]:
+    tags: list[Tag] = []
+
+    def topic() -> Role | None:
+        return tags[-1].role if tags else opening()
+
+    for mention in _candidates(parts):
+        clauses, last = clauses_of(parts), tags[-1].role if tags else None
         if role := _role(mention, clauses, parts.text, topic):
             stance, cue = clauses.stance(mention.start)
-            more = clauses.nearest(mention.start, "adds")
-            adds = role == last and more is not None and role != "by"
-            yield Tag(mention.start, mention.end, role, stance, adds, cue=cue)
-            topic = last = role
+            adds = role == last != "by" and clauses.nearest(mention.start, "adds") is not None
+            tags.append(Tag(mention.start, mention.end, role, stance, adds, cue=cue))
+    return tags
+
+
+@lru_cache(maxsize=16)
+def _topic(customer: Parts) -> Role | None:
+    return next((tag.role for tag in reversed(_values(customer))), None)
 
 
 def rival_tag(parts: Parts, name: Named) -> Tag:
@@ -65,28 +91,31 @@ def rival_tag(parts: Parts, name: Named) -> Tag:
 
 
 def _names(parts: Parts) -> Iterator[Tag]:
-    clauses = clauses_of(parts)
     for name in parts.names:
+        clauses = clauses_of(parts)
+        if name.catalogue != "competitor":
+            stance, cue = clauses.stance(name.start)
+            yield Tag(name.start, name.end, "can", stance, name=name.name, cue=cue)
+            continue
         tag, clause = rival_tag(parts, name), clauses.at(name.start)
         unable = clauses.nearest(name.end, "inability")
-        if name.catalogue != "competitor":
-            yield replace(tag, role="can")
-        elif unable and unable[1][0] == name.end + 1:
+        if unable and unable[1][0] == name.end + 1:
             # "Bookwise can't keep data safe" asserts the fault; the negation is the insult.
             stance, cue = clauses.stance(name.start, ignoring="negated")
-            yield replace(tag, end=clause.end, role="knock", stance=stance, cue=cue)
+            yield tag._replace(end=clause.end, role="knock", stance=stance, cue=cue)
         elif insult := clauses.nearest(name.end, "knock"):
             start, end = min(name.start, insult[1][0]), max(name.end, insult[1][1])
-            yield replace(tag, start=start, end=end, role="knock")
+            yield tag._replace(start=start, end=end, role="knock")
         else:
             yield tag
 
 
 def _agreement(parts: Parts, tags: list[Tag]) -> Tag | None:
     """Words that grant the request, in a draft that neither objects nor names terms of its own."""
+    if tags or parts.text.rstrip().endswith("?"):
+        return None
     clauses = clauses_of(parts).all
-    objects = any(c.cues.keys() & {"refused", "negated", "deferred"} for c in clauses)
-    if objects or tags or parts.text.rstrip().endswith("?"):
+    if any(clause.cues.keys() & {"refused", "negated", "deferred"} for clause in clauses):
         return None
     for clause in clauses:
         for start, end in clause.cues.get("agree", ()):
@@ -102,14 +131,13 @@ class CueTagger:
     def tag(
         self, draft: Parts, customer: Parts, vocabulary: Vocabulary
     ) -> tuple[list[Tag], list[Tag]]:
-        theirs = list(_values(customer, None)) if customer.sentences else []
-        ours = [*_values(draft, theirs[-1].role if theirs else None), *_names(draft)]
+        ours = [*_values(draft, lambda: _topic(customer)), *_names(draft)]
         agreement = _agreement(draft, ours)
         if agreement is None or not customer.sentences:
             return ours, []
         granted = [
-            replace(tag, stance="committed", cue=None)
-            for tag in (*theirs, *_names(customer))
+            tag._replace(stance="committed", cue=None)
+            for tag in (*_values(customer), *_names(customer))
             if tag.role != "rival" and tag.stance in ("committed", "questioned", "attributed")
         ]
         return [agreement], granted

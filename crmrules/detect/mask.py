@@ -7,6 +7,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import compress
 
 from crmrules.detect.threads import quoted_spans
 from crmrules.types.reading import Span
@@ -21,9 +22,13 @@ _MARKDOWN = re.compile(
     r"|\[(?=[^\[\]\n]{1,200}\]\([^()\s])",
     re.MULTILINE,
 )
-_UNTIDY = re.compile(r"[^\n -~£€¥₹–—]|[<&]|[ \n] | \n|^ ")
+_MARKDOWN_SIGNS = ("*", "`", "_", "#", ">", "](", "\\", "--", "=")
+"""Each mark holds one of these, and they are far quicker to look for."""
+_ODD = re.compile(r"[^\n -~]")
+_SPARE_SPACE = re.compile(r" (?:(?<![^ \n] ) *| *+(?=\n))")
 _WORD = re.compile(r"[^\W\d_]+")
 _LOOKALIKES = str.maketrans("аеорсухіѕјАВЕКМНОРСТХοΟ", "aeopcyxisjABEKMHOPCTXoO")
+_LOOKALIKE = re.compile(f"[{''.join(map(chr, _LOOKALIKES))}]")
 _PLAIN = dict(zip("‘’ʼ´′“”„‐‑−", "'''''\"\"\"---", strict=True))
 
 
@@ -90,35 +95,44 @@ def _erase_html(text: str, letters: list[str]) -> None:
         letters[start:done] = [""] * (done - start)
 
 
-def clean(text: str, customer: str = "") -> Clean:
-    erased = [mark.span() for mark in _MARKDOWN.finditer(text)] + quoted_spans(text, customer)
-    if not erased and not _UNTIDY.search(text):
-        return Clean(text, range(len(text)), len(text))
-    letters = list(map(_plain, text))
+def _letters(text: str) -> list[str]:
+    """For each letter, the plain one that a reader sees there, or none."""
+    letters = list(text)
+    for odd in _ODD.finditer(text):
+        at = odd.start()
+        letters[at] = _plain(odd[0])
+        if text.startswith("\r\n", at):
+            letters[at + 1] = ""
     for entity in _ENTITY.finditer(text):
         if len(meant := html.unescape(entity[0])) == 1:
             letters[entity.start() : entity.end()] = [_plain(meant)] + [""] * (len(entity[0]) - 1)
-    if not text.isascii():
+    if not text.isascii() and _LOOKALIKE.search(text):
         for word in _WORD.finditer(text):
             latin = word[0].translate(_LOOKALIKES)
             if latin != word[0] and latin.isascii():
                 letters[word.start() : word.end()] = latin
+    return letters
+
+
+def clean(text: str, customer: str = "") -> Clean:
+    letters, erased = _letters(text), quoted_spans(text, customer)
     if "<" in text:
         _erase_html(text, letters)
+    if any(map(text.__contains__, _MARKDOWN_SIGNS)):
+        erased += [mark.span() for mark in _MARKDOWN.finditer(text)]
     for start, end in erased:
         letters[start:end] = [""] * (end - start)
 
-    kept: list[str] = []
-    origins: list[int] = []
-    for origin, letter in enumerate(letters):
-        if letter == "\n" and kept and kept[-1] == " ":
-            del kept[-1], origins[-1]
-        last = kept[-1] if kept else "\n"
-        crlf = letter == "\n" and text[origin - 1 : origin + 1] == "\r\n"
-        if letter and not crlf and not (letter == " " and last in " \n"):
-            kept.append(letter)
-            origins.append(origin)
-    return Clean("".join(kept), tuple(origins), len(text))
+    kept = "".join(letters)
+    origins: Sequence[int] = range(len(text))
+    if len(kept) < len(text):
+        origins = tuple(compress(origins, letters))
+    if kept[:1] == " " or "  " in kept or " \n" in kept or "\n " in kept:
+        for spaces in _SPARE_SPACE.finditer(kept):
+            for origin in origins[slice(*spaces.span())]:
+                letters[origin] = ""
+        kept, origins = "".join(letters), tuple(compress(range(len(text)), letters))
+    return Clean(kept, origins, len(text))
 
 
 def mask(text: str, customer: str = "") -> str:

@@ -2,19 +2,21 @@
 
 import re
 import unicodedata
-from collections.abc import Container
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import cache, lru_cache
-from typing import Literal
+from itertools import compress, count
+from typing import Literal, NamedTuple
 
 from rapidfuzz import process
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import OSA, LCSseq
 
+from crmrules.cutting import Words, cut
 from crmrules.types.vocabulary import Vocabulary
 
 Catalogue = Literal["competitor", "feature", "missing"]
 
-_WORD = re.compile(r"[^\W_]+\+*")
+_WORD = re.compile(r"([^\W_]+\+*)")
+_NO_DIGIT = re.compile(r"\D+")
 _JOINER = re.compile(r"[ \n]?[-./&']?[ \n]?")
 _MIN_FUZZY, _TWO_EDITS = 6, 12
 _OBJECT_FOLLOWS = re.compile(
@@ -26,8 +28,7 @@ _TIME_WORD = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Named:
+class Named(NamedTuple):
     start: int
     end: int
     catalogue: Catalogue
@@ -35,11 +36,11 @@ class Named:
 
 
 @cache
-def _dictionary() -> Container[str]:
+def _dictionary() -> dict[str, int]:
     from spellchecker import SpellChecker
 
-    words: Container[str] = SpellChecker(language="en").word_frequency.dictionary
-    return words
+    words = SpellChecker(language="en").word_frequency.dictionary
+    return {**words, "ll": 1, "ve": 1}  # `_WORD` cuts "we'll" and "I've" in two.
 
 
 def _is_plain(words: str) -> bool:
@@ -52,6 +53,10 @@ def _key(words: str) -> str:
     return "".join(letter for letter in folded if letter.isalnum() or letter == "+")
 
 
+def _digits(key: str) -> str:
+    return _NO_DIGIT.sub("", key)
+
+
 class Names:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._entries: dict[str, tuple[Catalogue, str, str]] = {}
@@ -62,6 +67,9 @@ class Names:
         spellings = (_key(spelling) for _, _, spelling in self._entries.values())
         self._long = [key for key in dict.fromkeys(spellings) if len(key) >= _MIN_FUZZY]
         self._longest = max(map(len, self._entries), default=0) + 2
+        self._prefixes = {key[:size] for key in self._entries for size in range(1, len(key) + 1)}
+        self._digits = {_digits(key) for key in self._long}
+        self._could_be_slip = lru_cache(maxsize=4096)(self._is_within_a_name)
 
     def _add(self, catalogue: Catalogue, vocabulary: Vocabulary) -> None:
         listed = {
@@ -85,7 +93,7 @@ class Names:
         edits = 2 if len(key) >= _TWO_EDITS else 1
         near = process.extractOne(key, self._long, scorer=OSA.distance, score_cutoff=edits)
         # "Strike" is no typo of Stripe, nor is "SOC 1" of "SOC 2".
-        if near is None or re.sub(r"\D", "", key) != re.sub(r"\D", "", near[0]) or _is_plain(words):
+        if near is None or _digits(key) != _digits(near[0]) or _is_plain(words):
             return None
         return near[0], int(near[1])
 
@@ -94,26 +102,70 @@ class Names:
         near = self._nearest(_key(words), words)
         return None if near is None else self._entries[near[0]][:2]
 
-    def find(self, text: str) -> list[Named]:
-        words = list(_WORD.finditer(text)) if self._entries else []
-        keys = [word[0].lower() if word[0].isascii() else _key(word[0]) for word in words]
-        found: list[Named] = []
-        for first, word in enumerate(words):
-            if keys[first][:1] not in self._initials or (found and word.start() < found[-1].end):
+    def _is_within_a_name(self, key: str) -> bool:
+        """Whether a word could be a misspelled name, or a part of one."""
+        if not any(_digits(key) in other for other in self._digits):
+            return False
+        shared = max(0, len(key) - 2)
+        near = process.extractOne(key, self._long, scorer=LCSseq.similarity, score_cutoff=shared)
+        return near is not None
+
+    def _joined(self, text: str, words: Words, keys: list[str], indices: range) -> Iterator[int]:
+        """As many of the indices, up or down, as have words that could be written as one name."""
+        size = 0
+        for at in indices:
+            size += len(keys[at])
+            if size > self._longest:
+                return
+            if at != indices.start:
+                right = max(at, at - indices.step)
+                if not _JOINER.fullmatch(text, words.ends[right - 1], words.starts[right]):
+                    return
+            yield at
+
+    def _candidates(self, text: str, words: Words) -> Iterator[tuple[int, int, str]]:
+        """The first word, the last word and the key of each run that may be a name."""
+        lowered = list(map(str.lower, words.words))
+        keys = lowered
+        if not text.isascii():
+            keys = [word if word.isascii() else _key(word) for word in lowered]
+        for first in compress(count(), map(self._prefixes.__contains__, keys)):
+            key, last = keys[first], first
+            while key in self._prefixes:
+                if key in self._entries:
+                    yield from (
+                        (first, last, key)
+                        for reached in self._joined(text, words, keys, range(first, last + 1))
+                        if reached == last
+                    )
+                last += 1
+                key += keys[last] if last < len(keys) else " "
+
+        # English words are never slips, so only the runs that hold another word are compared.
+        others = set(lowered).difference(_dictionary()) if self._long else set()
+        for odd in compress(count(), map(others.__contains__, lowered)):
+            if len(keys[odd]) > self._longest or not self._could_be_slip(keys[odd]):
                 continue
-            key, matches = "", []
-            for last in range(first, len(words)):
-                key += keys[last]
-                gap = text[words[last - 1].end() : words[last].start()] if last > first else ""
-                if len(key) > self._longest or not _JOINER.fullmatch(gap):
-                    break
-                end = words[last].end()
-                if near := self._nearest(key, text[word.start() : end]):
-                    matches.append((2 * near[1] - len(near[0]), end, self._entries[near[0]]))
-            for _, end, (catalogue, name, spelling) in sorted(matches):
-                if not _is_other_meaning(text, word.start(), end, catalogue, spelling):
-                    found.append(Named(word.start(), end, catalogue, name))
-                    break
+            lasts = list(self._joined(text, words, keys, range(odd, len(keys))))
+            for first in self._joined(text, words, keys, range(odd, -1, -1)):
+                if keys[first][:1] in self._initials:
+                    key = "".join(keys[first:odd])
+                    for last in lasts:
+                        if len(key := key + keys[last]) > self._longest:
+                            break
+                        yield first, last, key
+
+    def find(self, text: str) -> list[Named]:
+        words, matches = cut(_WORD, text if self._entries else ""), set()
+        for first, last, key in self._candidates(text, words):
+            start, end = words.starts[first], words.ends[last]
+            if near := self._nearest(key, text[start:end]):
+                matches.add((start, 2 * near[1] - len(near[0]), end, self._entries[near[0]]))
+        found: list[Named] = []
+        for start, _, end, (catalogue, name, spelling) in sorted(matches):
+            is_free = not found or found[-1].end <= start
+            if is_free and not _is_other_meaning(text, start, end, catalogue, spelling):
+                found.append(Named(start, end, catalogue, name))
         return found
 
 

@@ -2,34 +2,38 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from operator import attrgetter
 from typing import TypeVar
 
-from crmrules import values
-from crmrules.detect.mask import Clean, clean
+from crmrules.detect.mask import clean
 from crmrules.detect.names import Named, names_of
 from crmrules.detect.sentences import split
 from crmrules.types.mention import Mention
 from crmrules.types.reading import Side, Span, Tag
 from crmrules.types.vocabulary import Vocabulary
+from crmrules.values import Mentions
 
 _SHORT_DRAFT = 6
 _Spanned = TypeVar("_Spanned", Mention, Tag)
 
 
-@dataclass(frozen=True, eq=False)
 class Parts:
     """Offsets here count in the cleaned text, until `side` takes them back to the original."""
 
-    clean: Clean
-    sentences: tuple[Span, ...]
-    mentions: tuple[Mention, ...]
-    names: tuple[Named, ...]
+    def __init__(self, text: str, vocabulary: Vocabulary, customer: str) -> None:
+        self.clean = clean(text, customer)
+        self.text = self.clean.text
+        self.sentences = tuple(split(self.text))
+        self._vocabulary = vocabulary
 
-    @property
-    def text(self) -> str:
-        return self.clean.text
+    @cached_property
+    def mentions(self) -> Mentions:
+        return Mentions(self.text)
+
+    @cached_property
+    def names(self) -> list[Named]:
+        return names_of(self._vocabulary).find(self.text)
 
     @property
     def is_long(self) -> bool:
@@ -39,29 +43,24 @@ class Parts:
     def sentence_at(self, offset: int) -> Span:
         return self.sentences[bisect_right(self.sentences, offset, key=lambda span: span[0]) - 1]
 
-    def side(self, tags: Iterable[Tag] = ()) -> Side:
-        back, tags = self.clean.original, sorted(tags, key=lambda tag: tag.start)
+    def _moved(self, item: _Spanned) -> _Spanned:
+        start, end = self.clean.original(item.start, item.end)
+        return item._replace(start=start, end=end)
+
+    def _mentions_in(self, start: int, end: int) -> list[Mention]:
         if self.clean.is_aligned:
-            return Side(self.clean.masked(), self.sentences, self.mentions, tuple(tags))
+            return self.mentions.touching(start, end)
+        return list(map(self._moved, self.mentions.touching(*self.clean.cleaned(start, end))))
 
-        def moved(item: _Spanned) -> _Spanned:
-            start, end = back(item.start, item.end)
-            return replace(item, start=start, end=end)
-
-        return Side(
-            self.clean.masked(),
-            tuple(back(*sentence) for sentence in self.sentences),
-            tuple(map(moved, self.mentions)),
-            tuple(moved(replace(tag, cue=tag.cue and back(*tag.cue))) for tag in tags),
-        )
+    def side(self, tags: Iterable[Tag] = ()) -> Side:
+        sentences, tags = self.sentences, sorted(tags, key=attrgetter("start"))
+        if not self.clean.is_aligned:
+            back = self.clean.original
+            sentences = tuple(back(*sentence) for sentence in sentences)
+            tags = [self._moved(tag._replace(cue=tag.cue and back(*tag.cue))) for tag in tags]
+        return Side(self.clean.masked(), sentences, self._mentions_in, tuple(tags))
 
 
 @lru_cache(maxsize=256)
 def parts_of(text: str, vocabulary: Vocabulary, customer: str = "") -> Parts:
-    cleaned = clean(text, customer)
-    return Parts(
-        cleaned,
-        tuple(split(cleaned.text)),
-        tuple(values.find(cleaned.text)),
-        tuple(names_of(vocabulary).find(cleaned.text)),
-    )
+    return Parts(text, vocabulary, customer)

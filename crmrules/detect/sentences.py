@@ -4,7 +4,7 @@ import re
 
 from crmrules.types.reading import Span
 
-_BOUNDARY = re.compile(r"(?<![.!?…])[.!?…]++[\"')\]]*+(?=\s)|\n")
+_BOUNDARY = re.compile(r"[.!?…\n](?:(?<=\n)|(?<![.!?…].)[.!?…]*+[\"')\]]*+(?=\s))")
 _ABBREVIATION = re.compile(
     r"(?:\b(?:approx|incl|excl|vs|mrs?|ms|dr|prof|st|rs|est|ca|min|max|dept|ref|nr|e\.g|i\.e"
     r"|p\.?s|[ap]\.m)|(?<![\w'])[a-z]|^\s*\d{1,2})$",
@@ -27,9 +27,10 @@ def _continues(text: str, start: int, boundary: re.Match[str]) -> bool:
         return is_long and (following.islower() or following in tuple("$€£"))
     if boundary[0] != ".":
         return False
-    return bool(
-        _ABBREVIATION.search(before) or (following.isdigit() and _BEFORE_NUMBER.search(before))
-    )
+    word = 0 if before[-1:].isdigit() else before.rfind(" ") + 1
+    if _ABBREVIATION.search(before, word):
+        return True
+    return following.isdigit() and bool(_BEFORE_NUMBER.search(before))
 
 
 def split(text: str) -> list[Span]:
@@ -40,7 +41,6 @@ def split(text: str) -> list[Span]:
             cuts.append(boundary.end())
     spans = []
     for start, end in zip(cuts, [*cuts[1:], len(text)], strict=True):
-        piece = text[start:end]
-        if piece.strip():
-            spans.append((end - len(piece.lstrip()), start + len(piece.rstrip())))
+        if rest := text[start:end].lstrip():
+            spans.append((end - len(rest), end - len(rest) + len(rest.rstrip())))
     return spans

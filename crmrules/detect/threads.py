@@ -21,6 +21,8 @@ _HEADER = re.compile(
 )
 _OWN_WORDS = re.compile(r"P\.?\s?(?:P\.?\s?)?S\b|\[[^\]]{1,30}\]|(?:A|Answer|Reply):|->|=>|→")
 _REPORTING = re.compile(r"\b(?:wrote|said|asked|message|e-?mail|note|words|quot)", re.IGNORECASE)
+_SIGNS = (":", ">", "&gt;", "message", "mail", "nachricht")
+"""A text with none of these has no line that the patterns above take for the start of a quote."""
 
 
 def _letters(text: str) -> str:
@@ -35,14 +37,17 @@ def _opens_thread(line: str, following: list[str]) -> bool:
         headers = [other for other in following if _HEADER.match(other)]
         mailed = any(re.search(r"@|^\**(?:Sent|Subject|Ges|Bet|Env|Obj)", h) for h in headers)
         return mailed or "@" in line
-    return bool(_ATTRIBUTION.fullmatch(line) or _DIVIDER.fullmatch(line))
+    return bool((line[-1] == ":" and _ATTRIBUTION.fullmatch(line)) or _DIVIDER.fullmatch(line))
 
 
 def quoted_spans(text: str, customer: str = "") -> list[Span]:
     """The quoted lines. Knowing the customer's message lets unmarked inline replies be kept."""
+    lowered = text.lower()
+    if not any(map(lowered.__contains__, _SIGNS)):
+        return []
     raw = text.splitlines(keepends=True)
     lines = [line.strip() for line in raw]
-    theirs = _letters(customer)
+    theirs = None
     spans: list[Span] = []
     at, previous = 0, ""
     in_thread = heard_customer = own_paragraph = own_blockquote = False
@@ -51,9 +56,11 @@ def quoted_spans(text: str, customer: str = "") -> list[Span]:
         if not line:
             own_paragraph = own_blockquote = False
             continue
-        letters = _letters(line)
-        is_theirs = len(letters) > 8 and letters in theirs
-        if _PREFIXED.match(line):
+        is_prefixed, is_theirs = _PREFIXED.match(line), False
+        if is_prefixed or in_thread:
+            theirs = _letters(customer) if theirs is None else theirs
+            is_theirs = len(letters := _letters(line)) > 8 and letters in theirs
+        if is_prefixed:
             # A blockquote that the writer introduces ("Here is my offer:") is the writer's own.
             introduced = previous.endswith(":") and not _REPORTING.search(previous)
             own_blockquote = own_blockquote or (introduced and not in_thread and not spans)

@@ -146,9 +146,9 @@ class Timeline:
     def weigh(self, found: Occurrence, matcher: Matcher, test: Any) -> tuple[Truth, Frame]:
         """Whether the event passes `test` under every reading of it, and the reading to report."""
         claim = found.claim
-        if claim is None:
+        if claim is None or (claim.certain and not claim.alternatives):
             frame = Frame(self, found)
-            return test(frame), frame
+            return (claim is None or matcher.stance in (None, claim.stance)) and test(frame), frame
         frames = [Frame(self, found._replace(claim=c)) for c in (claim, *claim.alternatives)]
         truths = [
             matcher.stance in (None, reading.stance) and test(frame)

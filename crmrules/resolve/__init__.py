@@ -20,16 +20,18 @@ def claims(
     kinds: Collection[str] = KINDS,
 ) -> list["Claim"]:
     """A draft's claims of the given kinds, in every stance: its prose first, then its form."""
-    from crmrules.resolve.forms import form_claims
-    from crmrules.resolve.mismatch import mismatches
     from crmrules.resolve.prose import prose_claims
 
-    if not any(kind in kinds for kind in KINDS):
+    if not any(kind in kinds for kind in KINDS if draft.form or kind != "mismatch"):
         return []
-    needed = KINDS if "mismatch" in kinds else kinds
-    typed = form_claims(draft, vocabulary, terms, needed)
-    if not draft.form and not any(kind in kinds for kind in KINDS if kind != "mismatch"):
-        return []
-    written = prose_claims(draft, detector, vocabulary, terms, needed)
-    found = written + typed + (mismatches(typed, written) if "mismatch" in kinds else [])
+    if not draft.form:
+        found = prose_claims(draft, detector, vocabulary, terms, kinds)
+    else:
+        from crmrules.resolve.forms import form_claims
+        from crmrules.resolve.mismatch import mismatches
+
+        needed = KINDS if "mismatch" in kinds else kinds
+        typed = form_claims(draft, vocabulary, terms, needed)
+        written = prose_claims(draft, detector, vocabulary, terms, needed)
+        found = written + typed + (mismatches(typed, written) if "mismatch" in kinds else [])
     return [claim for claim in found if claim.kind in kinds]

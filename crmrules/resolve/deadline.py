@@ -51,6 +51,8 @@ def _claim(group: list[Dated], reading: Reading, passage: Passage, terms: Terms)
 def claims(
     reading: Reading, passage: Passage, customer: Passage | None, terms: Terms
 ) -> list[Claim]:
-    found = dated(tagged(reading, passage, customer, {"by", "base"}), terms)
+    if not (items := tagged(reading, passage, customer, {"by", "base"})):
+        return []
+    found = dated(items, terms)
     groups = _promises([one for one in found if one.item.tag.role == "by"])
     return [_claim(group, reading, passage, terms) for group in groups]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from crmrules import values
 from crmrules.resolve.sizes import size
-from crmrules.resolve.tagged import Tagged, touching
+from crmrules.resolve.tagged import Tagged
 from crmrules.resolve.worth import Context, Worth, of_amount, of_percent
 from crmrules.types.mention import Mention
 from crmrules.types.vocabulary import Terms
@@ -64,7 +64,7 @@ def _untagged_base(item: Tagged, terms: Terms) -> Worth | None:
     places = [(item.side, item.start)]
     places += [] if item.is_customers else [(item.other_side, len(item.other_side.text))]
     for side, at in places:
-        for mention in reversed(touching(side, at - _REACH, at)):
+        for mention in reversed(side.mentions(at - _REACH, at)):
             lead = side.text[max(0, mention.start - 40) : mention.start].lower()
             is_paid = _PAID.search(lead) or _BOUGHT.match(side.text, mention.end)
             if mention.kind == "money" and not mention.per and (refers_back or is_paid):
@@ -94,7 +94,7 @@ def _against_former_price(item: Tagged, terms: Terms) -> Worth | None:
     cut = was.number - (now.number or 0)
     if terms.list_price or now.per or now.each:
         return of_percent(100 * cut / was.number, terms)
-    return replace(_money(replace(now, number=cut), terms), percent=100 * cut / was.number)
+    return replace(_money(now._replace(number=cut), terms), percent=100 * cut / was.number)
 
 
 def _prices_a_part(item: Tagged, terms: Terms) -> bool:
@@ -131,7 +131,7 @@ def _corrected(item: Tagged, terms: Terms) -> Tagged:
         )
         is_left = is_most and not _CUTS_BY.search(item.between(*item.sentence))
         role = "price" if is_left or _NEW_PRICE.search(item.before) else role
-    return replace(item, tag=replace(item.tag, role=role))
+    return item if role == item.tag.role else replace(item, tag=item.tag._replace(role=role))
 
 
 def _figure(item: Tagged, context: Context) -> Figure:
@@ -143,7 +143,7 @@ def _figure(item: Tagged, context: Context) -> Figure:
     cut = _cut(item, context)
     if cut.form == "money" and (cut.percent or 0) > _DEEPEST_LIKELY_CUT:
         cut = replace(cut, note="so low a sum may be a deposit or the price of a part")
-        item = replace(item, tag=replace(item.tag, certain=False))
+        item = replace(item, tag=item.tag._replace(certain=False))
     return Figure(item, cut)
 
 
@@ -165,7 +165,7 @@ def _with_bases(items: list[Tagged]) -> list[Tagged]:
             and follows
             and _TAKEN_FROM.fullmatch(item.between(last.end, item.mentions[0].start))
         ):
-            item = replace(item, tag=replace(item.tag, role="base"))
+            item = replace(item, tag=item.tag._replace(role="base"))
         found.append(item)
     return found
 

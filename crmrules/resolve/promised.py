@@ -1,11 +1,11 @@
 """Gives each tagged date of an exchange its days, in the light of the dates before it."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, timedelta
 
 from crmrules import values
-from crmrules.resolve.tagged import Tagged, touching
+from crmrules.resolve.tagged import Tagged
 from crmrules.types.mention import Mention
 from crmrules.types.vocabulary import Terms
 from crmrules.values.calendar import Base, Beside, Day, Shift, Yearly
@@ -58,7 +58,7 @@ class Dated:
 
 def _reread(words: str, start: int, end: int) -> Mention | None:
     found = [mention for mention in values.find(words) if mention.when]
-    return replace(found[-1], start=start, end=end) if found else None
+    return found[-1]._replace(start=start, end=end) if found else None
 
 
 def _as_date(item: Tagged, mention: Mention, unit: str | None) -> Mention | None:
@@ -96,9 +96,9 @@ def _mention(item: Tagged, unit: str | None) -> Mention | None:
 
 def _named_earlier(item: Tagged, terms: Terms, reach: int) -> Days:
     """The nearest date before a tag that was not tagged itself."""
-    found = touching(item.side, item.start - reach, item.start)
+    found = item.side.mentions(item.start - reach, item.start)
     if reach == _LOOK_BACK and not item.is_customers and not any(m.kind == "date" for m in found):
-        theirs = touching(item.other_side, 0, _LOOK_BACK * 4)
+        theirs = item.other_side.mentions(0, _LOOK_BACK * 4)
         days = [day for m in theirs if m.kind == "date" for day in values.days(m, terms)[:1]]
         return tuple(dict.fromkeys(day for day in reversed(days) if day != terms.today))
     options = (values.days(m, terms) for m in reversed(found) if m.kind == "date")
@@ -117,16 +117,16 @@ def _turned(item: Tagged, mention: Mention) -> Mention:
     if mention.kind == "duration":
         is_sooner = _SOONER_AFTER.match(rest) or (item.tag.adds and _SOONER_BEFORE.search(lead))
         sooner = Shift(Base(or_today=False), -when.count, when.unit)
-        return replace(mention, when=sooner) if is_sooner else mention
+        return mention._replace(when=sooner) if is_sooner else mention
     is_wait = item.between(mention.start, mention.end).endswith(" before") and _WAIT.search(lead)
     if is_wait and not item.tag.adds:  # "It will be ten days before you are live."
-        return replace(mention, kind="duration", when=Shift(Base(), -when.count, when.unit))
+        return mention._replace(kind="duration", when=Shift(Base(), -when.count, when.unit))
     return mention
 
 
 def _in_named_month(item: Tagged, mention: Mention, terms: Terms) -> Days:
     """ "The 21st" in the same breath as "7 May" is in May."""
-    earlier = touching(item.side, item.start - _SAME_BREATH, mention.start)
+    earlier = item.side.mentions(item.start - _SAME_BREATH, mention.start)
     named = [m for m in earlier if isinstance(m.when, Day) and m.when.month]
     bases = values.days(named[-1], terms) if named else ()
     if not bases or not terms.today:

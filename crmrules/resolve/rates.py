@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from crmrules import values
-from crmrules.resolve.tagged import Tagged, touching
+from crmrules.resolve.tagged import Tagged
 from crmrules.resolve.worth import Worth, months_in, of_amount, of_months, of_percent
 from crmrules.types.mention import Mention
 from crmrules.types.vocabulary import Terms
@@ -75,7 +75,7 @@ def _heads(item: Tagged, mention: Mention) -> float | None:
     nouns += _HEADS if any(noun.startswith((*_HEADS, "head", "person")) for noun in nouns) else ()
     for side in (item.side, item.other_side):
         at = item.start if side is item.side else 0
-        for other in touching(side, at - _REACH, at + _REACH):
+        for other in side.mentions(at - _REACH, at + _REACH):
             following = side.text[other.end : other.end + 30].lower().replace("-", " ").split()[:2]
             if other.kind == "number" and any(word.startswith(nouns) for word in following):
                 return other.number

@@ -3,7 +3,8 @@
 import re
 from bisect import bisect_right
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from operator import attrgetter
 
 from crmrules import values
 from crmrules.types.claim import Evidence
@@ -15,12 +16,15 @@ DECLINED = ("refused", "negated", "deferred")
 """The stances in which a draft that repeats a request does not grant it."""
 
 _CONTEXT = 200
+_SPACES = re.compile(r"\s+")
 _OFF = re.compile(r"\s{1,20}off\b", re.IGNORECASE)
 _RANGE = re.compile(r"\s*(?:[-–—]|to)\s*")
 
 
 def _tidy(text: str) -> str:
-    return re.sub(r"\s+", " ", text).lower().replace("’", "'")
+    if "  " in text or not text.isprintable():
+        text = _SPACES.sub(" ", text)
+    return text.lower().replace("’", "'")
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,28 +65,21 @@ class Tagged:
 
     def nearby(self) -> list[Mention]:
         """The mentions in the same sentence."""
-        return touching(self.side, *self.sentence)
+        return self.side.mentions(*self.sentence)
 
     def quote(self) -> Evidence:
         off = _OFF.match(self.side.text, self.end) if self.tag.role == "off" else None
         return self.passage.evidence(self.start, off.end() if off else self.end)
 
 
-def touching(side: Side, start: int, end: int) -> list[Mention]:
-    first = last = bisect_right(side.mentions, start, key=lambda mention: mention.end)
-    while last < len(side.mentions) and side.mentions[last].start < end:
-        last += 1
-    return list(side.mentions[first:last])
-
-
 def _mentions(side: Side, tag: Tag) -> list[Mention]:
-    found = touching(side, tag.start, tag.end)
+    found = side.mentions(tag.start, tag.end)
     if not found:
         # Words that were passed over for their setting, as "May" can be, are known to count here.
         alone = values.find(side.text[tag.start : tag.end])
-        return [replace(m, start=m.start + tag.start, end=m.end + tag.start) for m in alone]
+        return [m._replace(start=m.start + tag.start, end=m.end + tag.start) for m in alone]
     last = found[-1]
-    for other in touching(side, last.end, last.end + 6)[:1]:
+    for other in side.mentions(last.end, last.end + 6)[:1]:
         if other.kind == last.kind and _RANGE.fullmatch(side.text, last.end, other.start):
             is_change = "from" in side.text[max(0, last.start - 8) : last.start].lower()
             found += [] if is_change else [other]
@@ -106,15 +103,15 @@ def tagged(
     """The tags of some roles in the order that they were said: the customer's, then the draft's."""
     found: list[Tagged] = []
     for is_customers, source in ((True, customer), (False, passage)):
+        if source is None:
+            continue
         tags = (reading.customer if is_customers else reading.draft).tags
-        for tag in sorted(tags, key=lambda tag: tag.start):
-            if source is None or tag.role not in roles:
-                continue
+        for tag in sorted([tag for tag in tags if tag.role in roles], key=attrgetter("start")):
             item = _widened(reading, source, tag, is_customers)
             last = found[-1] if found and found[-1].is_customers == is_customers else None
             if last and tag.start < last.end and last.tag.role == tag.role:
                 # Two tags on one mention, or on the ends of a range, are one statement.
-                joined = replace(last.tag, end=max(last.tag.end, tag.end))
+                joined = last.tag._replace(end=max(last.tag.end, tag.end))
                 if joined.end - joined.start <= _CONTEXT:
                     found[-1] = _widened(reading, source, joined, is_customers)
                     continue

@@ -143,7 +143,9 @@ def claims(
     customer: Passage | None,
     terms: Terms,
 ) -> list[Claim]:
-    found = figures(tagged(reading, passage, customer, roles | {"base"}), terms)
+    if not (items := tagged(reading, passage, customer, roles | {"base"})):
+        return []
+    found = figures(items, terms)
     ours = [figure for figure in found if not figure.item.is_customers]
     committed = _granted(found) + [figure for figure in ours if figure.item.is_committed]
     totals = [part for total in _totals(committed) for part in _with_sure_parts(total)]

@@ -1,5 +1,6 @@
 """The texts of one thing that an agent wrote to a customer."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,6 +8,8 @@ from typing import Any
 from crmrules.types.claim import Evidence
 
 _CONTEXT = 160
+_BREAK = re.compile(r"\n|[.!?] ")
+_EARLIER_SENTENCES = re.compile(f".*(?:{_BREAK.pattern})", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -21,8 +24,9 @@ class Passage:
     def evidence(self, start: int, end: int) -> Evidence:
         before = self.text[max(0, start - _CONTEXT) : start]
         after = self.text[end : end + _CONTEXT]
-        opens = max(before.rfind(mark) + len(mark) if mark in before else 0 for mark in _BREAKS)
-        closes = min(after.find(mark) + 1 if mark in after else len(after) for mark in _BREAKS)
+        earlier, following = _EARLIER_SENTENCES.match(before), _BREAK.search(after)
+        opens = earlier.end() if earlier else 0
+        closes = following.start() + 1 if following else len(after)
         whole = self.text[start:end].endswith((".", "!", "?"))
         return Evidence(
             message=self.message,
@@ -34,9 +38,6 @@ class Passage:
             before=before[opens:].lstrip(),
             after="" if whole else after[:closes].rstrip(),
         )
-
-
-_BREAKS = ("\n", ". ", "! ", "? ")
 
 
 @dataclass(frozen=True)

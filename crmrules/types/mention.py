@@ -1,6 +1,5 @@
 """A quantity or date as it was written, before a calendar or a price gives it a value."""
 
-from dataclasses import dataclass
 from datetime import date
 from typing import Literal, NamedTuple, Protocol
 
@@ -21,8 +20,7 @@ class When(Protocol):
         """Each reading, likeliest first. `base` is a date named earlier, to count from."""
 
 
-@dataclass(frozen=True)
-class Mention:
+class Mention(NamedTuple):
     start: int
     end: int
     kind: Kind

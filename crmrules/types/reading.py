@@ -1,7 +1,7 @@
 """What a detector finds in a text, before any arithmetic or calendar work."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Callable
+from typing import Literal, NamedTuple
 
 from crmrules.types.claim import Stance
 from crmrules.types.mention import Mention
@@ -12,8 +12,7 @@ Role = Literal["off", "price", "back", "by", "base", "can", "knock", "agree", "r
 """The roles of training/MARKS.md, and `rival` for a competitor's name outside any `knock`."""
 
 
-@dataclass(frozen=True)
-class Tag:
+class Tag(NamedTuple):
     """Words that play a role. A tag on a quantity covers every mention that it touches."""
 
     start: int
@@ -28,19 +27,18 @@ class Tag:
     """The words that decided the stance, where the detector can point to them."""
 
 
-@dataclass(frozen=True)
-class Side:
+class Side(NamedTuple):
     """One speaker's text as it was read."""
 
     text: str = ""
     """The text with quoted threads and markup blanked, at its original length."""
     sentences: tuple[Span, ...] = ()
-    mentions: tuple[Mention, ...] = ()
+    mentions: Callable[[int, int], list[Mention]] = lambda start, end: []
+    """Gives the mentions that touch a span. Most are never asked for, and so never parsed."""
     tags: tuple[Tag, ...] = ()
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(NamedTuple):
     draft: Side
     customer: Side = Side()
     """A committed tag here is a request that the draft grants."""

@@ -2,10 +2,10 @@
 
 import datetime
 from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class Name:
+class Name(NamedTuple):
     name: str
     aliases: tuple[str, ...] = ()
 
@@ -22,8 +22,7 @@ class CustomKind:
     phrases: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Vocabulary:
+class Vocabulary(NamedTuple):
     competitors: tuple[Name, ...] = ()
     features: tuple[Name, ...] = ()
     missing_features: tuple[Name, ...] = ()

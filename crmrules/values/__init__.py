@@ -5,9 +5,9 @@ from datetime import date
 from crmrules.types.claim import Value
 from crmrules.types.mention import Mention, Period
 from crmrules.types.vocabulary import Terms
-from crmrules.values.finder import find
+from crmrules.values.finder import Mentions, find
 
-__all__ = ["currency", "days", "evaluate", "find", "periods"]
+__all__ = ["Mentions", "currency", "days", "evaluate", "find", "periods"]
 
 
 def periods(mention: Mention, terms: Terms, base: date | None = None) -> tuple[Period, ...]:

@@ -1,23 +1,23 @@
 """Finds the mentions in a text, by running the grammar's three passes over each run of tokens."""
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_right
 from contextlib import suppress
-from dataclasses import replace
 from functools import cache
 
 from crmrules.types.mention import Mention
 from crmrules.values import dates, numbers, phrases, quantities, senses
 from crmrules.values.calendar import Base, Shift
 from crmrules.values.lexer import Lexer
-from crmrules.values.parser import builders_of, keywords, rewrite
+from crmrules.values.parser import Pass, keywords
 from crmrules.values.tokens import NoMatch, Token
 
 PASSES = (
-    ("number", builders_of(numbers), numbers.allow),
-    ("quantity", builders_of(quantities), quantities.allow),
-    ("phrase", builders_of(dates, phrases), senses.allow),
+    Pass("number", [numbers], numbers.allow),
+    Pass("quantity", [quantities], quantities.allow),
+    Pass("phrase", [dates, phrases], senses.allow),
 )
+_VALUES = frozenset({"PHRASE", "PERCENT", "MONEY", "SPAN", "NUM", "FRAC", "SLASHED"})
 _RANGE = re.compile(r" ?[-–—] ?| (?:to|or|and) ")
 _WIDEST_RANGE = 5
 
@@ -32,7 +32,7 @@ def _mention(text: str, token: Token) -> Mention | None:
     if isinstance(value, Mention):
         is_length = token.type == "SPAN"
         when = Shift(Base(), value.number or 0, value.unit or "day") if is_length else value.when
-        return replace(value, start=start, end=end, when=when)
+        return Mention(start, end, *value[2:-1], when)
     if token.type == "NUM" and not value.is_rough and token.text.lower() != "grand":
         return Mention(start, end, "money" if value.is_cash else "number", value.amount)
     if token.type not in ("FRAC", "SLASHED") or not senses.is_share(text, token):
@@ -41,7 +41,7 @@ def _mention(text: str, token: Token) -> Mention | None:
         return Mention(start, end, "percent", round(100 * value.number, 6))
     share = Mention(start, end, "percent", round(100 * int(value[0]) / int(value[1]), 6))
     with suppress(NoMatch):
-        return replace(share, when=dates.digits(token))
+        return share._replace(when=dates.digits(token))
     return share
 
 
@@ -55,24 +55,50 @@ def _as_range(text: str, low: Mention, high: Mention) -> tuple[Mention, Mention]
     if not least < high.number <= _WIDEST_RANGE * least:
         return low, high
     if low.kind == "money" and "and" not in link[0]:
-        priced = replace(high, kind="money", currency=low.currency, currencies=low.currencies)
-        return replace(low, number=least), priced
+        priced = high._replace(kind="money", currency=low.currency, currencies=low.currencies)
+        return low._replace(number=least), priced
     if low.kind == "number" and high.kind != "date" and text[high.start].isalnum():
         when = Shift(Base(), least, high.unit) if high.unit else None
-        return replace(high, start=low.start, end=low.end, number=least, when=when), high
+        return high._replace(start=low.start, end=low.end, number=least, when=when), high
     return low, high
 
 
-def _mentions(text: str) -> Iterator[Mention]:
-    for run in _lexer().runs(text):
-        for start, builders, allow in PASSES:
-            run = rewrite(text, run, start, builders, allow)
-        yield from filter(None, (_mention(text, token) for token in run))
+def _parse(text: str, start: int, end: int) -> list[Mention]:
+    found: list[Mention] = []
+    for run in _lexer().runs(text, start, end):
+        for each in PASSES:
+            run = each.rewrite(text, run)
+        for token in run:
+            if token.type in _VALUES and (mention := _mention(text, token)):
+                found[-1:] = _as_range(text, found[-1], mention) if found else [mention]
+    return found
+
+
+class Mentions:
+    """A text's mentions. Each stretch of known words is parsed when it is first asked about."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self.stretches = list(_lexer().stretches(text))
+        """The spans that may hold a mention. No mention lies outside them."""
+        self._ends = [end for _, end in self.stretches]
+        self._parsed: dict[int, tuple[list[Mention], list[int]]] = {}
+
+    def touching(self, start: int, end: int) -> list[Mention]:
+        found, at = [], bisect_right(self._ends, start)
+        while at < len(self._ends) and self.stretches[at][0] < end:
+            if at not in self._parsed:
+                parsed = _parse(self._text, *self.stretches[at])
+                self._parsed[at] = parsed, [mention.end for mention in parsed]
+            mentions, ends = self._parsed[at]
+            index = bisect_right(ends, start)
+            while index < len(mentions) and mentions[index].start < end:
+                found.append(mentions[index])
+                index += 1
+            at += 1
+        return found
 
 
 def find(text: str) -> list[Mention]:
     """Every percentage, sum, number, duration and date in a text, in order and without overlap."""
-    found = list(_mentions(text))
-    for at in range(len(found) - 1):
-        found[at : at + 2] = _as_range(text, found[at], found[at + 1])
-    return found
+    return [mention for span in _lexer().stretches(text) for mention in _parse(text, *span)]

@@ -6,12 +6,14 @@ import unicodedata
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
+from crmrules.cutting import cut
 from crmrules.values import currencies, senses, typos
 from crmrules.values.lexicon import ALIASES, FUNCTION_WORDS, SUFFIXES, WORDS, Entry
 from crmrules.values.pieces import Piece, figure, pieces
 from crmrules.values.tokens import Figure, Token
 
-_CHUNK = re.compile(r"\S+")
+_CHUNK = re.compile(r"(\S+)")
+_COMPOUND = re.compile(r"[a-z]+(?:['-][a-z]+)+")
 _LONGEST_GAP = 40
 _LONGEST_WORD = 24
 _ABBREVIATED = frozenset({"MONTH", "WEEKDAY", "CURRENCY", "SCALE"})
@@ -23,7 +25,9 @@ _CARRIES_VALUE = frozenset({
     "HALF", "UNIT", "DIGITS", "MONTH", "WEEKDAY", "HOLIDAY", "NEAR", "CLOSE", "SEASON", "_REFUND",
     "_EVERY_PENNY",
 })  # fmt: skip
-_UNKNOWN, _LINK, _VALUE = range(3)
+_UNKNOWN, _LINK, _VALUE, _PER = "012p"
+_STRETCH = re.compile(r"[12p](?:[12p]|(?<=p)0)*")
+"""Over the chunks' weights: known words, and whatever follows "per"."""
 
 
 class Lexer:
@@ -36,63 +40,63 @@ class Lexer:
         )
         self._weights |= {f"m{code.lower()}": _VALUE for code in currencies.CODES}
         self._weights |= {word: _VALUE if " " in said else _LINK for word, said in ALIASES.items()}
+        self._openings = {tuple(phrase.split()[:2]) for phrase in self._words}
         for phrase, (terminal, _) in self._words.items():
             words = phrase.split()
             self._longest[words[0]] = max(self._longest.get(words[0], 0), len(words))
             for word in words:
                 is_key = terminal in _CARRIES_VALUE and word == max(reversed(words), key=len)
-                self._weights[word] = max(self._weights.get(word, _LINK), _VALUE * is_key)
+                self._weights[word] = _VALUE if is_key else self._weights.get(word, _LINK)
+        self._weights.setdefault("or", _LINK)  # It joins the ends of a range.
         self._weight = lru_cache(maxsize=50_000)(self._weigh)
 
-    def _weigh(self, chunk: str) -> int:
+    def _weigh(self, chunk: str) -> str:
+        if chunk in ("per", "/"):
+            return _PER
         word = chunk.strip(".,;:!?\"'()").lower().removesuffix("'s")
-        if not word.isalpha():
-            return _VALUE if word.strip(string.punctuation) else _LINK
-        return self._weights.get(word) or (_VALUE if typos.meant(word) else _UNKNOWN)
+        if word.isalpha():
+            return self._weights.get(word) or (_VALUE if typos.meant(word) else _UNKNOWN)
+        if _COMPOUND.fullmatch(word):
+            parts = word.replace("'", "-").split("-")
+            return max(_LINK if part == "per" else self._weigh(part) for part in parts)
+        return _VALUE if word.strip(string.punctuation) else _LINK
 
-    def _stretches(self, text: str) -> Iterator[tuple[int, int]]:
+    def stretches(self, text: str) -> Iterator[tuple[int, int]]:
         """The parts of a text that may hold a value. Most words are ruled out by one look-up."""
-        start, most, last = -1, _UNKNOWN, ""
-        for found in _CHUNK.finditer(text):
-            chunk = found[0]
-            weight = self._weight(chunk) if len(chunk) <= _LONGEST_WORD else _VALUE
-            if weight or last in ("per", "/"):
-                if start < 0:
-                    start, most = found.start(), weight
-                elif weight > most:
-                    most = weight
-            elif start >= 0:
-                if most == _VALUE:
-                    yield start, found.start()
-                start = -1
-            last = chunk
-        if start >= 0 and most == _VALUE:
-            yield start, len(text)
+        chunks, starts, _ = cut(_CHUNK, text)
+        weight = self._weight
+        weights = "".join([weight(c) if len(c) <= _LONGEST_WORD else _VALUE for c in chunks])
+        starts.append(len(text))
+        for stretch in _STRETCH.finditer(weights):
+            if _VALUE in stretch[0]:
+                yield starts[stretch.start()], starts[stretch.end()]
 
-    def runs(self, text: str) -> Iterator[list[Token]]:
-        for start, end in self._stretches(text):
-            for run in self._runs(text, list(pieces(text, start, end))):
-                if any(token.type in _CARRIES_VALUE for token in run):
-                    yield run
+    def runs(self, text: str, start: int, end: int) -> list[list[Token]]:
+        """The runs of one stretch."""
+        runs = self._runs(text, list(pieces(text, start, end)))
+        return [run for run in runs if not _CARRIES_VALUE.isdisjoint([t.type for t in run])]
 
     def _runs(self, text: str, found: list[Piece]) -> Iterator[list[Token]]:
         run: list[Token] = []
         at = reach = 0
         while at < len(found):
             piece = found[at]
-            if run and _is_break(text, reach, piece.start):
+            if run and text[reach : piece.start] not in " " and _is_break(text, reach, piece.start):
                 yield run
                 run = []
             entries, count = self._read(text, found, at, run)
             at += count
             end, reach = found[at - 1].end, found[at - 1].stop
             if not entries:
-                yield run
-                run = []
-            run += [Token(*entry, piece.start, end, text[piece.start : end]) for entry in entries]
-            if entries and entries[0][0] in _ABBREVIATED and _runs_on(text, found[at - 1 : at + 2]):
+                if run:
+                    yield run
+                    run = []
+                continue
+            for terminal, value in entries:
+                run.append(Token(terminal, value, piece.start, end, text[piece.start : end]))
+            if entries[0][0] in _ABBREVIATED and _runs_on(text, found[at - 1 : at + 2]):
                 reach, at = found[at].stop, at + 1
-            elif entries and entries[0][0] in _SPELLED and (again := _IN_DIGITS.match(text, end)):
+            elif entries[0][0] in _SPELLED and (again := _IN_DIGITS.match(text, end)):
                 reach, at = again.end(), at + 3
         yield run
 
@@ -104,7 +108,8 @@ class Lexer:
         if piece.kind not in ("word", "sign"):
             return _numeric(piece), 1
         word, count = piece.word, 1
-        for size in range(self._longest.get(word, 0), 1, -1):
+        opens = at + 1 < len(found) and (word, found[at + 1].word) in self._openings
+        for size in range(self._longest[word], 1, -1) if opens else ():
             parts = found[at : at + size]
             phrase = " ".join([part.word for part in parts])
             if len(parts) == size and phrase in WORDS and _holds_together(text, parts):

@@ -1,22 +1,24 @@
 """Runs one pass of values.lark over a run of tokens, taking the longest match at each place."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import cache, cached_property
 from inspect import getmembers, isfunction
+from operator import itemgetter
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import lark
 
 from crmrules.resources import bundled, cache_dir
 from crmrules.values.tokens import NoMatch, Token
 
-Builders = Mapping[str, Callable[..., Any]]
-"""A function for each rule or alias, which is called with the rule's children."""
+Build = Callable[[list[Token]], Any]
+"""Works out a match's value from the tokens that it starts with."""
 
 _STARTS = ("number", "quantity", "phrase")
 _LONGEST_MATCH = 16
+_MOST_SHAPES = 20_000
 
 
 @cache
@@ -34,72 +36,84 @@ def keywords() -> dict[str, str]:
     return {terminal.pattern.value: terminal.name for terminal in grammar().terminals}
 
 
-@cache
-def _openers(start: str) -> frozenset[str]:
-    parser = grammar().parse_interactive("", start=start)
-    return frozenset(parser.choices())  # type: ignore[no-untyped-call]
+class _Shape(NamedTuple):
+    """A sequence of terminals that a match may begin with."""
+
+    terminals: tuple[str, ...]
+    build: Build | None
+    """None unless it is a whole match."""
+    longer: dict[str, "_Shape | None"]
+    """By each terminal that may come next. None until that shape is first met."""
 
 
-@lru_cache(maxsize=50_000)
-def _tree(start: str, shape: tuple[str, ...]) -> Any:
-    """The parse of a sequence of terminals, whose leaves are places in it.
+class Pass:
+    """One start symbol of the grammar. Each shape of match is parsed once, and remembered."""
 
-    False if no match begins this way, and None if one might with more tokens.
-    """
-    parser = grammar().parse_interactive("", start=start)
-    try:
-        for place, terminal in enumerate(shape):
-            parser.feed_token(lark.Token(terminal, place))
-    except lark.UnexpectedToken:
-        return False
-    try:
-        return parser.feed_eof()  # type: ignore[no-untyped-call]
-    except lark.UnexpectedToken:
-        return None
+    def __init__(
+        self,
+        start: str,
+        modules: Iterable[ModuleType],
+        allow: Callable[[str, Token, list[Token]], bool],
+    ) -> None:
+        """The modules have a function for each rule or alias, which is given the rule's children.
 
+        `allow` sees a match and the token after it.
+        """
+        self._start, self._allow = start, allow
+        self.builders = {name: f for m in modules for name, f in getmembers(m, isfunction)}
+        self._remembered = 0
 
-def _build(node: Any, tokens: list[Token], builders: Builders) -> Any:
-    if isinstance(node, lark.Tree):
-        return builders[node.data](*[_build(child, tokens, builders) for child in node.children])
-    return None if node is None else tokens[node.value]
+    def _compiled(self, node: Any) -> Build:
+        if not isinstance(node, lark.Tree):
+            return (lambda _: None) if node is None else itemgetter(node.value)
+        builder, children = self.builders[node.data], list(map(self._compiled, node.children))
+        return lambda tokens: builder(*[child(tokens) for child in children])
 
+    def _shape(self, terminals: tuple[str, ...]) -> _Shape:
+        parser: Any = grammar().parse_interactive("", start=self._start)
+        following, build = {}, None
+        with suppress(lark.UnexpectedToken):
+            for place, terminal in enumerate(terminals):
+                parser.feed_token(lark.Token(terminal, place))
+            following = parser.choices()
+            build = self._compiled(parser.feed_eof()) if "$END" in following else None
+        return _Shape(terminals, build, dict.fromkeys(following))
 
-def rewrite(
-    text: str,
-    run: list[Token],
-    start: str,
-    builders: Builders,
-    allow: Callable[[str, Token, list[Token]], bool],
-) -> list[Token]:
-    """The run with each match as one token. `allow` sees a match and the tokens after it."""
-    openers, out, at = _openers(start), [], 0
-    while at < len(run):
-        token, size = run[at], 1
-        if token.type in openers:
-            window, trees = run[at : at + _LONGEST_MATCH], []
-            shape: tuple[str, ...] = ()
-            for item in window:
-                shape += (item.type,)
-                tree = _tree(start, shape)
-                if tree is False:
-                    break
-                if tree is not None:
-                    trees.append((len(shape), tree))
-            for length, tree in reversed(trees):
-                try:
-                    terminal, value = _build(tree, window, builders)[:2]
-                except NoMatch:
-                    continue
-                first, last = token.start, window[length - 1].end
-                match = Token(terminal, value, first, last, text[first:last])
-                if allow(text, match, run[at + length : at + length + 1]):
-                    token, size = match, length
-                    break
-        out.append(token)
-        at += size
-    return out
+    @cached_property
+    def _empty(self) -> _Shape:
+        return self._shape(())
 
+    def _match(self, text: str, window: list[Token]) -> tuple[Token, int]:
+        """The longest match that opens the window, and how many tokens it takes."""
+        shape, builds = self._empty, []
+        for length, token in enumerate(window[:_LONGEST_MATCH], 1):
+            if token.type not in shape.longer:
+                break
+            if not (longer := shape.longer[token.type]):
+                longer = self._shape((*shape.terminals, token.type))
+                if self._remembered < _MOST_SHAPES:
+                    shape.longer[token.type] = longer
+                    self._remembered += 1
+            if (shape := longer).build:
+                builds.append((length, shape.build))
+        for length, build in reversed(builds):
+            try:
+                made = build(window)
+            except NoMatch:
+                continue
+            first, last = window[0].start, window[length - 1].end
+            match = Token(made[0], made[1], first, last, text[first:last])
+            if self._allow(text, match, window[length : length + 1]):
+                return match, length
+        return window[0], 1
 
-def builders_of(*modules: ModuleType) -> Builders:
-    """The modules' functions, by the names that the grammar calls them."""
-    return {name: item for module in modules for name, item in getmembers(module, isfunction)}
+    def rewrite(self, text: str, run: list[Token]) -> list[Token]:
+        """The run with each match as one token."""
+        openers, out, at = self._empty.longer, [], 0
+        while at < len(run):
+            token, size = run[at], 1
+            if token.type in openers:
+                token, size = self._match(text, run[at : at + _LONGEST_MATCH + 1])
+            out.append(token)
+            at += size
+        return out

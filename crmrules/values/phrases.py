@@ -1,7 +1,5 @@
 """The grammar's last pass: whole phrases, and dates that are counted: "a week on Friday"."""
 
-from dataclasses import replace
-
 from crmrules.types.mention import Kind, Mention, When
 from crmrules.values.calendar import (
     Around,
@@ -35,7 +33,7 @@ def date(when: When) -> Token:
 
 def rated(amount: Token, how: Rate) -> Token:
     if amount.type == "MONEY":
-        return Token("PHRASE", replace(amount.value, each=how[0], per=how[1]))
+        return Token("PHRASE", amount.value._replace(each=how[0], per=how[1]))
     figure = amount.value
     # A small bare number is a count, as in "12 monthly payments".
     require(figure.amount > 60 and not 2020 <= figure.number <= 2040)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from crmrules.values.currencies import LETTERS
@@ -52,10 +53,9 @@ class Piece(NamedTuple):
     """Past the end and anything that trails it, such as an apostrophe and its s."""
 
 
-def figure(word: str) -> Figure | None:
+@lru_cache(maxsize=4096)
+def _figure(word: str) -> Figure | None:
     text = word.translate(_PLAIN)
-    if len(text) > _MOST_DIGITS:
-        return None
     if _GROUPS.fullmatch(text) and not text.startswith("0") and len(set(text) & set(" ,.'")) == 1:
         whole = float(re.sub(r"\D", "", text))
         return Figure(float(text), whole) if text.count(".") == 1 else Figure(whole)
@@ -66,6 +66,10 @@ def figure(word: str) -> Figure | None:
     if (set(head) & set(",.'") and not is_grouped) or "'" in tail or is_slip:
         return None
     return Figure(float(re.sub(r"\D", "", head) + "." + tail + "0"))
+
+
+def figure(word: str) -> Figure | None:
+    return _figure(word) if len(word) <= _MOST_DIGITS else None
 
 
 def _code(text: str, start: int, end: int) -> Piece:
@@ -84,12 +88,12 @@ def _code(text: str, start: int, end: int) -> Piece:
 def pieces(text: str, start: int, end: int) -> Iterator[Piece]:
     while found := _PIECE.search(text, start, end):
         kind = found.lastgroup or ""
-        piece = Piece(kind, found[kind].lower(), *found.span(kind), found.end())
+        (first, last), word, start = found.span(kind), found[kind].lower(), found.end()
         if kind == "code":
-            piece = _code(text, *found.span())
-        start = piece.stop
-        if kind == "sign" and piece.word in _DASHES:
-            if _JOINING_HYPHEN.match(text, piece.start):
-                continue
-            piece = piece._replace(word="-")
-        yield piece
+            piece = _code(text, first, last)
+            start = piece.stop
+            yield piece
+        elif kind != "sign" or word not in _DASHES:
+            yield Piece(kind, word, first, last, start)
+        elif not _JOINING_HYPHEN.match(text, first):
+            yield Piece(kind, "-", first, last, start)

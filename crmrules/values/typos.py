@@ -1,6 +1,5 @@
 """Reads a misspelled unit, month, weekday or number as the word that was meant."""
 
-from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from crmrules.values.lexicon import WORDS
@@ -9,7 +8,11 @@ _CLASSES = {"_PERCENT", "UNIT", "MONTH", "WEEKDAY", "NEAR", "WORKING", "TEEN", "
 _CLASSES |= {"HUNDRED", "SCALE"}
 _MEANT = [word for word, (terminal, _) in WORDS.items() if terminal in _CLASSES and word.isalpha()]
 _MEANT += ["dollars", "pounds", "euros", "rupees", "christmas"]
-_BY_INITIAL = {word[0]: [other for other in _MEANT if other[0] == word[0]] for word in _MEANT}
+_NEAR: dict[tuple[str, int], list[str]] = {}
+"""By a slip's first letter and length."""
+for _word in _MEANT:
+    for _length in range(len(_word) - 1, len(_word) + 2):
+        _NEAR.setdefault((_word[0], _length), []).append(_word)
 
 # Real words that are one slip away from one of ours.
 _REAL = frozenset({
@@ -30,9 +33,8 @@ def meant(word: str) -> str | None:
     """The lexicon's word that is one slip of the fingers from `word`, if there is one."""
     if not 4 <= len(word) <= 12 or word in _REAL:
         return None
-    known = _BY_INITIAL.get(word[0], ())
-    for near, _, _ in process.extract_iter(word, known, scorer=OSA.distance, score_cutoff=1):
+    for near in _NEAR.get((word[0], len(word)), ()):
         # Short words have too many neighbours, so only swapped letters count there.
-        if len(near) >= 5 or sorted(near) == sorted(word):
+        if OSA.distance(word, near) <= 1 and (len(near) >= 5 or sorted(near) == sorted(word)):
             return near
     return None

@@ -21,7 +21,7 @@ def _side(marked):
         Tag(mark.start, mark.end, mark.role, stance, mark.adds, certain=mark.value != "unsure")
         for mark, stance in zip(marks, stances, strict=True)
     ]
-    return Side(text, tuple(split(text)), tuple(values.find(text)), tuple(tags))
+    return Side(text, tuple(split(text)), values.Mentions(text).touching, tuple(tags))
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from crmrules.resolve import deadline, discount, refund
 from crmrules.types.draft import Passage
 from crmrules.types.reading import Reading, Side, Tag
 from crmrules.types.vocabulary import Money, Terms
-from crmrules.values import evaluate, find
+from crmrules.values import Mentions, evaluate, find
 from crmrules.values.finder import PASSES
 from crmrules.values.lexicon import WORDS
 from crmrules.values.parser import grammar, keywords
@@ -58,7 +58,7 @@ def sides(draw):
     roles = st.sampled_from(["off", "price", "back", "by", "base", "agree"])
     marks = draw(st.lists(st.tuples(spans, roles, st.booleans()), max_size=4))
     tags = tuple(Tag(*span, role, adds=adds) for span, role, adds in marks)
-    return Side(text, ((0, len(text)),), tuple(find(text)), tags)
+    return Side(text, ((0, len(text)),), Mentions(text).touching, tags)
 
 
 @settings(max_examples=300)
@@ -109,7 +109,7 @@ def test_threads_read_the_same():
 
 
 def test_every_rule_of_the_grammar_has_a_builder():
-    built = {name for _, builders, _ in PASSES for name in builders}
+    built = {name for each in PASSES for name in each.builders}
     for rule in grammar().rules:
         name = str(rule.alias or rule.origin.name)
         assert name in built or name.startswith("_") or rule.options.expand1

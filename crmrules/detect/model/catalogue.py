@@ -1,6 +1,5 @@
 """Works out which listed feature, if any, a description means."""
 
-from dataclasses import replace
 from functools import lru_cache
 
 from crmrules import values
@@ -70,7 +69,7 @@ class Matcher:
         lacks, missing = self._nearest(words, vocabulary.missing_features, set())
         shortfall = max(MATCH + NAMELIKE * (len(words.split()) <= 3), lacks - BENEFIT) - has
         if shortfall <= 0:
-            return replace(tag, name=available)
+            return tag._replace(name=available)
         name = missing if lacks >= MATCH else None
         is_close = shortfall <= (CLOSE_IF_LONG if parts.is_long else CLOSE)
-        return replace(tag, name=name, certain=tag.certain and not is_close)
+        return tag._replace(name=name, certain=tag.certain and not is_close)

@@ -1,7 +1,6 @@
 """Settings that the encoder misreads on real agents' replies, and that plain words give away."""
 
 import re
-from dataclasses import replace
 
 from crmrules.detect.parts import Parts
 from crmrules.types.reading import Tag
@@ -27,7 +26,7 @@ def corrected(tag: Tag, parts: Parts) -> Tag | None:
         return None
     if tag.role == "can" and tag.name is None and _RECAP.search(text, start, end):
         # What an order holds is more often an item than a capability.
-        return replace(tag, certain=False)
+        return tag._replace(certain=False)
     if tag.role in ("off", "back") and _MORE.search(text, max(start, tag.start - 12), tag.end):
-        return replace(tag, adds=True)
+        return tag._replace(adds=True)
     return tag

@@ -98,7 +98,7 @@ class Readout:
         chances = self._roles[:, _QUANTITIES]
         labels = np.where(chances.sum(1) > _NOTICED, chances.argmax(1), -1)
         in_value = np.zeros(len(labels), dtype=bool)
-        for mention in self._parts.mentions:
+        for mention in self._parts.mentions.touching(0, len(self._parts.text)):
             if indices := self._within(mention.start, mention.end):
                 noticed = chances[indices].sum(1).max() > _NOTICED
                 labels[indices] = chances[indices].sum(0).argmax() if noticed else -1

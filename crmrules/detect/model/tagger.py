@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache, lru_cache
 
 from crmrules.detect.model.catalogue import Matcher
@@ -97,11 +96,11 @@ class ModelTagger:
         theirs = list(asked) if customer.sentences else []
         if not any(tag.role == "agree" for tag in ours):
             # A draft that states its terms is judged on its own words.
-            theirs = [t if t.role == "base" else replace(t, stance="attributed") for t in theirs]
+            theirs = [t if t.role == "base" else t._replace(stance="attributed") for t in theirs]
 
         raised = next((n.name for n in customer.names if n.catalogue == "competitor"), None)
         ours, theirs = (
-            [replace(t, name=_rival_of(t, parts, raised)) if t.role == "knock" else t for t in tags]
+            [t._replace(name=_rival_of(t, parts, raised)) if t.role == "knock" else t for t in tags]
             for tags, parts in ((ours, draft), (theirs, customer))
         )
         return ours + _bare_rivals(ours, draft), theirs
