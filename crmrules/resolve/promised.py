@@ -15,7 +15,8 @@ Days = tuple[date, ...]
 NO_DAY = "no day is stated"
 _BEFORE = re.compile(r"(?<!\bor )(?<!/)\b(?:before|ahead of|prior to) (?:the |(?:\w+ ){1,3}on )?$")
 _NOT_BEFORE = re.compile(
-    r"(?:\b(?:not|nothing|anything|never)|(?:n't|not)(?: \w+){1,2}) before (?:the )?$"
+    r"(?:\b(?:not|anything|never)|(?:n't|not)(?: \w+){1,2}|^(?:nothing|none)(?: \w+){0,8}"
+    r"|\bnothing) before (?:the )?$"
 )
 _IS_OUT = re.compile(
     r"(?:'s| is)(?: \w+)? (?:out|over|up|done|through|finished)\b"

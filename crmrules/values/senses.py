@@ -16,6 +16,7 @@ _LEADS_MONTH = frozenset({
     "in", "by", "before", "until", "till", "from", "after", "during", "through", "around", "since",
 })  # fmt: skip
 _LEADS_DAY = _LEADS_MONTH | {"on", "for", "than", "due", "to", "is", "of"}
+_OPENS_OR_CLOSES = frozenset({"beginning", "start", "starting", "end", "ending"})
 _GREETINGS = frozenset({"hi", "hello", "dear", "thanks", "hey", "you", "morning"})
 _NAMES = frozenset({"march", "april", "may", "june", "august"})
 _ALSO_PLAIN = _NAMES | {
@@ -110,6 +111,10 @@ def _is_date_word(text: str, match: Token) -> bool:
     return word in _NAMES and match.text.istitle() and not is_person and not is_verb
 
 
+def _is_day_number(following: list[Token]) -> bool:
+    return any(t.type == "ORD" or (t.type == "NUM" and t.value.number <= 31) for t in following)
+
+
 def allow(text: str, match: Token, following: list[Token]) -> bool:
     """Whether a match of the grammar's last pass stands."""
     mention: Mention = match.value
@@ -118,6 +123,8 @@ def allow(text: str, match: Token, following: list[Token]) -> bool:
     when, words = mention.when, match.text.lower().split()
     if isinstance(when, Day) and not when.month and "of" not in words:
         return _is_day(text, match, when)
+    if words[0] in _OPENS_OR_CLOSES and len(words) == 2 and _is_day_number(following):
+        return False  # "Beginning April 14" is that day, not the beginning of April.
     if isinstance(when, EitherOrder) and (found := re.fullmatch(r"(\d+)/(\d+)\w*", match.text)):
         return not is_share(text, match._replace(type="SLASHED", value=found.groups()))
     if len(words) == 1:
