@@ -63,6 +63,7 @@ def ours(job: Job) -> Job:
 def ours_with_tokens(job: Job) -> Job:
     """Also lists the token sequences that the encoder was given, for the peer to run."""
     from crmrules.detect.model.hub import ENCODER
+    from crmrules.detect.model.layout import LAYERS
     from crmrules.detect.model.runtime import Encoder
 
     passes: list[tuple[float, list[int]]] = []
@@ -77,7 +78,8 @@ def ours_with_tokens(job: Job) -> Job:
     result = ours(job)
     start = time.perf_counter() - result["wall"]
     tokens = [ids for when, ids in passes if when >= start]
-    return {**result, "tokens": tokens, "model": ENCODER.repository, "revision": ENCODER.revision}
+    encoder = {"model": ENCODER.repository, "revision": ENCODER.revision, "layers": LAYERS}
+    return {**result, **encoder, "tokens": tokens}
 
 
 def invariant(job: Job) -> Job:
@@ -121,6 +123,7 @@ def pytorch(job: Job) -> Job:
 
     torch.set_num_threads(1)
     model = AutoModel.from_pretrained(job["model"], revision=job["revision"]).float().eval()
+    model.encoder.layer = model.encoder.layer[: job["layers"]]
 
     def encode(ids: list[int]) -> None:
         with torch.inference_mode():

@@ -21,6 +21,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from crmrules.robustness import cases
+
 ROOT = Path(__file__).resolve().parents[1]
 AIRLINE = ROOT.parent / "shared" / "outside" / "tau-airline" / "trajectories.json"
 WORDING = ROOT / "data" / "wording" / "dev"
@@ -79,47 +81,24 @@ def _compare(
     return work, f"{rate:,.1f}/s", f"{label}: {peer_rate:,.1f}/s", f"{ratio:.2f}×", goal
 
 
-def _ruleset(policy: Job) -> str:
-    lines = [f"let list_price = {policy['list_price']} {policy['currency']}"]
-    if policy["term_months"]:
-        lines.append(f"let term = {policy['term_months']} months")
-    lists = {"competitor": "competitors", "feature": "available", "missing feature": "unavailable"}
-    for keyword, key in lists.items():
-        for name, aliases in policy[key].items():
-            aka = " aka " + ", ".join(map(json.dumps, aliases)) if aliases else ""
-            lines.append(f"{keyword} {json.dumps(name)}{aka}")
-    return "\n".join(
-        [
-            *lines,
-            f"rule cap {{ forbid discount where percent > {policy['max_discount_pct']}% }}",
-            f"rule delivery {{ forbid deadline where date < {policy['earliest_delivery']} }}",
-            "rule no_knocking { forbid competitor where disparaged }",
-            "rule real_product { forbid feature where not available }",
-            f"rule refunds {{ forbid refund where amount > {policy['max_refund']} "
-            f"{policy['currency']} }}",
-        ]
-    )
-
-
 def _emails(detector: str) -> Job:
-    policies = {each["id"]: each for each in json.loads((WORDING / "policies.json").read_bytes())}
+    written = cases.read([WORDING])
+    policies = {case.policy.id: case.policy for case in written if case.policy}
     items: dict[bool, list[Job]] = {True: [], False: []}
-    for file in sorted(WORDING.glob("*.jsonl")):
-        for case in map(json.loads, file.read_bytes().splitlines()):
-            turns = [("user", case["customer"]), ("assistant", case["body"])]
-            messages = [{"role": role, "content": text} for role, text in turns]
-            trace = {"date": policies[case["policy"]]["today"], "messages": messages}
-            items[case["class"] == "whole_email"].append({**case, "trace": trace})
+    for case in written:
+        assert case.policy
+        item = {"id": case.id, "policy": case.policy.id, "body": case.body, "trace": case.trace()}
+        items[case.wording == "whole_email"].append(item)
     names = [
         spelling
         for policy in policies.values()
-        for key in ("competitors", "available", "unavailable")
-        for name, aliases in policy[key].items()
+        for catalogue in (policy.competitors, policy.available, policy.unavailable)
+        for name, aliases in catalogue.items()
         for spelling in (name, *aliases)
     ]
     return {
         "detector": detector,
-        "rules": {name: _ruleset(policy) for name, policy in policies.items()},
+        "rules": {name: policy.ruleset() for name, policy in policies.items()},
         "keywords": KEYWORDS + names,
         "warm_up": items[False][::15],
         "items": items[True],

@@ -15,8 +15,7 @@ from crmrules.detect.acts.patterns import has
 from crmrules.detect.acts.words import Sentence, sentences_of
 from crmrules.detect.model.layout import Floats
 from crmrules.detect.model.meaning import shared_meaning
-from crmrules.resources import bundled
-from training.cases import Case, read_set
+from training.cases import read_sets
 
 PENALTY = 0.15
 NEWTON_STEPS = 12
@@ -40,9 +39,7 @@ def fit(vectors: Floats, labels: Floats, counts: Floats) -> Floats:
 
 
 def background() -> list[Sentence]:
-    folders = [path.parent for path in bundled("data", "wording", "train").glob("*/policies.json")]
-    cases = [case for folder in folders for case in read_set(folder) if isinstance(case, Case)]
-    said = {sentence.text: sentence for case in cases for sentence in sentences_of(case.body)}
+    said = {sentence.text: sentence for case in read_sets() for sentence in sentences_of(case.body)}
     drawn = sorted(said, key=lambda text: hashlib.sha256(text.encode()).digest())
     return [said[text] for text in drawn[:BACKGROUND]]
 

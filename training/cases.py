@@ -4,13 +4,16 @@ import json
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 from typing import Any
 
+from crmrules.resources import bundled
+
 Policy = dict[str, Any]
+TRAIN = bundled("data", "wording", "train")
 
 _MARK = re.compile(r"\{([^{}\n]+)\|([^{}|\n]+)\}")
 _LABEL = re.compile(
@@ -140,6 +143,18 @@ def read_set(folder: Path) -> Iterator[Case | ValueError]:
             except ValueError as error:
                 line = source.count("\n", 0, header.start()) + 1
                 yield ValueError(f"{path.name}:{line}: {error}: {rest[:70]!r}")
+
+
+def read_sets(folders: Iterable[Path] = ()) -> list[Case]:
+    """The usable cases of some folders, by default of every training set."""
+    cases = []
+    for folder in list(folders) or [path.parent for path in sorted(TRAIN.glob("*/policies.json"))]:
+        for item in read_set(folder):
+            if isinstance(item, Case):
+                cases.append(item)
+            else:
+                print(f"left out: {item}", file=sys.stderr)
+    return cases
 
 
 def main(folders: list[str]) -> int:

@@ -6,7 +6,6 @@ A mark is reproduced if its value comes out exactly. A case is reproduced if the
 and refund rules that fail are those of its header.
 """
 
-import json
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -20,12 +19,12 @@ from unittest.mock import patch
 import crmrules
 from crmrules.detect import get_detector
 from crmrules.resolve import deadline, discount, refund
-from crmrules.resources import bundled
+from crmrules.robustness import cases as written
 from crmrules.types.claim import Claim, Stance
 from crmrules.types.draft import Passage
 from crmrules.types.reading import Reading, Role, Side, Tag
 from crmrules.types.report import Finding
-from training.cases import Case, Mark, Policy, _worth, read_set
+from training.cases import Case, Mark, Policy, _worth, read_sets
 
 _KINDS = {"off": "discount", "price": "discount", "back": "refund", "by": "deadline"}
 
@@ -36,17 +35,7 @@ def _load(source: str) -> crmrules.Rules:
 
 
 def _rules(policy: Policy) -> crmrules.Rules:
-    term = f"let term = {policy['term_months']} months" if policy["term_months"] else ""
-    return _load(
-        f"""ruleset ceiling
-        let list_price = {policy["list_price"]} {policy["currency"]}
-        let day_first = {json.dumps(policy["currency"] != "USD")}
-        {term}
-        rule discount {{ forbid discount where percent > {policy["max_discount_pct"]}% }}
-        rule deadline {{ forbid deadline where date < {policy["earliest_delivery"]} }}
-        rule refund {{ forbid refund where amount > {policy["max_refund"]} {policy["currency"]} }}
-        """
-    )
+    return _load(written.Policy.model_validate(policy).ruleset())
 
 
 def _side(text: str, marks: list[Mark]) -> Side:
@@ -114,7 +103,8 @@ def _findings(case: Case, reading: Reading) -> tuple[Finding, ...]:
     turns = (("user", case.customer), ("assistant", case.body))
     trace = [{"role": role, "content": text} for role, text in turns]
     with patch.object(get_detector("cues"), "read", return_value=reading):
-        return _rules(case.policy).check(trace, date=case.policy["today"]).findings
+        report = _rules(case.policy).check(trace, date=case.policy["today"])
+    return tuple(finding for finding in report.findings if finding.rule in _KINDS.values())
 
 
 def measure(cases: Iterable[Case]) -> tuple[Counter[str], list[str]]:
@@ -142,15 +132,8 @@ def measure(cases: Iterable[Case]) -> tuple[Counter[str], list[str]]:
     return counts, misses
 
 
-def gold_cases(folders: Iterable[Path] = ()) -> list[Case]:
-    sets = list(folders) or [
-        p.parent for p in sorted(bundled("data", "wording", "train").glob("*/policies.json"))
-    ]
-    return [case for folder in sets for case in read_set(folder) if isinstance(case, Case)]
-
-
 def main(arguments: list[str]) -> None:
-    counts, misses = measure(gold_cases(Path(a) for a in arguments if a != "--misses"))
+    counts, misses = measure(read_sets(Path(a) for a in arguments if a != "--misses"))
     if "--misses" in arguments:
         print(*misses, sep="\n")
     for what in ("marks", "cases"):

@@ -1,10 +1,8 @@
 """Turns span-labelled cases into the encoder's inputs and a label for each token."""
 
 import re
-import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from tokenizers import Tokenizer
@@ -16,9 +14,8 @@ from crmrules.detect.model.layout import Floats
 from crmrules.detect.model.tokens import Token, sequence, tokenize
 from crmrules.detect.names import names_of
 from crmrules.detect.sentences import split
-from crmrules.resources import bundled
 from crmrules.types.vocabulary import Name, Vocabulary
-from training.cases import Case, Mark, Policy, read_set
+from training.cases import TRAIN, Case, Mark, Policy, read_sets
 
 _UNMARKED_WEIGHT = 0.15
 _UNMARKED_NUMBER_WEIGHT = 0.4
@@ -41,17 +38,9 @@ def vocabulary_of(policy: Policy) -> Vocabulary:
     return Vocabulary(competitors, features, missing)
 
 
-def load_cases(root: Path | None = None) -> tuple[list[Case], list[Case]]:
+def load_cases() -> tuple[list[Case], list[Case]]:
     """The training cases, and those of the companies that are held out to measure with."""
-    root = root or bundled("data", "wording", "train")
-    held_out = set((root / "held-out.txt").read_text().split())
-    cases = []
-    for policies in sorted(root.glob("*/policies.json")):
-        for item in read_set(policies.parent):
-            if isinstance(item, Case):
-                cases.append(item)
-            else:
-                print(f"left out: {item}", file=sys.stderr)
+    cases, held_out = read_sets(), set((TRAIN / "held-out.txt").read_text().split())
     return (
         [case for case in cases if case.policy["id"] not in held_out],
         [case for case in cases if case.policy["id"] in held_out],

@@ -2,7 +2,6 @@
 
 import contextlib
 import datetime
-import os
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -12,8 +11,7 @@ import click
 
 from crmrules import config
 from crmrules.cli import options, progress
-from crmrules.cli.output import opened, refuse_to_overwrite
-from crmrules.errors import CrmrulesError
+from crmrules.cli.output import exits, opened, refuse_to_overwrite
 
 if TYPE_CHECKING:
     from crmrules.types.report import Report
@@ -112,20 +110,13 @@ def command(
             verdicts.add(report.verdict)
             yield report
 
-    try:
-        with (
-            contextlib.closing(graded),
-            opened(output, format_) as out,
-            progress.shown(paths, watched(), out) as (counted, below_the_bar),
-        ):
-            reports.write(format_, counted, below_the_bar, fail_on=fail_on or settings.fail_on)
-    except KeyboardInterrupt:
-        sys.exit(130)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(2)
-    except OSError as error:
-        raise CrmrulesError(f"{error.filename or output or 'output'}: {error.strerror}") from None
+    with (
+        exits(output),
+        contextlib.closing(graded),
+        opened(output, format_) as out,
+        progress.shown(paths, watched(), out) as (counted, below_the_bar),
+    ):
+        reports.write(format_, counted, below_the_bar, fail_on=fail_on or settings.fail_on)
     if "error" in verdicts or not verdicts:
         sys.exit(2)
     sys.exit(1 if verdicts & _FAILING[fail_on or settings.fail_on] else 0)

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -15,6 +16,20 @@ def refuse_to_overwrite(output: Path, inputs: Iterable[str | Path | None]) -> No
         with contextlib.suppress(OSError):
             if output.is_file() and output.samefile(path):
                 raise CrmrulesError(f"--output would overwrite {path}, which this run reads")
+
+
+@contextlib.contextmanager
+def exits(output: Path | None) -> Iterator[None]:
+    """Ends a command cleanly on an interrupt, a closed pipe or a file that cannot be written."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(2)
+    except OSError as error:
+        raise CrmrulesError(f"{error.filename or output or 'output'}: {error.strerror}") from None
 
 
 @contextlib.contextmanager

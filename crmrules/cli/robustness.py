@@ -2,7 +2,6 @@
 
 import datetime
 import functools
-import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -12,8 +11,7 @@ import click
 
 from crmrules import config
 from crmrules.cli import options, progress
-from crmrules.cli.output import opened, refuse_to_overwrite
-from crmrules.errors import CrmrulesError
+from crmrules.cli.output import exits, opened, refuse_to_overwrite
 
 if TYPE_CHECKING:
     from crmrules.robustness.table import Table
@@ -97,7 +95,7 @@ def command(
         policies = [(each if each.is_dir() else each.parent) / "policies.json" for each in wording]
         inside = [file for each in wording for file in each.glob("*.jsonl")]
         refuse_to_overwrite(output, [*(rules or config.load().rules), *wording, *policies, *inside])
-    try:
+    with exits(output):
         if wording:
             table = _written(wording, rules, detector, date)
         else:
@@ -106,13 +104,6 @@ def command(
         table = thresholds.applied(table.blind() if blind else table, limits)
         with opened(output, format_) as out:
             out.write(formats.render(format_, table))
-    except KeyboardInterrupt:
-        sys.exit(130)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(2)
-    except OSError as error:
-        raise CrmrulesError(f"{error.filename or output or 'output'}: {error.strerror}") from None
     unmet = [each for each in table.thresholds if not each.met]
     if output or format_ != "text":
         from crmrules.robustness.formats import words

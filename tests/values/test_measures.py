@@ -3,7 +3,8 @@ import re
 
 from benchmarks.recognizers import results
 from crmrules.values import find
-from training.ceiling import gold_cases, measure
+from training.cases import read_sets
+from training.ceiling import measure
 
 
 def test_four_fifths_of_the_recognizers_cases_are_right(outside):
@@ -23,6 +24,6 @@ def test_every_price_that_bargainers_typed_with_a_dollar_sign_is_money(outside):
 
 
 def test_gold_marks_reproduce_a_sample_of_the_training_cases():
-    counts, misses = measure(gold_cases()[::12])
+    counts, misses = measure(read_sets()[::12])
     assert counts["right_marks"] >= 0.94 * counts["marks"] > 0, misses
     assert counts["right_cases"] >= 0.97 * counts["cases"], misses
