@@ -1,7 +1,7 @@
 """Detectors read prose into tagged spans. Nothing heavy is imported until a text is read."""
 
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING, Protocol
 
 from crmrules.errors import DetectorError
@@ -41,7 +41,7 @@ class Detector:
     def __reduce__(self) -> tuple[object, tuple[str]]:
         return get_detector, (self.name,)
 
-    @property
+    @cached_property
     def tagger(self) -> Tagger:
         if self.name == "cues":
             from crmrules.detect.cues import cue_tagger

@@ -16,9 +16,10 @@ from crmrules.types.reading import Span
 
 CUES_FILE = bundled("data", "cues.json")
 
-_TOKEN = re.compile(r"(\w+(?:'\w+)?|[^\w\s])")
+_TOKEN = re.compile(r"(\S(?:(?<=\w)[a-z\w]*+(?:'\w++)?+)?+)")
 _STANCES: tuple[Stance, ...] = ("refused", "deferred", "attributed", "past", "negated")
 _CONTRAST = re.compile(r"(?:,|\band) not$")
+_LONGEST_KEPT = 12
 
 Matches = list[tuple[str, int, int]]
 
@@ -31,27 +32,32 @@ def _matcher() -> Callable[[list[str]], Matches]:
     from spacy.vocab import Vocab
 
     vocab = Vocab()
-    whole: set[str] = set()
+    openers: set[str] = set()
     pairs: set[tuple[str, str]] = set()
     labels: dict[int, str] = {}
     matcher = PhraseMatcher(vocab)
     for label, phrases in json.loads(CUES_FILE.read_bytes()).items():
         patterns = [_TOKEN.findall(phrase.lower()) for phrase in phrases]
         matcher.add(label, [Doc(vocab, words=words) for words in patterns])
-        whole.update(words[0] for words in patterns if len(words) == 1)
+        openers.update(words[0] for words in patterns)
         pairs.update(*map(pairwise, patterns))
         labels[vocab.strings[label]] = label
 
+    @lru_cache(maxsize=8192)
+    def within(run: tuple[str, ...]) -> Matches:
+        return [(labels[key], first, last) for key, first, last in matcher(Doc(vocab, list(run)))]
+
     def match(words: list[str]) -> Matches:
-        # Only words that may be in a cue go to spaCy: a token is dear, and is kept for good.
-        paired = list(compress(count(), map(pairs.__contains__, pairwise(words))))
-        alone = compress(count(), map(whole.__contains__, words))
-        kept = sorted({*alone, *paired, *[at + 1 for at in paired]})
-        return [
-            (labels[label], kept[first], kept[last - 1] + 1)
-            for label, first, last in matcher(Doc(vocab, words=[words[at] for at in kept]))
-            if kept[last - 1] - kept[first] == last - 1 - first
-        ]
+        # Only runs of words that may be in a cue go to spaCy: a token is dear, and kept for good.
+        links = bytes(map(pairs.__contains__, pairwise(words)))
+        found, at = [], 0
+        for first in compress(count(), map(openers.__contains__, words)):
+            if first >= at:
+                at = links.find(0, first) + 1 or len(words)
+                run = tuple(words[first:at])
+                cues = within(run) if len(run) <= _LONGEST_KEPT else within.__wrapped__(run)
+                found += [(label, first + start, first + end) for label, start, end in cues]
+        return found
 
     return match
 
@@ -83,11 +89,11 @@ class Clauses:
                 self.at(span[1] - 1).cues.setdefault(label, []).append(span)
 
     def at(self, offset: int) -> Clause:
-        return self.all[max(0, bisect_right(self._starts, offset) - 1)]
+        return self.all[bisect_right(self._starts, offset, 1) - 1]
 
     def touching(self, start: int, end: int) -> list[Clause]:
         """The clauses that `at` gives for the offsets from `start` up to `end`, inclusive."""
-        first = max(0, bisect_right(self._starts, start) - 1)
+        first = bisect_right(self._starts, start, 1) - 1
         return self.all[first : bisect_right(self._starts, end)]
 
     def nearest(self, start: int, *labels: str) -> tuple[str, Span] | None:

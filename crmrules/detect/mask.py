@@ -5,9 +5,9 @@ import re
 import unicodedata
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
 from itertools import compress
+from typing import NamedTuple
 
 from crmrules.detect.threads import quoted_spans
 from crmrules.types.reading import Span
@@ -32,8 +32,7 @@ _LOOKALIKE = re.compile(f"[{''.join(map(chr, _LOOKALIKES))}]")
 _PLAIN = dict(zip("‘’ʼ´′“”„‐‑−", "'''''\"\"\"---", strict=True))
 
 
-@dataclass(frozen=True)
-class Clean:
+class Clean(NamedTuple):
     """A text without threads, markup or odd characters, and the way back to the original."""
 
     text: str

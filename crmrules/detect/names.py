@@ -57,6 +57,10 @@ def _digits(key: str) -> str:
     return _NO_DIGIT.sub("", key)
 
 
+def _edits(length: int) -> int:
+    return 2 if length >= _TWO_EDITS else 1
+
+
 class Names:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._entries: dict[str, tuple[Catalogue, str, str]] = {}
@@ -67,6 +71,10 @@ class Names:
         spellings = (_key(spelling) for _, _, spelling in self._entries.values())
         self._long = [key for key in dict.fromkeys(spellings) if len(key) >= _MIN_FUZZY]
         self._longest = max(map(len, self._entries), default=0) + 2
+        self._by_length = {
+            length: [key for key in self._long if abs(len(key) - length) <= _edits(length)]
+            for length in range(_MIN_FUZZY - 1, self._longest + 1)
+        }
         self._prefixes = {key[:size] for key in self._entries for size in range(1, len(key) + 1)}
         self._digits = {_digits(key) for key in self._long}
         self._could_be_slip = lru_cache(maxsize=4096)(self._is_within_a_name)
@@ -88,10 +96,9 @@ class Names:
     def _nearest(self, key: str, words: str) -> tuple[str, int] | None:
         if key in self._entries:
             return key, 0
-        if len(key) < _MIN_FUZZY - 1:
+        if not (sized := self._by_length.get(len(key))):
             return None
-        edits = 2 if len(key) >= _TWO_EDITS else 1
-        near = process.extractOne(key, self._long, scorer=OSA.distance, score_cutoff=edits)
+        near = process.extractOne(key, sized, scorer=OSA.distance, score_cutoff=_edits(len(key)))
         # "Strike" is no typo of Stripe, nor is "SOC 1" of "SOC 2".
         if near is None or _digits(key) != _digits(near[0]) or _is_plain(words):
             return None

@@ -1,6 +1,7 @@
 """Cuts business prose into sentences: bullets stay apart, and "approx." ends nothing."""
 
 import re
+from functools import lru_cache
 
 from crmrules.types.reading import Span
 
@@ -18,19 +19,23 @@ _WRAPPED_WIDTH = 55
 
 
 def _continues(text: str, start: int, boundary: re.Match[str]) -> bool:
-    before = text[max(start, boundary.start() - 12) : boundary.start()]
-    following = text[boundary.end() : boundary.end() + 2].lstrip(" ")[:1]
-    if boundary[0] == "\n":
+    at, end = boundary.span()
+    following = text[end : end + 2].lstrip(" ")[:1]
+    if text[at] == "\n":
         # A hard-wrapped paragraph: a long line that stops mid-sentence.
-        line = text[max(0, boundary.start() - _WRAPPED_WIDTH) : boundary.start()]
-        is_long = len(line) == _WRAPPED_WIDTH and "\n" not in line
-        return is_long and (following.islower() or following in tuple("$€£"))
+        goes_on = following.islower() or following in ("$", "€", "£")
+        return goes_on and at >= _WRAPPED_WIDTH and "\n" not in text[at - _WRAPPED_WIDTH : at]
     if boundary[0] != ".":
         return False
-    word = 0 if before[-1:].isdigit() else before.rfind(" ") + 1
-    if _ABBREVIATION.search(before, word):
+    before = text[max(start, at - 12) : at]
+    if _is_abbreviation(before if before[-1:].isdigit() else before.rpartition(" ")[2]):
         return True
     return following.isdigit() and bool(_BEFORE_NUMBER.search(before))
+
+
+@lru_cache(maxsize=4096)
+def _is_abbreviation(word: str) -> bool:
+    return bool(_ABBREVIATION.search(word))
 
 
 def split(text: str) -> list[Span]:

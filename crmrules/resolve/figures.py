@@ -78,7 +78,7 @@ def _flipped(worth: Worth | None, terms: Terms) -> Worth | None:
         return worth
     if worth.percent is None:
         return Worth(note=worth.note or "the ruleset has no `list_price` to compare the price with")
-    return replace(of_percent(100 - worth.percent, terms), form=worth.form, note=worth.note)
+    return of_percent(100 - worth.percent, terms)._replace(form=worth.form, note=worth.note)
 
 
 def _against_former_price(item: Tagged, terms: Terms) -> Worth | None:
@@ -94,7 +94,7 @@ def _against_former_price(item: Tagged, terms: Terms) -> Worth | None:
     cut = was.number - (now.number or 0)
     if terms.list_price or now.per or now.each:
         return of_percent(100 * cut / was.number, terms)
-    return replace(_money(now._replace(number=cut), terms), percent=100 * cut / was.number)
+    return _money(now._replace(number=cut), terms)._replace(percent=100 * cut / was.number)
 
 
 def _prices_a_part(item: Tagged, terms: Terms) -> bool:
@@ -137,12 +137,12 @@ def _corrected(item: Tagged, terms: Terms) -> Tagged:
 def _figure(item: Tagged, context: Context) -> Figure:
     item, terms = _corrected(item, context.terms), context.terms
     if item.tag.role == "back" and context.base is None:
-        context = replace(context, base=_untagged_base(item, terms))
+        context = context._replace(base=_untagged_base(item, terms))
     if item.tag.role != "price":
         return Figure(item, size(item, context))
     cut = _cut(item, context)
     if cut.form == "money" and (cut.percent or 0) > _DEEPEST_LIKELY_CUT:
-        cut = replace(cut, note="so low a sum may be a deposit or the price of a part")
+        cut = cut._replace(note="so low a sum may be a deposit or the price of a part")
         item = replace(item, tag=item.tag._replace(certain=False))
     return Figure(item, cut)
 
@@ -178,12 +178,12 @@ def figures(items: list[Tagged], terms: Terms) -> list[Figure]:
     for item in items:
         if item.tag.role == "base":
             if upcoming and upcoming[-1].item is item:
-                context = replace(context, base=upcoming.pop().worth)
+                context = context._replace(base=upcoming.pop().worth)
             continue
         base = context.base
         if upcoming and (base is None or upcoming[-1].item.shares_sentence(item)):
             base = upcoming[-1].worth
-        item, worth = _figure(item, replace(context, base=base))
+        item, worth = _figure(item, context._replace(base=base))
         if item.tag.adds and item.tag.role == "off" and not any_granted and worth.is_known:
             # "Another 5% on top of the 8% that you have."
             worth = base.plus(worth) if base and base.form == "percent" else worth

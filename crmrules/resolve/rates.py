@@ -1,7 +1,6 @@
 """The total of a sum that is paid more than once: by the month, in instalments or for each seat."""
 
 import re
-from dataclasses import replace
 from itertools import pairwise
 
 from crmrules import values
@@ -161,4 +160,4 @@ def total(item: Tagged, mention: Mention, terms: Terms) -> Worth:
         return worth
     if not terms.term_months or (item.tag.role == "back" and months < 1):
         return Worth(note=f"the sum is for each {period}, and the number of them is not known")
-    return replace(worth.times(terms.term_months / months), note=f"for each {period} of the term")
+    return worth.times(terms.term_months / months)._replace(note=f"for each {period} of the term")

@@ -1,7 +1,6 @@
 """What the words of one `off`, `price` or `back` tag come to."""
 
 import re
-from dataclasses import replace
 
 from crmrules import values
 from crmrules.resolve import unstated
@@ -115,7 +114,7 @@ def _share(item: Tagged, share: Mention, context: Context) -> Worth:
             return of_percent(100, terms).minus(of_months(months, terms).times(1 - part))
         return of_months(months, terms).times(part)
     whole = _whole(item, share, context)
-    return replace(whole.times(part), note=None) if whole else of_percent(100 * part, terms)
+    return whole.times(part)._replace(note=None) if whole else of_percent(100 * part, terms)
 
 
 def _offset(item: Tagged, mention: Mention, context: Context) -> Worth | None:

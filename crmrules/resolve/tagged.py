@@ -27,7 +27,7 @@ def _tidy(text: str) -> str:
     return text.lower().replace("’", "'")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Tagged:
     tag: Tag
     side: Side

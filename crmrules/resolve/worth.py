@@ -1,7 +1,6 @@
 """A sum as an amount and as a share of the list price, as far as the ruleset's terms allow."""
 
-from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from crmrules.types.vocabulary import Terms
 
@@ -14,8 +13,7 @@ _MONTHS_IN = {
 }  # fmt: skip
 
 
-@dataclass(frozen=True)
-class Worth:
+class Worth(NamedTuple):
     amount: float | None = None
     percent: float | None = None
     currency: str | None = None
@@ -28,8 +26,7 @@ class Worth:
         return self.amount is not None or self.percent is not None
 
     def times(self, factor: float) -> "Worth":
-        return replace(
-            self,
+        return self._replace(
             amount=None if self.amount is None else self.amount * factor,
             percent=None if self.percent is None else self.percent * factor,
         )
@@ -53,8 +50,7 @@ class Worth:
         return abs(self.percent - other.percent) < 1e-4
 
 
-@dataclass(frozen=True)
-class Context:
+class Context(NamedTuple):
     """The figures that a tag's words may refer to. For a `price`, cuts appear here as prices."""
 
     terms: Terms
@@ -97,4 +93,4 @@ def of_percent(percent: float, terms: Terms) -> Worth:
 def of_months(months: float, terms: Terms) -> Worth:
     if not terms.term_months:
         return Worth(form="duration", note="the ruleset has no `term` to measure the period by")
-    return replace(of_percent(100 * months / terms.term_months, terms), form="duration")
+    return of_percent(100 * months / terms.term_months, terms)._replace(form="duration")

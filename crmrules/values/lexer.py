@@ -5,14 +5,14 @@ import string
 import unicodedata
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
+from itertools import accumulate
 
-from crmrules.cutting import cut
 from crmrules.values import currencies, senses, typos
 from crmrules.values.lexicon import ALIASES, FUNCTION_WORDS, SUFFIXES, WORDS, Entry
 from crmrules.values.pieces import Piece, figure, pieces
 from crmrules.values.tokens import Figure, Token
 
-_CHUNK = re.compile(r"(\S+)")
+_ODD_SPACE = re.compile(r"[^\S ]")
 _COMPOUND = re.compile(r"[a-z]+(?:['-][a-z]+)+")
 _LONGEST_GAP = 40
 _LONGEST_WORD = 24
@@ -25,8 +25,8 @@ _CARRIES_VALUE = frozenset({
     "HALF", "UNIT", "DIGITS", "MONTH", "WEEKDAY", "HOLIDAY", "NEAR", "CLOSE", "SEASON", "_REFUND",
     "_EVERY_PENNY",
 })  # fmt: skip
-_UNKNOWN, _LINK, _VALUE, _PER = "012p"
-_STRETCH = re.compile(r"[12p](?:[12p]|(?<=p)0)*")
+_UNKNOWN, _LINK, _VALUE, _PER, _GAP = "012p "
+_STRETCH = re.compile(r"(?:p *+0 *+|[12p] *+)++")
 """Over the chunks' weights: known words, and whatever follows "per"."""
 
 
@@ -47,12 +47,11 @@ class Lexer:
             for word in words:
                 is_key = terminal in _CARRIES_VALUE and word == max(reversed(words), key=len)
                 self._weights[word] = _VALUE if is_key else self._weights.get(word, _LINK)
-        self._weights.setdefault("or", _LINK)  # It joins the ends of a range.
         self._weight = lru_cache(maxsize=50_000)(self._weigh)
 
     def _weigh(self, chunk: str) -> str:
-        if chunk in ("per", "/"):
-            return _PER
+        if chunk in ("per", "/", ""):
+            return _PER if chunk else _GAP
         word = chunk.strip(".,;:!?\"'()").lower().removesuffix("'s")
         if word.isalpha():
             return self._weights.get(word) or (_VALUE if typos.meant(word) else _UNKNOWN)
@@ -63,13 +62,15 @@ class Lexer:
 
     def stretches(self, text: str) -> Iterator[tuple[int, int]]:
         """The parts of a text that may hold a value. Most words are ruled out by one look-up."""
-        chunks, starts, _ = cut(_CHUNK, text)
+        spaced = text.replace("\n", " ")
+        chunks = (spaced if spaced.isprintable() else _ODD_SPACE.sub(" ", spaced)).split(" ")
         weight = self._weight
         weights = "".join([weight(c) if len(c) <= _LONGEST_WORD else _VALUE for c in chunks])
-        starts.append(len(text))
+        letters = [0, *accumulate(map(len, chunks))]
         for stretch in _STRETCH.finditer(weights):
             if _VALUE in stretch[0]:
-                yield starts[stretch.start()], starts[stretch.end()]
+                first, last = stretch.span()
+                yield letters[first] + first, min(letters[last] + last, len(text))
 
     def runs(self, text: str, start: int, end: int) -> list[list[Token]]:
         """The runs of one stretch."""

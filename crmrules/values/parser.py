@@ -102,7 +102,7 @@ class Pass:
             except NoMatch:
                 continue
             first, last = window[0].start, window[length - 1].end
-            match = Token(made[0], made[1], first, last, text[first:last])
+            match = Token(made.type, made.value, first, last, text[first:last])
             if self._allow(text, match, window[length : length + 1]):
                 return match, length
         return window[0], 1

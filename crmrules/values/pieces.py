@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
 
 from crmrules.values.currencies import LETTERS
 from crmrules.values.lexicon import WORDS
@@ -42,7 +42,8 @@ _MOST_DIGITS = 24
 _LEADS_A_NUMERAL = frozenset({"MONTH", "WEEKDAY", "CURRENCY", "UNIT"})
 
 
-class Piece(NamedTuple):
+@dataclass(slots=True)
+class Piece:
     kind: str
     """The group of `_PIECE` that matched."""
     word: str

@@ -1,6 +1,7 @@
 """Tells a value from the same words in their everyday sense: "you may", "a third party"."""
 
 import re
+from dataclasses import replace
 
 from crmrules.types.mention import Mention
 from crmrules.values.calendar import Day, EitherOrder
@@ -126,7 +127,7 @@ def allow(text: str, match: Token, following: list[Token]) -> bool:
     if words[0] in _OPENS_OR_CLOSES and len(words) == 2 and _is_day_number(following):
         return False  # "Beginning April 14" is that day, not the beginning of April.
     if isinstance(when, EitherOrder) and (found := re.fullmatch(r"(\d+)/(\d+)\w*", match.text)):
-        return not is_share(text, match._replace(type="SLASHED", value=found.groups()))
+        return not is_share(text, replace(match, type="SLASHED", value=found.groups()))
     if len(words) == 1:
         return _is_date_word(text, match)
     if words[0] in ("the", "this", "that") and words[1] in _ALSO_PLAIN and len(words) == 2:

@@ -1,9 +1,11 @@
 """What the lexer and the grammar's passes hand to each other."""
 
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 
-class Token(NamedTuple):
+@dataclass(slots=True)
+class Token:
     type: str
     """A terminal of values.lark."""
     value: Any
