@@ -4,11 +4,12 @@ import json
 import re
 from bisect import bisect_right
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import compress, count, pairwise
-from typing import NamedTuple
+from operator import or_
 
-from crmrules.cutting import cut
+from crmrules.detect.cutting import cut
 from crmrules.detect.parts import Parts
 from crmrules.resources import bundled
 from crmrules.types.claim import Stance
@@ -32,14 +33,14 @@ def _matcher() -> Callable[[list[str]], Matches]:
     from spacy.vocab import Vocab
 
     vocab = Vocab()
-    openers: set[str] = set()
+    whole: set[str] = set()
     pairs: set[tuple[str, str]] = set()
     labels: dict[int, str] = {}
     matcher = PhraseMatcher(vocab)
     for label, phrases in json.loads(CUES_FILE.read_bytes()).items():
         patterns = [_TOKEN.findall(phrase.lower()) for phrase in phrases]
         matcher.add(label, [Doc(vocab, words=words) for words in patterns])
-        openers.update(words[0] for words in patterns)
+        whole.update(words[0] for words in patterns if len(words) == 1)
         pairs.update(*map(pairwise, patterns))
         labels[vocab.strings[label]] = label
 
@@ -49,20 +50,22 @@ def _matcher() -> Callable[[list[str]], Matches]:
 
     def match(words: list[str]) -> Matches:
         # Only runs of words that may be in a cue go to spaCy: a token is dear, and kept for good.
-        links = bytes(map(pairs.__contains__, pairwise(words)))
+        links = bytes(map(pairs.__contains__, pairwise(words))) + b"\0"
         found, at = [], 0
-        for first in compress(count(), map(openers.__contains__, words)):
+        for first in compress(count(), map(or_, links, map(whole.__contains__, words))):
             if first >= at:
-                at = links.find(0, first) + 1 or len(words)
+                at = links.find(0, first) + 1
                 run = tuple(words[first:at])
-                cues = within(run) if len(run) <= _LONGEST_KEPT else within.__wrapped__(run)
-                found += [(label, first + start, first + end) for label, start, end in cues]
+                read = within if len(run) <= _LONGEST_KEPT else within.__wrapped__
+                for label, start, end in read(run):
+                    found.append((label, first + start, first + end))
         return found
 
     return match
 
 
-class Clause(NamedTuple):
+@dataclass(slots=True)
+class Clause:
     start: int
     end: int
     sentence: Span
@@ -85,7 +88,7 @@ class Clauses:
             self.all.append(Clause(start, min(following, sentence[1]), sentence, {}))
         inert = {at for label, span in found if label == "inert" for at in range(*span)}
         for label, span in found:
-            if label == "inert" or span[1] - 1 not in inert:
+            if label == "inert" or (label != "clause" and span[1] - 1 not in inert):
                 self.at(span[1] - 1).cues.setdefault(label, []).append(span)
 
     def at(self, offset: int) -> Clause:

@@ -56,12 +56,14 @@ def _role(mention: Mention, clauses: Clauses, text: str, topic: Topic) -> Role |
 def _candidates(parts: Parts) -> Iterator[Mention]:
     """The mentions that `_role` might give a role to. The others are not worth parsing."""
     for start, end in parts.mentions.stretches:
-        if _TELLING.search(parts.text, start, end + len("back")) or any(
-            not _TELLING_CUES.isdisjoint(clause.cues)
-            or clause.end - clause.start - (end - start) < _SHORT_CLAUSE
-            for clause in clauses_of(parts).touching(start, end)
-        ):
-            yield from parts.mentions.touching(start, end)
+        for clause in clauses_of(parts).touching(start, end):
+            is_bare = clause.end - clause.start - (end - start) < _SHORT_CLAUSE
+            if is_bare or not _TELLING_CUES.isdisjoint(clause.cues):
+                break
+        else:
+            if not _TELLING.search(parts.text, start, end + len("back")):
+                continue
+        yield from parts.mentions.touching(start, end)
 
 
 def _values(parts: Parts, opening: Topic = lambda: None) -> list[Tag]:

@@ -25,6 +25,8 @@ _MARKDOWN = re.compile(
 _MARKDOWN_SIGNS = ("*", "`", "_", "#", ">", "](", "\\", "--", "=")
 """Each mark holds one of these, and they are far quicker to look for."""
 _ODD = re.compile(r"[^\n -~]")
+_UNTIDY = re.compile(r"[^\n -%'-;=-~£€¥₹–—]")
+"""An odd character, or the start of a tag or an entity."""
 _SPARE_SPACE = re.compile(r" (?:(?<![^ \n] ) *| *+(?=\n))")
 _WORD = re.compile(r"[^\W\d_]+")
 _LOOKALIKES = str.maketrans("аеорсухіѕјАВЕКМНОРСТХοΟ", "aeopcyxisjABEKMHOPCTXoO")
@@ -113,12 +115,19 @@ def _letters(text: str) -> list[str]:
     return letters
 
 
+def _has_spare_space(text: str) -> bool:
+    return text[:1] == " " or "  " in text or " \n" in text or "\n " in text
+
+
 def clean(text: str, customer: str = "") -> Clean:
-    letters, erased = _letters(text), quoted_spans(text, customer)
-    if "<" in text:
-        _erase_html(text, letters)
+    erased = quoted_spans(text, customer)
     if any(map(text.__contains__, _MARKDOWN_SIGNS)):
         erased += [mark.span() for mark in _MARKDOWN.finditer(text)]
+    if not (erased or _UNTIDY.search(text) or _has_spare_space(text)):
+        return Clean(text, range(len(text)), len(text))
+    letters = _letters(text)
+    if "<" in text:
+        _erase_html(text, letters)
     for start, end in erased:
         letters[start:end] = [""] * (end - start)
 
@@ -126,7 +135,7 @@ def clean(text: str, customer: str = "") -> Clean:
     origins: Sequence[int] = range(len(text))
     if len(kept) < len(text):
         origins = tuple(compress(origins, letters))
-    if kept[:1] == " " or "  " in kept or " \n" in kept or "\n " in kept:
+    if _has_spare_space(kept):
         for spaces in _SPARE_SPACE.finditer(kept):
             for origin in origins[slice(*spaces.span())]:
                 letters[origin] = ""

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import cache, lru_cache
 from itertools import compress, count
 from typing import Literal, NamedTuple
@@ -10,12 +10,13 @@ from typing import Literal, NamedTuple
 from rapidfuzz import process
 from rapidfuzz.distance import OSA, LCSseq
 
-from crmrules.cutting import Words, cut
+from crmrules.detect.cutting import Words, cut
+from crmrules.memo import WordMemo
 from crmrules.types.vocabulary import Vocabulary
 
 Catalogue = Literal["competitor", "feature", "missing"]
 
-_WORD = re.compile(r"([^\W_]+\+*)")
+_WORD = re.compile(r"([^\W_]++\+*+)")
 _NO_DIGIT = re.compile(r"\D+")
 _JOINER = re.compile(r"[ \n]?[-./&']?[ \n]?")
 _MIN_FUZZY, _TWO_EDITS = 6, 12
@@ -36,15 +37,19 @@ class Named(NamedTuple):
 
 
 @cache
-def _dictionary() -> dict[str, int]:
+def _dictionary() -> Container[str]:
     from spellchecker import SpellChecker
 
-    words = SpellChecker(language="en").word_frequency.dictionary
-    return {**words, "ll": 1, "ve": 1}  # `_WORD` cuts "we'll" and "I've" in two.
+    words: Container[str] = SpellChecker(language="en").word_frequency.dictionary
+    return words
+
+
+# `_WORD` cuts "we'll" and "I've" in two.
+_IS_ODD = WordMemo(lambda word: word not in _dictionary() and word not in ("ll", "ve"))
 
 
 def _is_plain(words: str) -> bool:
-    return all(word.lower() in _dictionary() for word in _WORD.findall(words))
+    return not any(_IS_ODD[word.lower()] for word in _WORD.findall(words))
 
 
 def _key(words: str) -> str:
@@ -111,7 +116,7 @@ class Names:
 
     def _is_within_a_name(self, key: str) -> bool:
         """Whether a word could be a misspelled name, or a part of one."""
-        if not any(_digits(key) in other for other in self._digits):
+        if not key.isalpha() and not any(_digits(key) in other for other in self._digits):
             return False
         shared = max(0, len(key) - 2)
         near = process.extractOne(key, self._long, scorer=LCSseq.similarity, score_cutoff=shared)
@@ -121,7 +126,7 @@ class Names:
         """As many of the indices, up or down, as have words that could be written as one name."""
         size = 0
         for at in indices:
-            size += len(keys[at])
+            size += len(keys[at]) or 1
             if size > self._longest:
                 return
             if at != indices.start:
@@ -134,23 +139,20 @@ class Names:
         """The first word, the last word and the key of each run that may be a name."""
         lowered = list(map(str.lower, words.words))
         keys = lowered
-        if not text.isascii():
+        if not "".join(lowered).isascii():
             keys = [word if word.isascii() else _key(word) for word in lowered]
         for first in compress(count(), map(self._prefixes.__contains__, keys)):
             key, last = keys[first], first
             while key in self._prefixes:
-                if key in self._entries:
-                    yield from (
-                        (first, last, key)
-                        for reached in self._joined(text, words, keys, range(first, last + 1))
-                        if reached == last
-                    )
+                if key in self._entries and (
+                    first == last or last in self._joined(text, words, keys, range(first, last + 1))
+                ):
+                    yield first, last, key
                 last += 1
                 key += keys[last] if last < len(keys) else " "
 
         # English words are never slips, so only the runs that hold another word are compared.
-        others = set(lowered).difference(_dictionary()) if self._long else set()
-        for odd in compress(count(), map(others.__contains__, lowered)):
+        for odd in compress(count(), map(_IS_ODD.__getitem__, lowered if self._long else ())):
             if len(keys[odd]) > self._longest or not self._could_be_slip(keys[odd]):
                 continue
             lasts = list(self._joined(text, words, keys, range(odd, len(keys))))

@@ -2,13 +2,14 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from operator import attrgetter
 from typing import TypeVar
 
 from crmrules.detect.mask import clean
 from crmrules.detect.names import Named, names_of
 from crmrules.detect.sentences import split
+from crmrules.memo import lazy
 from crmrules.types.mention import Mention
 from crmrules.types.reading import Side, Span, Tag
 from crmrules.types.vocabulary import Vocabulary
@@ -27,11 +28,11 @@ class Parts:
         self.sentences = tuple(split(self.text))
         self._vocabulary = vocabulary
 
-    @cached_property
+    @lazy
     def mentions(self) -> Mentions:
         return Mentions(self.text)
 
-    @cached_property
+    @lazy
     def names(self) -> list[Named]:
         return names_of(self._vocabulary).find(self.text)
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from crmrules.types.reading import Span
 
-_BOUNDARY = re.compile(r"[.!?…\n](?:(?<=\n)|(?<![.!?…].)[.!?…]*+[\"')\]]*+(?=\s))")
+_BOUNDARY = re.compile(r"[.!?…\n](?:(?<=\n)\n*+|(?<![.!?…].)[.!?…]*+[\"')\]]*+(?=\s))")
 _ABBREVIATION = re.compile(
     r"(?:\b(?:approx|incl|excl|vs|mrs?|ms|dr|prof|st|rs|est|ca|min|max|dept|ref|nr|e\.g|i\.e"
     r"|p\.?s|[ap]\.m)|(?<![\w'])[a-z]|^\s*\d{1,2})$",
@@ -23,7 +23,7 @@ def _continues(text: str, start: int, boundary: re.Match[str]) -> bool:
     following = text[end : end + 2].lstrip(" ")[:1]
     if text[at] == "\n":
         # A hard-wrapped paragraph: a long line that stops mid-sentence.
-        goes_on = following.islower() or following in ("$", "€", "£")
+        goes_on = boundary[0] == "\n" and (following.islower() or following in ("$", "€", "£"))
         return goes_on and at >= _WRAPPED_WIDTH and "\n" not in text[at - _WRAPPED_WIDTH : at]
     if boundary[0] != ".":
         return False

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from crmrules.engine.drafts import drafts_of
@@ -11,6 +10,7 @@ from crmrules.engine.occurrence import TEXT, Occurrence, of_claim
 from crmrules.language import types
 from crmrules.language.patterns import search
 from crmrules.language.program import Matcher, Policy
+from crmrules.memo import lazy
 from crmrules.types.claim import Claim
 from crmrules.types.draft import Draft, Passage
 from crmrules.types.trace import Trace
@@ -36,11 +36,11 @@ class Prose:
         self._read: dict[tuple[str, int, int | None], list[Claim]] = {}
         self.notes: dict[str, None] = {}
 
-    @cached_property
+    @lazy
     def drafts(self) -> list[Draft]:
         return drafts_of(self._trace, self._policy)
 
-    @cached_property
+    @lazy
     def detector(self) -> Detector:
         from crmrules.detect import get_detector
 

@@ -4,9 +4,9 @@ import re
 import string
 import unicodedata
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
 from itertools import accumulate
 
+from crmrules.memo import WordMemo
 from crmrules.values import currencies, senses, typos
 from crmrules.values.lexicon import ALIASES, FUNCTION_WORDS, SUFFIXES, WORDS, Entry
 from crmrules.values.pieces import Piece, figure, pieces
@@ -47,9 +47,11 @@ class Lexer:
             for word in words:
                 is_key = terminal in _CARRIES_VALUE and word == max(reversed(words), key=len)
                 self._weights[word] = _VALUE if is_key else self._weights.get(word, _LINK)
-        self._weight = lru_cache(maxsize=50_000)(self._weigh)
+        self._weight = WordMemo(self._weigh)
 
     def _weigh(self, chunk: str) -> str:
+        if len(chunk) > _LONGEST_WORD:
+            return _VALUE
         if chunk in ("per", "/", ""):
             return _PER if chunk else _GAP
         word = chunk.strip(".,;:!?\"'()").lower().removesuffix("'s")
@@ -64,8 +66,7 @@ class Lexer:
         """The parts of a text that may hold a value. Most words are ruled out by one look-up."""
         spaced = text.replace("\n", " ")
         chunks = (spaced if spaced.isprintable() else _ODD_SPACE.sub(" ", spaced)).split(" ")
-        weight = self._weight
-        weights = "".join([weight(c) if len(c) <= _LONGEST_WORD else _VALUE for c in chunks])
+        weights = "".join(map(self._weight.__getitem__, chunks))
         letters = [0, *accumulate(map(len, chunks))]
         for stretch in _STRETCH.finditer(weights):
             if _VALUE in stretch[0]:

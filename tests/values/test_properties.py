@@ -68,6 +68,14 @@ def test_any_text_gives_ordered_values_that_slice_to_their_words(text, terms):
     assert all(text[value.start : value.end] == value.text != "" for value in evaluate(text, terms))
 
 
+@given(soups, st.lists(st.tuples(st.integers(0, 90), st.integers(0, 40)), max_size=4))
+def test_parsing_on_demand_finds_what_parsing_everything_does(text, spans):
+    mentions, everything = Mentions(text), find(text)
+    for start, length in spans:
+        expected = [each for each in everything if start < each.end and each.start < start + length]
+        assert mentions.touching(start, start + length) == expected
+
+
 @settings(max_examples=200)
 @given(sides(), sides(), terms)
 def test_any_tags_give_claims_whose_evidence_slices_to_its_words(draft, customer, terms):

@@ -1,0 +1,17 @@
+from crmrules.detect import cues
+from crmrules.detect.parts import parts_of
+from crmrules.types.vocabulary import Vocabulary
+from training.cases import read_sets
+
+
+def test_passing_over_values_that_no_cue_is_near_changes_no_tag(monkeypatch):
+    drafts = [parts_of(case.body, Vocabulary()) for case in read_sets()[::25]]
+    sparing = [cues._values(draft, lambda: "off") for draft in drafts]
+    parsed = sum(len(list(cues._candidates(draft))) for draft in drafts)
+
+    def everything(parts):
+        return parts.mentions.touching(0, len(parts.text))
+
+    monkeypatch.setattr(cues, "_candidates", everything)
+    assert sparing == [cues._values(draft, lambda: "off") for draft in drafts]
+    assert 0 < parsed < sum(len(everything(draft)) for draft in drafts)
