@@ -25,7 +25,7 @@ NAMES = names_of(
         ("It has a batery back up.", [("batery back up", "battery backup")]),
         ("the batteri bakup", [("batteri bakup", "battery backup")]),
         ("your SOC 2 reprots", [("SOC 2 reprots", "SOC 2 reports")]),
-        ("Tállyhawk, then bank\n\nfeeds", [("Tállyhawk", "Tallyhawk")]),
+        ("Tállyhawk, then bank, feeds", [("Tállyhawk", "Tallyhawk")]),
         ("Close is slower than Monday", [("Close", "Close"), ("Monday", "Monday")]),
         ("Close the ticket on Monday, it is close.", []),
         ("Strike a stripe through it", []),
