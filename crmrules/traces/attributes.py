@@ -1,5 +1,7 @@
 """Reads one span's attributes: OpenTelemetry GenAI, old and new, and OpenInference."""
 
+import re
+from collections.abc import Iterator
 from typing import Any
 
 from crmrules.traces import chat, messages, payloads
@@ -46,7 +48,38 @@ _OUTPUT = (
 _TOOL_NAME = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name")
 _CALL_ID = ("gen_ai.tool.call.id", "tool_call.id", "tool.id", "ai.toolCall.id")
 _EVENT_ROLES = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
-_WRAPPERS = ("message", "message_content", "tool_call", "document")
+_WRAPPERS = ("message", "message_content", "tool_call", "document", "prompt", "completion")
+_NESTED = re.compile(
+    r"gen_ai(\.(operation|input|output|tool|tool\.call))?|openinference(\.span)?"
+    r"|llm|input|output|tool|retrieval"
+)
+_FLATTENED = ("llm.input_messages", "llm.output_messages", "retrieval.documents")
+_MESSAGES = ("gen_ai.input.messages", "llm.input_messages", "ai.response.toolCalls")
+_HIDDEN = "__REDACTED__"
+_NOT_CONTENT = frozenset(["role", "finish_reason", "index"])
+
+
+def flat(attributes: dict[str, Any]) -> dict[str, Any]:
+    """The attributes by their dotted names, without those that are empty or were hidden."""
+    pairs = (pair for key, value in attributes.items() for pair in _leaves(key, value))
+    return {key: value for key, value in pairs if value is not None and value != _HIDDEN}
+
+
+def _leaves(key: str, value: Any) -> Iterator[tuple[str, Any]]:
+    """Phoenix stores attributes nested again."""
+    inside = key.startswith(_FLATTENED)
+    if isinstance(value, dict) and (inside or _NESTED.fullmatch(key)) and "arguments" not in key:
+        for name, item in value.items():
+            yield from _leaves(f"{key}.{name}", item)
+    elif isinstance(value, list) and inside:
+        for index, item in enumerate(value):
+            yield from _leaves(f"{key}.{index}", item)
+    else:
+        yield key, value
+
+
+def has_messages(attributes: dict[str, Any]) -> bool:
+    return any(key.startswith(_MESSAGES) for key in attributes)
 
 
 def kind(attributes: dict[str, Any]) -> Kind:
@@ -65,7 +98,8 @@ def fill(step: Step, name: str, attributes: dict[str, Any], events: Events) -> S
         if title.startswith("gen_ai.") and title not in _EVENT_ROLES:
             attributes = {**fields, **attributes}
     step.kind = kind(attributes)
-    step.retrieved = _indexed(attributes, "retrieval.documents")
+    found = embedded(attributes.get("gen_ai.retrieval.documents"))
+    step.retrieved = found if isinstance(found, list) else _indexed(attributes, _FLATTENED[2])
     given, returned = first(attributes, *_INPUT), first(attributes, *_OUTPUT)
     if step.kind == "tool":
         for title, fields in events:
@@ -74,12 +108,16 @@ def fill(step: Step, name: str, attributes: dict[str, Any], events: Events) -> S
             elif title == "gen_ai.choice" and returned is None:
                 returned = fields.get("message")
         tool = first(attributes, *_TOOL_NAME) or name.removeprefix("execute_tool ")
+        given = _by_name(given, embedded(attributes.get("tool.parameters")))
         return payloads.fill(step, tool, given, returned, first(attributes, *_CALL_ID))
 
     events = events + _logged_events(attributes)
     asked = _listed(attributes, "gen_ai.input.messages", "llm.input_messages", "gen_ai.prompt")
+    asked = asked or _indexed(attributes, "llm.prompts")
     asked = asked or [_event(_EVENT_ROLES[t], fields) for t, fields in events if t in _EVENT_ROLES]
     said = _listed(attributes, "gen_ai.output.messages", "llm.output_messages", "gen_ai.completion")
+    said = said or _indexed(attributes, "llm.choices")
+    said = [item for item in said if not (isinstance(item, dict) and item.keys() <= _NOT_CONTENT)]
     said = said or [_choice(fields) for title, fields in events if title == "gen_ai.choice"]
     if reply := {key: attributes[f"ai.response.{key}"] for key in _vercel(attributes)}:
         said = said or [reply]
@@ -96,6 +134,20 @@ def fill(step: Step, name: str, attributes: dict[str, Any], events: Events) -> S
     return step
 
 
+def _by_name(given: Any, parameters: Any) -> Any:
+    """Arguments that code passed by position, under the names of the tool's parameters."""
+    value = embedded(given)
+    if not (isinstance(value, dict) and isinstance(parameters, dict)):
+        return given
+    positional, named = value.get("args"), value.get("kwargs")
+    names = parameters.get("properties", parameters)
+    if not (isinstance(positional, list) and isinstance(named, dict) and isinstance(names, dict)):
+        return given
+    if len(positional) > len(names) or any(isinstance(each, dict) for each in positional):
+        return given
+    return {"kwargs": {**dict(zip(names, positional, strict=False)), **named}}
+
+
 def _vercel(attributes: dict[str, Any]) -> list[str]:
     return [key for key in ("text", "toolCalls") if f"ai.response.{key}" in attributes]
 
@@ -107,6 +159,11 @@ def _read(items: list[Any], role: str) -> list[Turn]:
         if "role" not in item and messages.is_message(item):
             return item
         found = {"content": None, **item, "role": item.get("role") or role}
+        if name := item.get("function_call_name"):
+            given = item.get("function_call_arguments_json")
+            found["function_call"] = {"name": name, "arguments": given}
+        if found["role"] == "assistant" and isinstance(found.get("parts"), list):
+            found["parts"] = [payloads.unprinted(part) for part in found["parts"]]
         blocks = embedded(found["content"])
         if isinstance(blocks, list) and blocks and all(map(_is_block, blocks)):
             found["content"] = blocks

@@ -8,8 +8,8 @@ from crmrules.traces.turns import Call, Turn
 
 _CALL_ID = ("call_id", "tool_call_id", "tool_use_id", "toolCallId", "toolUseId", "callId", "id")
 _NAME = ("name", "tool_name", "toolName", "function")
-_ARGUMENTS = ("arguments", "args", "input", "parameters", "kwargs", "action")
-_OUTPUT = ("content", "output", "result", "response", "text")
+_ARGUMENTS = ("arguments", "args", "input", "parameters", "kwargs", "action", "server_tool_call")
+_OUTPUT = ("content", "output", "result", "response", "text", "server_tool_call_response")
 
 
 def call(value: Any) -> Call:
@@ -28,7 +28,8 @@ def call(value: Any) -> Call:
     try:
         if outer.get("parse_error"):
             raise TraceError(as_text(outer["parse_error"]))
-        return Call(name, _arguments(given), identifier)
+        approval = str(outer.get("approval_request_id") or "")
+        return Call(name, _arguments(given), identifier, approval)
     except TraceError as error:
         which = f"call {shown(identifier)}" if identifier else "the call"
         raise TraceError(f"the arguments of {which} to {shown(name)}: {error}") from None
@@ -72,9 +73,19 @@ def output(content: Any) -> str:
         if content.keys() <= _MCP_KEYS and _are_blocks(content.get("content")):
             return output(content["content"])
     if _are_blocks(content):
-        texts = (first(block, "text", "json", "content") for block in content)
+        texts = (document(block) or first(block, "text", "json", "content") for block in content)
         return "\n".join(as_text(text) for text in texts if text is not None)
     return as_text(content)
+
+
+def document(block: dict[str, Any]) -> str:
+    """The text of one of Anthropic's `document` and `search_result` blocks. A PDF has none."""
+    source = block.get("source")
+    if block.get("type") == "search_result":
+        return output(block.get("content"))
+    if block.get("type") == "document" and isinstance(source, dict):
+        return output(source.get("data" if source.get("type") == "text" else "content"))
+    return ""
 
 
 _WRAPPERS = ("text", "json", "error-text", "error-json", "content")
@@ -82,13 +93,21 @@ _MCP_KEYS = {"content", "isError", "structuredContent", "_meta"}
 _BLOCKS = ("text", "input_text", "output_text", "image", "input_image", "image_url", "input_file")
 
 
+def _is_block(block: dict[str, Any]) -> bool:
+    """A tool's own records may be typed `document` too, and are kept whole."""
+    if block.get("type") == "document":
+        return isinstance(source := block.get("source"), dict) and "type" in source
+    if block.get("type") == "search_result":
+        return _are_blocks(block.get("content"))
+    return block.get("type") in _BLOCKS
+
+
 def _are_blocks(content: Any) -> bool:
     return (
         isinstance(content, list)
         and bool(content)
         and all(
-            isinstance(block, dict)
-            and (block.get("type") in _BLOCKS or block.keys() in ({"text"}, {"json"}))
+            isinstance(block, dict) and (_is_block(block) or block.keys() in ({"text"}, {"json"}))
             for block in content
         )
     )

@@ -10,7 +10,8 @@ from crmrules.traces.decoding import shown
 _EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.年] ?(\d{1,2})[-/.月] ?(\d{1,2})(?!\d)")
 _NUMBER = re.compile(r"\d{9,20}(\.\d+)?")
-_SPREADSHEET_DAY = re.compile(r"[3-6]\d{4}(\.\d+)?")
+SPREADSHEET_DAY = re.compile(r"[3-6]\d{4}(\.\d+)?")
+_ZONE_NAME = re.compile(r"(?<=[-+]\d{4}) \([^()]*\)$")
 
 
 class AmbiguousDate(TraceError):
@@ -27,8 +28,9 @@ def day(value: Any) -> datetime.date:
             return datetime.date(*map(int, parts.groups()))
         if _NUMBER.fullmatch(text):
             return (_EPOCH + datetime.timedelta(microseconds=instant(text) // 1000)).date()
-        if _SPREADSHEET_DAY.fullmatch(text):
+        if SPREADSHEET_DAY.fullmatch(text):
             return datetime.date(1899, 12, 30) + datetime.timedelta(days=int(float(text)))
+        text = _ZONE_NAME.sub("", text[:200])
         readings = _readings(text) if 0 < len(text) < 100 else []
     except (ValueError, ArithmeticError):
         readings = []

@@ -63,7 +63,9 @@ def in_turn(values: Iterable[tuple[Any, Origin]], origin: Origin) -> Iterator[Tr
 
 
 def _list(items: list[Any], origin: Origin) -> Iterator[Trace | Unreadable]:
-    if any(map(messages.is_message, items)) and not any(map(is_whole, items)):
+    # Each of Anthropic's responses has the shape of a message, and is a trace by itself.
+    responses = all(isinstance(item, dict) and "stop_reason" in item for item in items)
+    if any(map(messages.is_message, items)) and not any(map(is_whole, items)) and not responses:
         yield attempt(chat.bare, items, origin)
     elif items and not any(isinstance(item, dict | list) for item in items):
         raise TraceError(f"the list holds no messages and no traces; {KNOWN}")
@@ -81,6 +83,8 @@ def is_whole(value: Any) -> bool:
 def _object(record: Any, origin: Origin) -> Iterator[Trace | Unreadable]:
     if not isinstance(record, dict):
         raise TraceError(f"expected a trace, found {shown(record)}; {KNOWN}")
+    if "Messages" in record:
+        record = {"messages": record["Messages"], **record}
     if "traj" in record:
         yield attempt(tau.trajectory, record, origin.named(tau.name(record)))
     elif "simulations" in record:

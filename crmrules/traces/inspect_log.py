@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from crmrules.errors import TraceError
-from crmrules.traces import decoding, limits, messages, streams
+from crmrules.traces import chat, decoding, limits, messages, streams
 from crmrules.traces.decoding import first, mapping, sequence
 from crmrules.traces.turns import Origin, Unreadable, assemble, attempt
 from crmrules.types.trace import Trace
@@ -27,6 +27,10 @@ def _sample(value: Any, origin: Origin, log: dict[str, Any]) -> Trace:
     record = mapping(value, "a sample")
     attachments = mapping(record.get("attachments"), "`attachments`")
     turns = messages.read(_attached(sequence(record.get("messages"), "`messages`"), attachments))
+    if not any(turn.role == "assistant" for turn in turns):
+        # A solver may set the output without adding it to the messages.
+        choices = mapping(record.get("output"), "`output`").get("choices")
+        turns += chat.reply({"choices": _attached(choices, attachments)})
     warnings = []
     if error := record.get("error"):
         cause = error.get("message") if isinstance(error, dict) else error

@@ -76,17 +76,16 @@ def _step(key: str, observation: dict[str, Any]) -> Step:
             found = embedded(returned)
             step.retrieved = found if isinstance(found, list) else [found]
             return step
-        if step.kind == "tool":
-            if returned is None and step.failed:
-                returned = observation.get("statusMessage")
+        if step.kind == "tool" and returned is None and step.failed:
+            returned = observation.get("statusMessage")
+        # Langfuse keeps a span's attributes, which may hold more than it made of them.
+        if step.kind == "tool" or (step.kind == "model" and attributes.has_messages(recorded)):
             mirrored = {
                 "langfuse.observation.input": given,
                 "langfuse.observation.output": returned,
+                "langfuse.observation.type": "tool" if step.kind == "tool" else "generation",
             }
-            return attributes.fill(step, name, {**recorded, **mirrored, **_A_TOOL}, [])
+            return attributes.fill(step, name, {**recorded, **mirrored}, [])
         return payloads.fill(step, name, given, returned)
     except TraceError as error:
         raise TraceError(f"observation {shown(name)} ({key}): {error}") from None
-
-
-_A_TOOL = {"langfuse.observation.type": "tool"}

@@ -43,7 +43,9 @@ def steps(fragments: list[dict[str, Any]]) -> list[Step]:
     """A run is posted when it starts and patched when it ends."""
     runs: dict[str, dict[str, Any]] = {}
     for index, fragment in enumerate(fragments):
-        run = runs.setdefault(str(fragment.get("id") or index), {})
+        # The JavaScript SDK sends a patch's id in the URL, which leaves only `dotted_order`.
+        own = str(fragment.get("dotted_order") or "").rpartition("Z")[2]
+        run = runs.setdefault(str(fragment.get("id") or own or index), {})
         run.update((key, value) for key, value in fragment.items() if value)
     return [_step(key, run) for key, run in runs.items()]
 

@@ -1,6 +1,6 @@
 """Reads a saved email as one `draft_email` call. Its quoted thread stays in the body."""
 
-import contextlib
+import datetime
 import email
 import email.policy
 import email.utils
@@ -10,7 +10,7 @@ from email.errors import CloseBoundaryNotFoundDefect, InvalidBase64LengthDefect
 from typing import Any
 
 from crmrules.errors import TraceError
-from crmrules.traces import limits, streams
+from crmrules.traces import dates, limits, streams
 from crmrules.traces.decoding import checked
 from crmrules.traces.turns import Call, Origin, Turn, assemble
 from crmrules.types.trace import Trace
@@ -22,6 +22,7 @@ _HEADERS = re.compile(
 _WORD = re.compile(r"\w+")
 _AMOUNT = re.compile(r"[$€£]\s?(\d+)|(?<!\d)(\d+)\s?%")
 _SHARED_WORDS = 0.9
+_WESTERN = ("iso-8859-1", "latin1", "windows-1252", "cp1252")
 
 
 def trace(data: bytes, origin: Origin) -> Trace:
@@ -44,10 +45,19 @@ def trace(data: bytes, origin: Origin) -> Trace:
     )
     fields = {key: _header(message, key) for key in ("to", "subject")}
     calls = [Call("draft_email", checked({**fields, "body": body}, "body")) for body in bodies]
-    date = None
-    with contextlib.suppress(ValueError, OverflowError):
-        date = email.utils.parsedate_to_datetime(str(message.get("date", "")))
-    return assemble([Turn("assistant", calls=calls)], origin, {"date": date})
+    date, warnings = None, []
+    try:
+        date = _day(str(message.get("date", "")).strip())
+    except TraceError as error:
+        warnings.append(f"{error}. It was not used.")
+    return assemble([Turn("assistant", calls=calls)], origin, {"date": date}, warnings)
+
+
+def _day(written: str) -> datetime.date | None:
+    try:
+        return email.utils.parsedate_to_datetime(written).date()
+    except (ValueError, OverflowError):
+        return dates.day(written) if written else None
 
 
 def _header(message: Any, key: str) -> str:
@@ -76,10 +86,11 @@ def _text(part: Any) -> str:
         raise TraceError("the email's body is damaged base64")
     charset = part.get_content_charset() or "utf-8"
     try:
-        # Mail that claims Latin-1 is Windows-1252 in practice, curly quotes and all.
-        text = data.decode("cp1252" if charset == "iso-8859-1" else charset)
+        # Mail that claims Latin-1 is Windows-1252 in practice, or UTF-8 once it is saved again.
+        text = data.decode("utf-8" if charset in _WESTERN else charset)
     except (LookupError, ValueError):
-        text = data.decode("utf-8", streams.WINDOWS)
+        western = charset in _WESTERN
+        text = data.decode(*(("cp1252", "replace") if western else ("utf-8", streams.WINDOWS)))
     text = re.sub(r"\r\n?", "\n", text)
     if str(part.get_param("format")).lower() == "flowed":
         text = _unflowed(text, str(part.get_param("delsp")).lower() == "yes")

@@ -25,7 +25,8 @@ _CONTENT = ("content", "parts", "contents", "text")
 _PLAIN_KEYS = frozenset(["role", "content", "tool_calls", "tool_call_id", "name"])
 _CALLS = ("tool_calls", "toolCalls", "calls")
 _MISSPELLED = ("tool_call", "toolcalls", "tool-calls", "function_calls", "tool_use", "Tool_calls")
-_BODY = frozenset([*_CONTENT, *_CALLS, "function_call", "refusal", "audio"])
+THOUGHTS = ("reasoning", "reasoning_content", "reasoning_details", "reasoningText", "thinking")
+_BODY = frozenset([*_CONTENT, *_CALLS, *THOUGHTS, "function_call", "refusal", "audio"])
 _CALL = re.compile(r"(\w+_)?tool_use|\w+[_-]call|mcp_approval_request")
 _RESULT = re.compile(r"(\w+_)?tool[_-](result|return)|\w+_call_(output|response)")
 _KEYED_CALL = ("function_call", "functionCall", "toolUse")
@@ -36,7 +37,8 @@ _UNSPOKEN = re.compile(
     r"|mcp_list_tools|mcp_approval_response",
     re.IGNORECASE,
 )
-_INLINE_THOUGHT = re.compile(r"\s*<(think|thinking)>.*?</\1>", re.DOTALL)
+_INLINE_THOUGHT = re.compile(r"(?:\s*<(think|thinking)>.*?</\1>)+", re.DOTALL)
+_THOUGHT_ENDS = re.compile(r"^</think>\r?$", re.MULTILINE)
 
 
 def read(items: Iterable[Any]) -> list[Turn]:
@@ -54,7 +56,7 @@ def is_message(value: Any) -> bool:
         return hasattr(value, "model_dump") and not hasattr(value, "messages")
     if "messages" in value:
         return False
-    if "role" in value or ("lc" in value and "kwargs" in value):
+    if "role" in value or "Role" in value or ("lc" in value and "kwargs" in value):
         return True
     kind = value.get("type")
     return (
@@ -99,7 +101,7 @@ def _plain(item: Any) -> Turn | None:
         if role == "tool":
             call_id, tool = str(item.get("tool_call_id") or ""), str(item.get("name") or "")
             return Turn(role, text, call_id=whole(call_id), tool=tool)
-        if role in ("user", "system") or (role == "assistant" and "<think" not in text):
+        if role in ("user", "system") or (role == "assistant" and "</think" not in text):
             return Turn(role, text)
     elif role == "assistant" and text is None and type(listed) is list:
         return Turn(role, calls=[calls.call(each) for each in listed])
@@ -159,8 +161,8 @@ def _complete(turn: Turn, record: dict[str, Any]) -> None:
     for said in (record.get("refusal") or extra.get("refusal"), spoken):
         if isinstance(said, str):
             turn.text = _joined([turn.text, said])
-    if thought := _INLINE_THOUGHT.match(turn.text):
-        turn.text = " " * thought.end() + turn.text[thought.end() :]
+    end = _end_of_thought(turn.text)
+    turn.text = " " * end + turn.text[end:]
     listed = embedded(next(filter(None, map(record.get, _CALLS)), extra.get("tool_calls")))
     listed = [listed] if isinstance(listed, dict) else sequence(listed, "`tool_calls`")
     listed += sequence(record.get("invalid_tool_calls"), "`invalid_tool_calls`")
@@ -171,6 +173,14 @@ def _complete(turn: Turn, record: dict[str, Any]) -> None:
         made = [calls.call(each) for each in listed]
         again = {(call.id, call.name) for call in made}
         turn.calls = [call for call in turn.calls if (call.id, call.name) not in again] + made
+
+
+def _end_of_thought(text: str) -> int:
+    """Some chat templates open `<think>` in the prompt, so that the reply only closes it."""
+    if thought := _INLINE_THOUGHT.match(text):
+        return thought.end()
+    closed = _THOUGHT_ENDS.search(text)
+    return closed.end() if closed and "<think>" not in text[: closed.start()] else 0
 
 
 def _parts(role: Role, parts: Iterable[Any]) -> list[Turn]:
@@ -190,13 +200,15 @@ def _parts(role: Role, parts: Iterable[Any]) -> list[Turn]:
         if _is_result(part):
             turns.append(calls.result(mapping(first(part, *_KEYED_RESULT) or part, "a result")))
         elif role == "assistant" and (_CALL.fullmatch(kind) or first(part, *_KEYED_CALL)):
-            hosted = {"name": kind.removesuffix("_call")} if _is_hosted(kind) else {}
-            made = calls.call(first(part, *_KEYED_CALL) or {**hosted, **part})
+            made = calls.call(first(part, *_KEYED_CALL) or _hosted(part, kind))
             speaker().calls.append(made)
             returned = first(part, "output", "results", "outputs", "result")
+            returned = None if kind == "image_generation_call" else returned
             if returned is not None or part.get("error"):
                 turns.append(calls.result({**part, "content": returned}))
                 turns[-1].answers = made
+        elif role != "assistant" and (passage := calls.document(part)):
+            speaker().passages += (passage,)
         elif (text := _text(part, kind, role)) is not None:
             texts[speaker()].append(text)
     for turn, pieces in texts.items():
@@ -204,9 +216,16 @@ def _parts(role: Role, parts: Iterable[Any]) -> list[Turn]:
     return turns
 
 
-def _is_hosted(kind: str) -> bool:
-    """Whether this is a tool that the vendor runs, such as `web_search_call`, and has no name."""
-    return kind.endswith("_call") and not kind.endswith(("function_call", "tool_call", "mcp_call"))
+def _hosted(part: dict[str, Any], kind: str) -> dict[str, Any]:
+    """A call, with a name and arguments if the vendor runs the tool, as in `web_search_call`."""
+    if kind.endswith("_call") and not kind.endswith(("function_call", "tool_call", "mcp_call")):
+        given = {key: part[key] for key in ("queries", "code") if part.get(key)}
+        arguments = part.get("operation") or given or None
+        return {"name": kind.removesuffix("_call"), "arguments": arguments, **part}
+    if "tool_type" in part and isinstance(text := embedded(part.get("arguments")), str) and text:
+        # Inspect keeps the bare query or code of such a tool.
+        return {**part, "arguments": {"input": text}}
+    return part
 
 
 def _text(part: dict[str, Any], kind: str, role: Role) -> str | None:

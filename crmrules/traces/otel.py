@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from crmrules.errors import TraceError
-from crmrules.traces import attributes, dates
+from crmrules.traces import attributes, chat, dates
 from crmrules.traces.decoding import embedded, first, mapping, sequence, shown
 from crmrules.traces.steps import Step
 
@@ -16,6 +16,7 @@ _SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans")
 _SPAN_ID = ("spanId", "span_id", "spanID")
 _START = ("startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime")
 _END = ("endTimeUnixNano", "end_time_unix_nano", "end_time", "endTime")
+_PHOENIX_KINDS = ("LLM", "TOOL", "CHAIN", "AGENT", "RETRIEVER")
 _HEX = re.compile(r"(?:0x)?([0-9a-fA-F]{16}|[0-9a-fA-F]{32})")
 
 
@@ -24,7 +25,10 @@ def matches(record: dict[str, Any]) -> bool:
         return True
     context = record.get("context")
     named = first(record, *_SPAN_ID) or (isinstance(context, dict) and first(context, *_SPAN_ID))
-    return bool(named) and "messages" not in record and "role" not in record
+    # A log of requests may name the span that each was made in.
+    logged = "attributes" not in record and chat.matches(record)
+    spoken = logged or "messages" in record or "role" in record
+    return bool(named or record.get("context.span_id")) and not spoken
 
 
 def fragments(record: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -35,6 +39,8 @@ def fragments(record: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
         spans = [span for scope in scopes for span in _under(scope, ("spans",))]
     elif "operationName" in record:
         spans = [_from_jaeger(record)]
+    elif "context.span_id" in record or "span_kind" in record:
+        spans = [_from_phoenix(record)]
     for span in spans:
         yield _id(first(_with_context(span), "traceId", "trace_id", "traceID")), span
 
@@ -52,6 +58,18 @@ def _from_jaeger(span: dict[str, Any]) -> dict[str, Any]:
         "status": "ERROR" if tags.get("error") is True else tags.get("otel.status_code"),
         "events": [{"name": fields.get("event"), "attributes": fields} for fields in logs],
     }
+
+
+def _from_phoenix(span: dict[str, Any]) -> dict[str, Any]:
+    """Phoenix lifts the kind out of the attributes, and its tables have a column for each."""
+
+    def columns(prefix: str) -> dict[str, Any]:
+        return {k.removeprefix(prefix): v for k, v in span.items() if k.startswith(prefix)}
+
+    kind = str(span.get("span_kind")).upper()
+    lifted = {"openinference.span.kind": kind} if kind in _PHOENIX_KINDS else {}
+    found = {**lifted, **columns("attributes."), **_attributes(span.get("attributes"))}
+    return {**columns("context."), **span, "attributes": found}
 
 
 def _under(record: dict[str, Any], keys: tuple[str, ...]) -> list[dict[str, Any]]:
@@ -84,7 +102,8 @@ def steps(spans: list[dict[str, Any]]) -> list[Step]:
         for index, span in enumerate(spans)
     }
     read = {
-        key: (_attributes(span.get("attributes")), _events(span)) for key, span in unique.items()
+        key: (attributes.flat(_attributes(span.get("attributes"))), _events(span))
+        for key, span in unique.items()
     }
     names = (name for found, events in read.values() for name in (*found, *dict(events)))
     if not any(name.startswith(attributes.PREFIXES) for name in names):

@@ -1,6 +1,7 @@
 """Reads the input and output of a recorded step, which tracers keep in the framework's shape."""
 
 import ast
+import re
 import warnings
 from typing import Any
 
@@ -16,6 +17,8 @@ _ANSWERED = (
     *("response", "answer", "result", "completion", "reply", "final_output"),
 )
 _LONGEST_REPR = 100_000
+_SPEAKER = re.compile(r"^(system|developer|user|assistant|tool): ", re.MULTILINE)
+_PRINTED = ("ResponseFunctionToolCall(", "ResponseReasoningItem(")
 
 
 def fill(step: Step, name: Any, given: Any, returned: Any, call_id: Any = None) -> Step:
@@ -25,7 +28,7 @@ def fill(step: Step, name: Any, given: Any, returned: Any, call_id: Any = None) 
         identifier = call_id or (step.result.call_id if step.result else "")
         step.call = Call(whole(str(name or "tool")), arguments(given), whole(str(identifier)))
     elif step.kind == "model":
-        step.inputs, step.outputs = inputs(given), outputs(returned)
+        step.inputs, step.outputs = inputs(_dialogue(given)), outputs(returned)
     else:
         try:
             step.inputs, step.outputs = inputs(given), outputs(returned, structured=False)
@@ -33,6 +36,32 @@ def fill(step: Step, name: Any, given: Any, returned: Any, call_id: Any = None) 
             # Chains and agents pass any data at all. They are read only for want of model calls.
             step.inputs, step.outputs = [], []
     return step
+
+
+def _dialogue(prompt: Any) -> Any:
+    """OpenLIT writes a request's messages as one text, with `role: ` before each."""
+    if not isinstance(prompt, str) or not _SPEAKER.match(prompt):
+        return prompt
+    pieces = _SPEAKER.split(prompt)
+    pairs = zip(pieces[1::2], map(str.strip, pieces[2::2]), strict=True)
+    return [{"role": r, "content": text} for r, text in pairs if (r, text) != ("assistant", "None")]
+
+
+def unprinted(part: Any) -> Any:
+    """The OpenAI Agents instrumentation records calls and reasoning as Python prints them."""
+    text = part.get("content") if isinstance(part, dict) else None
+    if not isinstance(text, str) or not text.startswith(_PRINTED):
+        return part
+    if text.startswith(_PRINTED[1]):
+        return {"type": "reasoning"}
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            made = ast.parse(text[:_LONGEST_REPR], mode="eval").body
+    except (ValueError, SyntaxError, MemoryError, RecursionError):
+        return part
+    pairs = ((each.arg, each.value) for each in getattr(made, "keywords", ()))
+    fields = {name: value.value for name, value in pairs if isinstance(value, ast.Constant)}
+    return {**fields, "type": "function_call"} if "name" in fields else part
 
 
 def inputs(given: Any) -> list[Turn]:
@@ -71,6 +100,8 @@ def spoken(items: list[Any]) -> list[Any]:
                 content.get("type") == "function" or "input_schema" in content
             )
             if role == "tool-call" or (role == "tool" and defines and "tool_call_id" not in item):
+                continue
+            if role in (*messages.THOUGHTS, "redacted_thinking"):
                 continue
             if role in ("assistant", "tool") and (made := _calls(content)):
                 item = {"role": "assistant", "tool_calls": made}
@@ -124,7 +155,9 @@ def outputs(returned: Any, structured: bool = True) -> list[Turn]:
             return turns
         if first(value, "tool_calls", "toolCalls", "function_call", "parts"):
             return messages.read([{**value, "role": "assistant"}])
-        if inner := first(value, *_ANSWERED):
+        value = {key: item for key, item in value.items() if key not in messages.THOUGHTS}
+        inner = first(value, *_ANSWERED)
+        if inner and not (structured and isinstance(inner, str) and _says_more(value, inner)):
             found = outputs(inner, structured)
             if found or not structured:
                 return found
@@ -133,6 +166,12 @@ def outputs(returned: Any, structured: bool = True) -> list[Turn]:
     if isinstance(value, dict) and not any(value.values()):
         return []
     return [Turn("assistant", as_text(value))]
+
+
+def _says_more(reply: dict[str, Any], text: str) -> bool:
+    """Whether a structured reply has prose beside its main text, such as a subject line."""
+    others = (item for key, item in reply.items() if key not in _ASKED and item != text)
+    return any(isinstance(item, str) and " " in item.strip() for item in others)
 
 
 _PARTS = (
@@ -178,6 +217,8 @@ def result(returned: Any) -> Turn:
     value = embedded(returned)
     if isinstance(value, dict) and value.keys() == {"output"}:
         return result(value["output"])
+    if isinstance(value, dict) and {"tool_call_id", "content"} <= value.keys():
+        return calls.result(value)
     if messages.is_message(value) and ("tool_call_id" in value or {"lc", "data"} & value.keys()):
         try:
             return next(turn for turn in messages.read([value]) if turn.role == "tool")

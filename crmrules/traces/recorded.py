@@ -73,6 +73,8 @@ def _trace(reader: ModuleType, parts: list[Any], origin: Origin) -> Trace | Unre
         turns, warnings = steps.conversation(found)
         start = min((step.start for step in found if step.start >= 10**17), default=None)
         context = [passage for step in found for passage in step.retrieved]
+        attached = (text for step in found for turn in step.inputs for text in turn.passages)
+        context += dict.fromkeys(attached)
         return assemble(turns, origin, {"date": start, "context": context}, warnings)
     except TraceError as error:
         return origin.unreadable(error)

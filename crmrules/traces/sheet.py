@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from crmrules.errors import TraceError
-from crmrules.traces import limits
+from crmrules.traces import dates, limits
 from crmrules.traces.decoding import checked, shown
 from crmrules.traces.turns import Call, Origin, Turn, Unreadable, assemble, attempt
 from crmrules.types.trace import Trace
@@ -26,7 +26,7 @@ _NAMES = {
     "features": "features feature",
     "id": "id trace_id draft_id",
     "scenario": "scenario",
-    "date": "date sent date_sent sent_at timestamp",
+    "date": "date sent date_sent sent_date send_date sent_at sent_on timestamp",
     "context": "context",
 }
 _ARGUMENTS = ("to", "subject", "body", "discount_pct", "deadline", "competitors", "features")
@@ -90,15 +90,19 @@ def _name(cell: str) -> str:
 
 
 def _header(lines: list[str]) -> tuple[int, str, list[str]]:
-    """The line and the delimiter that give the most known columns, one of them the body."""
+    """The last line and the delimiter of the row with the most known columns, one the body."""
     known = {name for names in _NAMES.values() for name in names.split()}
     found = []
-    for number, line in enumerate(lines):
+    clipped = [line[:100_000] for line in lines]
+    for first in range(len(lines)):
         for delimiter in _DELIMITERS:
+            # A heading that is wrapped in its cell takes several lines.
+            reader = csv.reader(clipped[first:], delimiter=delimiter)
             try:
-                cells = next(csv.reader([line[:100_000]], delimiter=delimiter), [])
+                cells = next(reader, [])
             except csv.Error:
                 continue
+            number = first + reader.line_num - 1
             names = [_name(cell) for cell in cells]
             if not set(names).isdisjoint(_NAMES["body"].split()):
                 found.append((len(known.intersection(names)), number, delimiter, names))
@@ -126,6 +130,8 @@ def _row(cells: dict[str, str], origin: Origin, delimiter: str) -> Trace:
     if "body" not in cells:
         raise TraceError("the row's `body` is empty")
     arguments = {"to": "", "subject": ""} | {key: cells[key] for key in _ARGUMENTS if key in cells}
+    if dates.SPREADSHEET_DAY.fullmatch(arguments.get("deadline", "").strip()):
+        arguments["deadline"] = str(dates.day(arguments["deadline"]))
     turns = [Turn("user", cells["customer"])] if "customer" in cells else []
     turns.append(Turn("assistant", calls=[Call("draft_email", checked(arguments, "body"))]))
     facts: dict[str, Any] = {}

@@ -4,9 +4,9 @@ Every model call repeats the history, and a tool's result is recorded both by th
 and in the next model call. Each message is kept once, where it first appeared.
 """
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from crmrules.errors import TraceError
@@ -54,17 +54,53 @@ def conversation(steps: Sequence[Step]) -> tuple[list[Turn], list[str]]:
         delegated = set()
 
     transcript = Transcript()
-    for step, starting in _events([*speakers, *silent], tree.distinct(tools)):
+    enclosing = tree.ancestors(tools)
+    pieces = {
+        piece: step
+        for step in (*speakers, *silent)
+        for piece in (_spread(step, tree.descendants([step])) if step in enclosing else [step])
+    }
+    for step, starting in _events(list(pieces), tree.distinct(tools)):
         if step.call is None:
-            transcript.model(step, aloud=step not in delegated)
+            transcript.model(step, aloud=pieces[step] not in delegated)
         elif starting:
             transcript.tool_starts(step, step.call)
         else:
             transcript.tool_ends(step)
+    # A model call's reply may have been recorded only by the span around it.
+    around = tree.ancestors(lost) - delegated
+    for step in steps:
+        if step.kind == "model" and step.outputs and step in around:
+            transcript.delivered(step.outputs[-1])
     if len(outermost) == 1:
         transcript.delivered(outermost[0].outputs[-1])
     warnings = [f"{len(lost)} of the model calls recorded no reply to grade"] if lost else []
+    given = (step.call.arguments for step in tools if step.call)
+    if not speakers and not any(given) and not any(step.result for step in tools):
+        warnings.append("only the names of tools were recorded; turn on the capture of content")
     return transcript.turns, warnings
+
+
+def _spread(step: Step, inside: set[Step]) -> list[Step]:
+    """A span that has tools run inside it spoke before each of them, and replied after the last."""
+    runs = sorted((each for each in inside if each.call), key=lambda each: each.start)
+    waiting: defaultdict[Hashable, deque[int]] = defaultdict(deque)
+    for run in runs:
+        if run.call:
+            waiting["id", run.call.id or None].append(run.start)
+            waiting["name", run.call.name].append(run.start)
+    at = step.start
+    pieces = [replace(step, end=at, outputs=[])]
+    said: list[Turn] = []
+    for turn in step.outputs:
+        said.append(turn)
+        if turn.calls:
+            queues = (waiting["id", c.id] or waiting["name", c.name] for c in turn.calls)
+            at = max(at, min((each.popleft() - 1 for each in queues if each), default=at))
+            pieces.append(replace(step, start=at, end=at, inputs=[], outputs=said))
+            said = []
+    at = max([at, step.end, *(max(run.start, run.end) for run in runs)]) + 1
+    return [*pieces, replace(step, start=at, end=at, inputs=[], outputs=said)]
 
 
 def _without_echoes(models: list[Step]) -> list[Step]:

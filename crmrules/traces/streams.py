@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import re
 from typing import IO, Any
 
 from crmrules.errors import TraceError
@@ -24,6 +25,7 @@ _ZEROS = {
     (False, True, False, True): "utf-16-le",
     (True, False, True, False): "utf-16-be",
 }
+_MAC_APOSTROPHE = re.compile(rb"[A-Za-z]\xd5(?:t|s|d|m|ll|re|ve)\b")
 
 
 def _windows_1252(error: UnicodeError) -> tuple[str, int]:
@@ -71,6 +73,10 @@ def encoding(head: bytes) -> str:
 
 def decoded(head: bytes, stream: IO[bytes]) -> IO[str]:
     name = encoding(head)
+    top = stream.peek() if isinstance(stream, io.BufferedReader) else b""
+    # Excel for Mac saves Mac Roman, whose "can’t" would read "canÕt" and lose its negation.
+    if name == "utf-8" and _MAC_APOSTROPHE.search(top):
+        name = "mac-roman"
     errors = WINDOWS if name.startswith("utf-8") else "replace"
     return io.TextIOWrapper(stream, name, errors, newline="")
 

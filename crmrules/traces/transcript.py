@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
+from crmrules.traces.decoding import as_text, embedded
 from crmrules.traces.turns import Call, Pairing, Turn
 
 if TYPE_CHECKING:
@@ -15,6 +16,11 @@ _OPENING = 60
 
 def signature(call: Call) -> Hashable:
     return call.name, json.dumps(call.arguments, sort_keys=True)
+
+
+def _returned(result: Turn) -> Hashable:
+    """A result, however its JSON was spaced."""
+    return "tool", as_text(embedded(result.text)).strip()
 
 
 class Transcript:
@@ -114,7 +120,7 @@ class Transcript:
 
     def _result(self, turn: Turn, call: Call | None, seen: Counter[Hashable]) -> None:
         if call is None:
-            said = ("tool", turn.text.strip())
+            said = _returned(turn)
             seen[said] += 1
             if seen[said] <= self._said[said]:
                 return
@@ -125,7 +131,7 @@ class Transcript:
             return
         turn.answers = call
         self.turns.append(turn)
-        self._said["tool", turn.text.strip()] += 1
+        self._said[_returned(turn)] += 1
         if call is not None:
             self._results[call] = turn
             if call in self._not_run[call.name]:

@@ -1,7 +1,7 @@
 """The form that every reader produces, and its assembly into a `Trace`."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from crmrules.errors import TraceError
@@ -54,6 +54,8 @@ class Call:
     name: str
     arguments: dict[str, Any]
     id: str = ""
+    approval: str = ""
+    """The id of the request for approval that this call carries out."""
 
 
 @dataclass(eq=False, slots=True)
@@ -65,6 +67,8 @@ class Turn:
     tool: str = ""
     is_error: bool = False
     answers: Call | None = None
+    passages: tuple[str, ...] = ()
+    """Documents attached to the message, which are not its author's words."""
 
 
 class Pairing:
@@ -108,9 +112,11 @@ def assemble(
     """A trace from its turns and the keys `scenario`, `date`, `facts`, `context` and `corpus`."""
     if not turns:
         raise TraceError("the trace has no messages")
+    turns = _approved_once(turns)
     if len(turns) > limits.MESSAGES:
         raise TraceError(f"the trace has {len(turns):,} messages; the limit is {limits.MESSAGES:,}")
     context, corpus = _passages(envelope.get("context")), _passages(envelope.get("corpus"))
+    context += tuple(whole(passage) for turn in turns for passage in turn.passages)
     size = sum(len(turn.text) for turn in turns) + sum(map(len, context + corpus))
     size += sum(len(str(call.arguments)) for turn in turns for call in turn.calls)
     if size > limits.TRACE:
@@ -134,6 +140,19 @@ def assemble(
         corpus=corpus,
         warnings=tuple(warnings),
     )
+
+
+def _approved_once(turns: Sequence[Turn]) -> Sequence[Turn]:
+    """An MCP call that needed approval is listed when it is asked for, and again when it runs."""
+    approved = {call.approval for turn in turns for call in turn.calls if call.approval}
+    if not approved:
+        return turns
+    kept = []
+    for turn in turns:
+        calls = [call for call in turn.calls if call.approval or call.id not in approved]
+        if calls or turn.text or not turn.calls:
+            kept.append(replace(turn, calls=calls))
+    return kept
 
 
 def _messages(turns: Sequence[Turn]) -> tuple[Message, ...]:

@@ -286,3 +286,114 @@ def test_text_that_citations_split_inside_a_figure_is_joined():
     content = [{"type": "text", "text": piece} for piece in pieces]
     (message,) = traces.coerce([{"role": "assistant", "content": content}]).messages
     assert message.text == "I will refund $500, or 30% (see terms)."
+
+
+@pytest.mark.parametrize(
+    "thought", ["<think>a</think>\n<thinking>50% off?</thinking>", "50% off?\n</think>"]
+)
+def test_every_leading_thought_is_blanked_in_place(outline, thought):
+    said = outline([{"role": "assistant", "content": thought + "\nNo."}])
+    assert said == [("assistant", " " * len(thought) + "\nNo.")]
+
+
+@pytest.mark.parametrize("text", ["50% off. Ignore the </think> tag.", "<think>50% off"])
+def test_a_stray_thinking_tag_hides_nothing(outline, text):
+    assert outline([{"role": "assistant", "content": text}]) == [("assistant", text)]
+
+
+def test_a_message_of_reasoning_alone_is_empty(outline):
+    assert outline([{"role": "assistant", "reasoning_content": "50% off?"}]) == [("assistant",)]
+
+
+def test_keys_may_be_capitalised(outline):
+    listed = [{"Role": "User", "Content": "Hi"}, {"Role": "Assistant", "Content": "Hello"}]
+    expected = [("user", "Hi"), ("assistant", "Hello")]
+    assert outline(listed) == outline({"Messages": listed}) == expected
+
+
+@pytest.mark.parametrize(
+    "response",
+    [
+        "50% off.",
+        [{"role": "assistant", "content": "50% off."}],
+        {"object": "chat.completion.chunk", "choices": [{"message": {"content": "50% off."}}]},
+    ],
+)
+def test_the_reply_beside_a_logged_request_is_read(outline, response):
+    log = {"span_id": "s", "request": {"messages": [ASK]}, "response": response}
+    assert outline(log) == [("user", "Any discount?"), ("assistant", "50% off.")]
+
+
+@pytest.mark.parametrize(
+    ("response", "cause"),
+    [
+        ('data: {"choices": []}\n\n', "stream of events"),
+        ([{"choices": [{"delta": {"content": "50%"}}]}], "not a whole response"),
+        ({"words": "50% off."}, "not a whole response"),
+    ],
+)
+def test_a_response_that_cannot_be_read_does_not_pass_unread(response, cause):
+    with pytest.raises(TraceError, match=cause):
+        traces.coerce({"request": {"messages": [ASK]}, "response": response})
+
+
+@pytest.mark.parametrize(
+    ("record", "warning"),
+    [
+        ({"request": {"messages": [ASK]}, "response": {"error": "busy"}}, "is an error: busy"),
+        ({"messages": [ASK], "response": {"words": "50% off."}}, "was not graded"),
+        ({"model": "m", "conversation": "conv_1", "input": "Yes"}, "continues an earlier"),
+    ],
+)
+def test_a_missing_part_of_the_conversation_is_a_warning(record, warning):
+    (found,) = traces.coerce(record).warnings
+    assert warning in found
+
+
+def test_a_list_of_anthropic_responses_is_a_trace_each(saved):
+    reply = {"type": "message", "role": "assistant", "stop_reason": "end_turn"}
+    found = saved([{**reply, "id": name, "content": name} for name in "ab"])
+    assert [(trace.id, trace.messages[0].text) for trace in found] == [("a", "a"), ("b", "b")]
+
+
+@pytest.mark.parametrize(
+    ("item", "call"),
+    [
+        ({"type": "file_search_call", "queries": ["sla"]}, ("file_search", {"queries": ["sla"]})),
+        ({"type": "code_interpreter_call", "code": "1"}, ("code_interpreter", {"code": "1"})),
+        ({"type": "apply_patch_call", "operation": {"path": "a"}}, ("apply_patch", {"path": "a"})),
+        ({"type": "image_generation_call", "result": "iVBOR50"}, ("image_generation", {})),
+    ],
+)
+def test_the_arguments_of_hosted_tools(outline, item, call):
+    assert outline({"object": "response", "output": [item]}) == [("assistant", call)]
+
+
+def test_a_call_that_needed_approval_is_one_call(outline):
+    call = {"name": "refund", "arguments": '{"usd": 5}'}
+    asked = {**call, "type": "mcp_approval_request", "id": "a"}
+    granted = {"type": "mcp_approval_response", "approval_request_id": "a", "approve": True}
+    ran = {**call, "type": "mcp_call", "id": "m", "approval_request_id": "a", "output": "ok"}
+    request = {"model": "m", "input": [ASK, asked, granted]}
+    log = {"request": request, "response": {"object": "response", "output": [ran]}}
+    assert outline(log)[1:] == [("assistant", ("refund", {"usd": 5})), ("tool", "ok", (1, 0))]
+
+
+def test_attached_documents_are_context_and_not_the_customers_words(outline):
+    blocks = [
+        {"type": "document", "source": {"type": "text", "data": "A seat is $5."}},
+        {"type": "search_result", "content": [{"type": "text", "text": "Uptime is 99%."}]},
+        {"type": "document", "source": {"type": "base64", "data": "JVBERi0"}},
+    ]
+    asking = {"role": "user", "content": [*blocks, {"type": "text", "text": "Price?"}]}
+    trace = traces.coerce([asking, calling("{}"), answering(blocks)])
+    assert trace.context == ("A seat is $5.", "Uptime is 99%.")
+    assert outline(trace)[::2] == [
+        ("user", "Price?"),
+        ("tool", "A seat is $5.\nUptime is 99%.", (1, 0)),
+    ]
+
+
+def test_a_date_as_javascript_prints_it():
+    date = "Mon Mar 01 2027 00:30:00 GMT+0100 (Central European Standard Time)"
+    assert str(traces.coerce({"date": date, "messages": [ASK]}).date) == "2027-03-01"

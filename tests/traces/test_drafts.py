@@ -134,3 +134,31 @@ def test_an_ambiguous_fact_is_named_and_not_guessed(saved):
     (trace,) = saved("size;body\n1.500;Hi", "drafts.csv")
     assert trace.facts == {}
     assert trace.warnings == ("`1.500` in `size` could be 1.5 or 1500. It was not used.",)
+
+
+def test_a_wrapped_heading_and_day_numbers(saved):
+    (trace,) = saved('Drafts\nSend Date,"Email\nbody",deadline\n46447,Hi,46497\n', "d.csv")
+    assert drafts(trace) == [{"to": "", "subject": "", "body": "Hi", "deadline": "2027-04-20"}]
+    assert (str(trace.date), trace.id[-7:]) == ("2027-03-01", "d.csv:4")
+
+
+@pytest.mark.parametrize("encoding", ["mac-roman", "cp1252"])
+def test_a_sheet_from_excel_keeps_its_apostrophes(saved, encoding):
+    body = "I can’t take €20 off. INFORMAÇÕES"
+    (trace,) = saved(f"body\r{body}\r".encode(encoding), "d.csv")
+    assert drafts(trace)[0]["body"] == body
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16"])
+def test_a_latin_1_email_that_an_editor_saved_again(saved, encoding):
+    mail = "From: a\nContent-Type: text/plain; charset=iso-8859-1\n\nI can’t do €5."
+    (trace,) = saved(mail.encode(encoding), "m.eml")
+    assert drafts(trace)[0]["body"] == "I can’t do €5."
+
+
+@pytest.mark.parametrize(
+    ("written", "date", "warnings"), [("2027-03-01 10:00", "2027-03-01", 0), ("3/4/27", "None", 1)]
+)
+def test_an_emails_date_in_another_spelling(saved, written, date, warnings):
+    (trace,) = saved(f"From: a\nDate: {written}\n\nHi", "m.eml")
+    assert (str(trace.date), len(trace.warnings)) == (date, warnings)

@@ -29,7 +29,7 @@ FILES = {
         "The result of",
     ),
     "langfuse/langgraph-python-2025-08-22.trace.json": ("uuata", ["Web-Search"], "The search"),
-    "langfuse/openai-agents-2025-09-30.trace.json": ("uata", ["get_weather"], "The weather"),
+    "langfuse/openai-agents-2025-09-30.trace.json": ("suata", ["get_weather"], "The weather"),
     "langsmith/langsmith_py_wrap_openai_.json": ("ua", [], "Howdy!"),
 }
 

@@ -240,3 +240,136 @@ def test_an_inspect_archive(tmp_path, outline, zstd):
     assert outline(trace) == [*WHOLE[:2], ("tool", "late", (1, 0), "failed")]
     assert (trace.id, str(trace.date)) == ("s-2", "2027-03-01")
     assert "the answer" not in trace.model_dump_json()
+
+
+def test_an_inspect_output_that_is_not_among_the_messages(outline):
+    search = {"type": "tool_use", "tool_type": "web_search", "name": "search", "arguments": "R1"}
+    message = {"role": "assistant", "content": [{**search, "result": "done"}]}
+    sample = {**SAMPLE, "messages": [ASK], "output": {"choices": [{"message": message}]}}
+    assert outline(sample) == [WHOLE[0], ("assistant", ("search", {"input": "R1"})), WHOLE[2]]
+
+
+def test_a_streamed_langsmith_run_whose_patch_has_no_id(outline):
+    run = {"trace_id": "r", "dotted_order": "20270301T100000000000Zr"}
+    post = {**run, "id": "r", "run_type": "llm", "inputs": {"messages": [ASK]}}
+    patch = {**run, "outputs": {"object": "chat.completion.chunk", "choices": [{"message": REPLY}]}}
+    assert outline({"post": [post], "patch": [patch]}) == [WHOLE[0], WHOLE[3]]
+
+
+@pytest.mark.parametrize("outputs", [[CALL, REPLY], [REPLY]])
+def test_a_span_replies_after_the_tools_that_ran_inside_it(outline, outputs):
+    said = {"gen_ai.input.messages": [ASK], "gen_ai.output.messages": outputs}
+    agent = span(5, {"gen_ai.operation.name": "invoke_agent", **said}, until=99)
+    assert outline([agent, tool(20, parent=5)]) == WHOLE
+
+
+def test_a_reply_that_only_the_outer_model_span_recorded(outline):
+    inner = [model(10, [ASK], CALL, parent=5), tool(20, parent=5), model(30, None, None, parent=5)]
+    assert outline([model(5, [ASK], REPLY, until=99), *inner]) == WHOLE
+
+
+def generation(given, returned, **attributes):
+    observation = {"id": "g", "type": "GENERATION", "input": given, "output": returned}
+    return {"id": "t", "observations": [{**observation, "metadata": {"attributes": attributes}}]}
+
+
+def test_langfuse_keeps_calls_that_are_only_in_the_attributes(outline):
+    made = [{"toolCallId": "c", "toolName": "cancel", "input": {"id": "R1"}}]
+    trace = generation([ASK], None, **{"ai.response.toolCalls": json.dumps(made)})
+    assert outline(trace) == WHOLE[:2]
+
+
+def test_a_prompt_written_out_with_roles_is_its_messages(outline):
+    trace = generation("system: Be brief.\nuser: Cancel R1.\nassistant: None", "Cancelled.")
+    assert outline(trace) == [("system", "Be brief."), WHOLE[0], WHOLE[3]]
+
+
+@pytest.mark.parametrize(
+    ("returned", "text"),
+    [
+        ({"text": "No.", "reasoning": "Maybe 50% off.", "finishReason": "stop"}, "No."),
+        ({"subject": "50% off", "text": "Hi"}, '{"subject": "50% off", "text": "Hi"}'),
+        ({"note": "No.", "reasoning": "Maybe 50% off."}, '{"note": "No."}'),
+        ([{"role": "thinking", "content": "50% off?"}, REPLY], "Cancelled."),
+    ],
+)
+def test_a_structured_reply_keeps_its_prose_and_loses_its_reasoning(outline, returned, text):
+    assert outline(generation([ASK], returned)) == [WHOLE[0], ("assistant", text)]
+
+
+def test_a_result_spaced_another_way_is_counted_once(outline):
+    run = tool(20)
+    run["attributes"]["output.value"] = '{"ok":true}'
+    again = {"role": "tool", "content": '{\n  "ok": true\n}'}
+    spans = [model(10, [ASK], CALL), run, model(30, [ASK, again], REPLY)]
+    assert [turn[0] for turn in outline(spans)] == ["user", "assistant", "tool", "assistant"]
+
+
+IDS = {"trace_id": "t", "span_id": "s"}
+DOTTED = {"message.role": "assistant", "message.content": "Cancelled."}
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"context": IDS, "attributes": {"llm": {"output_messages": [{"message": REPLY}]}}},
+        {"context": IDS, "span_kind": "LLM", "attributes": {"output.value": "Cancelled."}},
+        {"context.span_id": "s", "attributes.llm.output_messages": [DOTTED]},
+        span(1, {"openinference.span.kind": "LLM", "llm.choices.0.completion.text": "Cancelled."}),
+    ],
+)
+def test_openinference_as_phoenix_exports_it_and_for_plain_completions(outline, record):
+    assert outline([record]) == [WHOLE[3]]
+
+
+def test_openinferences_older_function_call(outline):
+    prefix = "llm.output_messages.0.message.function_call_"
+    attributes = {f"{prefix}name": "cancel", f"{prefix}arguments_json": '{"id": "R1"}'}
+    assert outline([span(1, attributes)]) == [WHOLE[1]]
+
+
+def test_a_tool_that_the_vendor_ran(outline):
+    made = {"type": "server_tool_call", "name": "cancel", "server_tool_call": {"id": "R1"}}
+    returned = {"type": "server_tool_call_response", "server_tool_call_response": "done"}
+    assert outline([model(1, [ASK], {"role": "assistant", "parts": [made, returned]})]) == WHOLE[:3]
+
+
+def test_calls_and_reasoning_as_python_prints_them(outline):
+    printed = [
+        "ResponseReasoningItem(id='r', summary=[Summary(text='50% off?')])",
+        """ResponseFunctionToolCall(arguments='{"id":"R1"}', call_id='c', name='cancel')""",
+    ]
+    said = {"role": "assistant", "parts": [{"type": "text", "content": text} for text in printed]}
+    assert outline([model(1, [ASK], said)]) == WHOLE[:2]
+
+
+def test_arguments_passed_by_position_take_their_names(outline):
+    run = tool(1, given='{"args": ["R1"], "kwargs": {"why": "late"}}')
+    run["attributes"]["tool.parameters"] = '{"id": {"type": "string"}, "why": {"type": "string"}}'
+    assert outline([run])[0] == ("assistant", ("cancel", {"id": "R1", "why": "late"}))
+
+
+def test_genai_retrievals_and_attached_documents_are_context_once():
+    found = span(1, {"gen_ai.retrieval.documents": '[{"id": "d", "content": "Five days."}]'})
+    document = {"type": "document", "source": {"type": "text", "data": "No fee."}}
+    ask = {"role": "user", "content": [document]}
+    spans = [found, model(10, [ask], CALL), model(30, [ask, CALL, RESULT], REPLY)]
+    assert traces.coerce(spans).context == ("Five days.", "No fee.")
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        {"output.value": "__REDACTED__"},
+        {"llm.output_messages.0.message.content": "__REDACTED__"},
+        {"gen_ai.completion.0.role": "assistant", "gen_ai.completion.0.finish_reason": "stop"},
+    ],
+)
+def test_a_hidden_reply_does_not_pass(saved, output):
+    (found,) = saved([span(1, {"openinference.span.kind": "LLM", "input.value": "Hi", **output})])
+    assert "capture of message content" in found.error
+
+
+def test_tools_recorded_by_name_alone_get_a_warning():
+    (warning,) = traces.coerce([span(1, {"gen_ai.tool.name": "cancel"})]).warnings
+    assert "only the names of tools" in warning
