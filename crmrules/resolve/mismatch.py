@@ -28,7 +28,8 @@ def _discounts(typed: Claim, written: list[Claim]) -> Iterator[Claim]:
         margin = _ROUNDING if (prose.percent or 0) % 1 else 1e-6
         return abs((form.percent or 0) - (prose.percent or 0)) <= margin
 
-    says = f"the form says {typed.percent:g}% off"
+    shares = " or ".join(f"{reading.percent:g}%" for reading in _readings(typed))
+    says = f"the form says {shares} off"
     offers = [c for c in written if c.stance == "committed" and c.percent is not None]
     unsized = [c for c in written if c.stance == "committed" and c.percent is None]
     if offers:
@@ -48,7 +49,7 @@ def _deadlines(typed: Claim, written: list[Claim]) -> Iterator[Claim]:
 
     if typed.date is None:
         return
-    says = f"the form says {typed.date}"
+    says = f"the form says {' or '.join(map(str, sorted(days(typed))))}"
     promises = [claim for claim in written if claim.stance == "committed" and claim.date]
     if promises:
         promise = min(promises, key=lambda claim: claim.date or date.max)

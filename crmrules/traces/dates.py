@@ -1,5 +1,6 @@
 """Reads the day of a trace from a timestamp or from a date as people spell it."""
 
+import contextlib
 import datetime
 import re
 from typing import Any
@@ -55,7 +56,11 @@ def _readings(text: str) -> list[datetime.date]:
         return []
     if re.match(r"\d{4}", text):
         return [parse(one, False)]
-    return sorted({parse(one, False), parse(one, True)})
+    readings = {parse(one, False), parse(one, True)}
+    if re.match(r"\d\d-\d\d-\d\d(?!\d)", text):  # It may be ISO 8601 with a short year.
+        with contextlib.suppress(ValueError):
+            readings.add(datetime.date.fromisoformat(f"20{text[:8]}"))
+    return sorted(readings)
 
 
 def instant(value: Any) -> int:

@@ -78,6 +78,11 @@ def test_an_unreadable_field_is_an_error_that_names_it(fields):
     assert f"`{next(iter(fields))}`" in report.error
 
 
+def test_a_mismatch_gives_each_reading_of_an_ambiguous_field():
+    findings = check(body="We deliver on 9 June.", deadline="05/07/2027").findings
+    assert "the form says 2027-05-07 or 2027-07-05, but" in findings[0].message
+
+
 def test_a_mismatch_shows_both_sides():
     [finding] = check(body="I can offer 8% off.", discount_pct=5).findings
     assert "the form says 5% off, but the text offers 8%" in finding.message

@@ -223,6 +223,8 @@ def test_an_ambiguous_date_is_named_and_not_guessed():
     trace = traces.coerce({"date": "03/04/2027", "messages": [ASK]})
     assert trace.date is None
     assert "2027-03-04 or 2027-04-03" in trace.warnings[0]
+    [warning] = traces.coerce({"date": "27-03-14", "messages": [ASK]}).warnings
+    assert "2014-03-27 or 2027-03-14" in warning
     assert str(traces.coerce({"date": "13/04/2027", "messages": [ASK]}).date) == "2027-04-13"
 
 
