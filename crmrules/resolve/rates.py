@@ -14,7 +14,7 @@ PAYMENT = r"(?:payment|instal+ment|rental|rent|invoice|bill)"
 _THE = r"(?: of)?(?: the| your| those| these)?(?: first| next| last)? "
 _TIMES_BEFORE = re.compile(
     r" ?(?:[x×*]|times|(?:(?:equal|even|easy|separate|annual|more|service|gift|travel|\w+ly),? )*"
-    rf"(?:{PAYMENT}|lot|credit|voucher|certificate|card|refund|tranche|part)s (?:of|at)|of|at) ?"
+    rf"(?:{PAYMENT}|lot|credit|voucher|certificate|card|refund|tranche|part|parcel)s (?:of|at)|of|at) ?"
 )
 _AT = re.compile(r" (?:\w+ ){0,2}(?:at|@) ?")
 _TIMES_AFTER = re.compile(
@@ -40,6 +40,10 @@ _STAGED = re.compile(
     r"(?:and|then|plus|with|and then)(?: \w+){0,3} "
 )
 _NOUN = re.compile(r"(?:per |/|\ban? )([a-z]{3,})")
+_PER_THING = re.compile(
+    r" (?:off|back|credit) (?:per|(?:for |on )?(?:each|every)) "
+    rf"(?!day|week|month|quarter|year|{PAYMENT})([a-z]{{3,}})"
+)
 _HEADS = ("seat", "user", "licen", "people", "staff", "agent", "employee", "unit")
 _REACH = 2000
 
@@ -55,7 +59,7 @@ def _count(item: Tagged, mention: Mention) -> Mention | None:
         if other.end <= mention.start:
             link = item.between(other.end, mention.start)
             if link.strip() in ("of", "at") and not (other.unit and mention.per):
-                is_count = bool(each)
+                is_count = bool(each) or item.between(other.start - 4, other.start) == "all "
             else:
                 is_count = bool(_TIMES_BEFORE.fullmatch(link) or (each and _AT.fullmatch(link)))
         else:
@@ -68,9 +72,8 @@ def _count(item: Tagged, mention: Mention) -> Mention | None:
     return inside[0] if inside and "each" in item.words else None
 
 
-def _heads(item: Tagged, mention: Mention) -> float | None:
+def _heads(item: Tagged, nouns: tuple[str, ...]) -> float | None:
     """How many there are of what a sum is charged by: 40, from "$10 a seat" and "40 seats"."""
-    nouns = tuple(_NOUN.findall(item.between(mention.start, mention.end)))
     nouns += _HEADS if any(noun.startswith((*_HEADS, "head", "person")) for noun in nouns) else ()
     for side in (item.side, item.other_side):
         at = item.start if side is item.side else 0
@@ -148,10 +151,12 @@ def total(item: Tagged, mention: Mention, terms: Terms) -> Worth:
         if not (mention.per and (mention.each or _EACH.search(item.words))):
             return worth
     elif mention.each:
-        heads = _heads(item, mention)
+        heads = _heads(item, tuple(_NOUN.findall(item.between(mention.start, mention.end))))
         if heads is None and item.tag.role != "back":
             return Worth(note="the sum is for each of an unstated number")
         worth = worth.times(heads or 1)
+    elif not count and (thing := _PER_THING.match(item.between(mention.end, mention.end + 40))):
+        worth = worth.times(_heads(item, (thing[1],)) or 1)
     if count and count.unit:
         return _over(item, worth, mention.per, count, terms)
     period = _period(item, mention, terms)

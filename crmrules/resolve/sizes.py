@@ -29,6 +29,7 @@ _MONTH_NAMES = re.compile(
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b"
 )
 _NUMBERED = re.compile(rf"(?:month|{PAYMENT})s? ")
+_THROUGH = re.compile(r" (?:to|through|thru) | ?[-–] ?")
 _BELOW = re.compile(r" (?:\w+ )?(?:under|below|less than|lower than|cheaper than|short of|off)\b")
 _ABOVE = re.compile(r" (?:\w+ )?(?:over|above|more than|on top of|higher than)\b")
 _UNDERCUT = re.compile(r"\b(?:beat|undercut|better)\b.* by $")
@@ -55,6 +56,9 @@ def _months(item: Tagged) -> float | None:
         return len(names)
     numbers, shares = _of(item, "number"), _of(item, "percent")
     if numbers and _NUMBERED.match(item.words):
+        first, last = numbers[0], numbers[-1]
+        if _THROUGH.fullmatch(item.between(first.end, last.start)):
+            return abs((last.number or 0) - (first.number or 0)) + 1
         return len(numbers)  # "Months one and twelve"
     period = _PERIOD.search(item.between(shares[0].end if shares else item.start, item.end))
     count = numbers[0].number if numbers else 2 if "both" in item.words else 1

@@ -8,6 +8,7 @@ from crmrules.types.vocabulary import Money
     "draft",
     [
         "{25%|off} off", "{a quarter|off} off the year", "{$3,000|off} off", "{3k|off} off",
+        "{months two through four|off} are free", "{$75|off} off each seat, and you have 40 seats",
         "{$250 a month|off} off", "{$250|off} off every invoice", "{three months|off} free",
         "{13 weeks|off} free", "{March, April and May|off} are on us", "up to {20-25%|off}",
         "{20|off} to 25%", "{every fourth month|off} is free", "{three of the twelve|off} are free",
