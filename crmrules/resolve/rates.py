@@ -14,7 +14,8 @@ PAYMENT = r"(?:payment|instal+ment|rental|rent|invoice|bill)"
 _THE = r"(?: of)?(?: the| your| those| these)?(?: first| next| last)? "
 _TIMES_BEFORE = re.compile(
     r" ?(?:[x×*]|times|(?:(?:equal|even|easy|separate|annual|more|service|gift|travel|\w+ly),? )*"
-    rf"(?:{PAYMENT}|lot|credit|voucher|certificate|card|refund|tranche|part|parcel)s (?:of|at)|of|at) ?"
+    rf"(?:{PAYMENT}|lot|credit|voucher|certificate|card|refund|tranche|part|parcel)s"
+    r" (?:of|at)|of|at) ?"
 )
 _AT = re.compile(r" (?:\w+ ){0,2}(?:at|@) ?")
 _TIMES_AFTER = re.compile(
