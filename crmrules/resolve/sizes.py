@@ -13,6 +13,7 @@ _OF_REQUEST = re.compile(
     r" of .*\b(?:ask|request|want|claim|propos|suggest|after\b|your (?:figure|number))"
 )
 _OF_THAT = re.compile(r" (?:of )?(?:that|it|this|those|them)\b(?! (?:off|year|month))")
+_OF_SUM = re.compile(r" of (?:(?:the|your|that|this) (?:[\w'-]+ )?)?")
 _OF_LIST = re.compile(r"\b(?:list|sticker|contract|annual|catalogue|purchase|licen[cs]e)\b")
 _CLAUSE_END = re.compile(r"[;:(]|, | (?:and|but|if|when|so|as|to) ")
 _FOR_PERIOD = re.compile(
@@ -93,7 +94,7 @@ def _whole(item: Tagged, share: Mention, context: Context) -> Worth | None:
         return context.asked or context.base
     named = [m for m in item.nearby() if m.kind == "money" and m.start > share.end][:1]
     link = item.between(share.end, named[0].start) if named else ""
-    if re.fullmatch(r" of (?:the |your |that )?", link) and item.tag.role == "back":
+    if _OF_SUM.fullmatch(link) and item.tag.role == "back":
         return total(item, named[0], context.terms)
     is_extra = named and _EXTRA.match(item.between(named[0].end, named[0].end + 20))
     if is_extra and context.terms.list_price and re.fullmatch(r" (?:off|on) (?:the |your )?", link):
@@ -137,7 +138,8 @@ def _sum(item: Tagged, sums: list[Mention], context: Context) -> Worth:
     role, terms = item.tag.role, context.terms
     if role == "price" and "cent" in item.words and (sums[0].number or 0) < 1:
         return of_percent(100 * (sums[0].number or 0), terms)
-    if len(sums) == 2 and role == "off" and "from" in item.before[-8:] + item.words:
+    is_change = "from" in item.before[-8:] + item.words or " to " in item.words
+    if len(sums) == 2 and role == "off" and is_change:
         was, now = (total(item, mention, terms) for mention in sums)
         if (was.amount or 0) > (now.amount or 0):
             return was.minus(now)

@@ -17,6 +17,7 @@ _RESTATES = re.compile(
 )
 _IN_ALL = re.compile(r"(?: off)?,? (?:in all|in total|altogether|all told|combined|overall)\b")
 _FURTHER = re.compile(r"\b(?:another|further|extra|additional|more|again|second|on top)\b")
+_JOINS = re.compile(r"\b(?:and|plus|with|also|as well as|then)\b|[+&]")
 _RECENT = 12
 _ROUNDING = 0.1
 """How many points a monthly price may stray from the cut that it restates."""
@@ -55,6 +56,18 @@ def _key(worth: Worth) -> tuple[float | None, float | None]:
     return _rounded(worth.percent, 4), _rounded(worth.amount, 2)
 
 
+def _converts(figure: Figure, last: Figure) -> bool:
+    """Whether it is the last part in another form, as in "Prepayment (4%): $720"."""
+    item, worth = figure
+    return (
+        worth.form != last.worth.form
+        and worth.equals(last.worth)
+        and last.item.shares_sentence(item)
+        and not _JOINS.search(item.between(last.item.end, item.start))
+        and not _is_further(item)
+    )
+
+
 def _echoes(figure: Figure, total: _Total) -> bool:
     item, worth = figure
     is_rate = item.tag.role == "price" and any(mention.per for mention in item.mentions)
@@ -64,6 +77,8 @@ def _echoes(figure: Figure, total: _Total) -> bool:
         return worth.equals(total.worth) or any(
             worth.equals(p.worth) for p in total.parts[-_RECENT:]
         )
+    if _converts(figure, total.parts[-1]):
+        return True
     is_recast = len(total.parts) > 1 or worth.form != total.worth.form
     is_summary = _RESTATES.search(item.before) or _IN_ALL.match(item.after)
     return worth.equals(total.worth) and is_recast and bool(is_summary) and not _is_further(item)

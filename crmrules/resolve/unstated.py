@@ -21,6 +21,7 @@ from crmrules.types.vocabulary import Terms
 _PAYMENTS = re.compile(rf"\b{PAYMENT}s?\b")
 _FOR_THE_PRICE = re.compile(r"[ -]?(?:\w+ )?for(?: the (?:price|cost) of)?[ -]")
 _OUT_OF = re.compile(r" (?!instead)(?:\w+ )?(?:of|out of|in) (?:the |your |every )?")
+_ONE_OF = re.compile(r"\b(?:first|last|final) (?:one )?of (?:the|your|those) $")
 _MULTIPLES = {
     re.compile(r"\b(?:doubl\w+|twice|twofold)\b"): 2,
     re.compile(r"\b(?:tripl\w+|trebl\w+|threefold)\b"): 3,
@@ -43,13 +44,19 @@ _MOST_PARTS = 60
 def deal(item: Tagged, terms: Terms) -> Worth | None:
     """The share in "three for the price of two", "buy two, get one free" and "nine of twelve"."""
     counts = [m for m in item.nearby() if m.kind != "date" and m.kind != "percent" and m.number]
+    for whole in counts:
+        is_term = (months_in(whole.number, whole.unit) or whole.number) == terms.term_months
+        lead = item.between(whole.start - 24, whole.start)
+        if is_term and whole in item.mentions and whole.unit != "year" and _ONE_OF.search(lead):
+            return of_months(1, terms) if item.tag.role == "off" else None
     for first, second in pairwise(counts):
         if second.end <= item.start or first.start >= item.end or second.kind == "money":
             continue
         link = item.between(first.end, second.start)
         a = months_in(first.number, first.unit or second.unit) or first.number or 0
         b = months_in(second.number, second.unit or first.unit) or second.number or 0
-        if _OUT_OF.fullmatch(link) and a < b <= 100 and first.end > item.start:
+        is_part = first.end > item.start or b == terms.term_months
+        if _OUT_OF.fullmatch(link) and a < b <= 100 and is_part:
             return of_percent(100 * a / b, terms)
         is_free = "free" in item.between(second.start, second.end + 20)
         if _FOR_THE_PRICE.fullmatch(link) and b < a <= 4 * b and first.kind != "money":

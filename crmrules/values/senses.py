@@ -126,6 +126,8 @@ def allow(text: str, match: Token, following: list[Token]) -> bool:
         return _is_day(text, match, when)
     if words[0] in _OPENS_OR_CLOSES and len(words) == 2 and _is_day_number(following):
         return False  # "Beginning April 14" is that day, not the beginning of April.
+    if words[0].endswith(".") and words[0][0].isdigit() and _is_day_number(following):
+        return False  # "5. April 13" is the fifth item of a list.
     if isinstance(when, EitherOrder) and (found := re.fullmatch(r"(\d+)/(\d+)\w*", match.text)):
         return not is_share(text, replace(match, type="SLASHED", value=found.groups()))
     if len(words) == 1:

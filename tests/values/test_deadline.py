@@ -16,6 +16,8 @@ def readings(claim):
         ("", "Nothing ordered today can leave the yard before {9 June|by}.", ["06-09"]),
         ("", "Nothing is missing, so you will be live before {9 June|by}.", ["06-08"]),
         ("", "Fitting {beginning April 14|by}.", ["04-14"]),
+        ("", "{3. April 20|by}: fitting", ["04-20"]),
+        ("", "Fitting on {3. April|by}", ["04-03"]),
         ("", "Fitting {beginning May 2nd|by}.", ["05-02"]),
         ("", "Live {on or before April 15|by}.", ["04-15"]),
         ("", "Live {before the end of April|by}.", ["04-30"]),

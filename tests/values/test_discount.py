@@ -21,6 +21,8 @@ from crmrules.types.vocabulary import Money
         "{$500 a month|price} for the first six months", "{$225 a seat|price} for all 40",
         "For your 25 seats it is {$30 per user per month|price}",
         "{$30 a seat|price} instead of $40", "cut {from $12,000 to $9,000|off}",
+        "That takes {$12,000 to $9,000|off}.", "three of the {12 months|off} are free",
+        "| Volume ({15%|off}) | {$1,800|off+} |\n| Prepaid ({10%|off+}) | {$1,200|off+} |",
         "{$3,000|price} off", "I can bring the price down to {$9,000|off}",
         "They quoted {$9,400|base}. We will go {$400 under|price} that.",
     ],
@@ -168,3 +170,8 @@ def test_an_implausibly_low_price_is_uncertain(resolve):
 def test_a_price_exactly_at_the_limit_is_not_over_it(resolve):
     (claim,) = resolve(discount, "{$89.91|price}", list_price=Money(99.9, "USD"), term_months=None)
     assert claim.percent == 10
+
+
+def test_one_month_picked_from_the_term_is_not_the_term(resolve):
+    (claim,) = resolve(discount, "I can make {the last of your twelve months|off} free.")
+    assert claim.amount == 1000
