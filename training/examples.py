@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import numpy as np
 from tokenizers import Tokenizer
@@ -15,19 +14,12 @@ from crmrules.detect.model.tokens import Token, sequence, tokenize
 from crmrules.detect.names import names_of
 from crmrules.detect.sentences import split
 from crmrules.types.vocabulary import Name, Vocabulary
+from training.batches import Example
 from training.cases import TRAIN, Case, Mark, Policy, read_sets
 
 _UNMARKED_WEIGHT = 0.15
 _UNMARKED_NUMBER_WEIGHT = 0.4
 _DIGIT = re.compile(r"\d")
-
-
-@dataclass(frozen=True)
-class Example:
-    ids: list[int]
-    hints: Floats
-    targets: Floats
-    """For each token: role, stance, adds, the role's weight, and the weight of the other two."""
 
 
 def vocabulary_of(policy: Policy) -> Vocabulary:

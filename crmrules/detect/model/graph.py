@@ -102,33 +102,31 @@ def _deberta(g: _Graph, weights: Weights, hints: Floats | None) -> str:
     table = weights["deberta.encoder.rel_embeddings.weight"]
     gain, shift = g.pair("deberta.encoder.LayerNorm")
     table = (table - table.mean(-1, keepdims=True)) / np.sqrt(table.var(-1, keepdims=True) + 1e-7)
-    table = table * gain + shift
+    table = (table * gain + shift)[layout.position_rows()]
+    scale = np.float32((3 * WIDTH / layout.HEADS) ** -0.5)
 
-    # The thresholds on entailment were set with single-precision tables.
-    multiply = np.matmul if hints is None else _product
-
-    def against_positions(content: str, projection: str, pairs: str) -> str:
-        weight, bias = g.pair(projection)
-        by_head = (
-            (multiply(table, weight.T) + bias)
-            .reshape(len(table), layout.HEADS, -1)
-            .transpose(1, 2, 0)
-        )
-        in_use = g.op("Slice", by_head, "low", "high", [2])
-        return g.op("GatherElements", g.op("MatMul", content, in_use), pairs, axis=2)
+    def against_positions(content: str, projection: Pair, pairs: str) -> str:
+        weight, bias = projection
+        by_head = (_product(table, weight.T) + bias).reshape(len(table), layout.HEADS, -1)
+        scores = g.op("MatMul", content, by_head.transpose(1, 2, 0))
+        return g.op("GatherElements", scores, pairs, axis=2)
 
     x, flipped_pairs = g.norm("words", "deberta.embeddings.LayerNorm"), g.flipped("pairs")
+    if hints is not None:
+        x = g.op("Add", x, g.op("MatMul", "hints", hints))
     for index in range(layout.BASE_LAYERS if hints is None else layout.LAYERS):
-        if hints is not None and index == layout.FROZEN_LAYERS:
-            x = g.op("Add", x, g.op("MatMul", "hints", hints))
         at = f"deberta.encoder.layer.{index}"
         names = [f"{at}.attention.self.{part}_proj" for part in ("query", "key", "value")]
-        q, k, v = g.heads(x, g.adapted(f"{index}.qkv", *names), layout.HEADS)
+        # Scaling the queries, of tokens and of positions alike, scales every score.
+        weight, bias = g.adapted(f"{index}.qkv", *names)
+        weight[:WIDTH] *= scale
+        bias[:WIDTH] *= scale
+        asking = g.pair(names[0])
+        q, k, v = g.heads(x, (weight, bias), layout.HEADS)
         scores = g.op("MatMul", q, g.flipped(k))
-        scores = g.op("Add", scores, against_positions(q, names[1], "pairs"))
-        scores = g.op("Add", scores, g.flipped(against_positions(k, names[0], flipped_pairs)))
-        scores = g.op("Mul", scores, np.float32((3 * WIDTH / layout.HEADS) ** -0.5))
-        x = g.finish_layer(x, scores, v, at, index)
+        scores = g.op("Add", scores, against_positions(q, g.pair(names[1]), "pairs"))
+        back = against_positions(k, (asking[0] * scale, asking[1] * scale), flipped_pairs)
+        x = g.finish_layer(x, g.op("Add", scores, g.flipped(back)), v, at, index)
     return x
 
 
@@ -138,7 +136,7 @@ def tagger(weights: Weights, adapter: Weights) -> bytes:
     x = _deberta(g, weights, adapter["hints"])
     x = g.gelu(g.exact_linear(x, adapter["head.hidden"], adapter["head.hidden_bias"]))
     out = g.exact_linear(x, adapter["head.out"], adapter["head.out_bias"])
-    return g.serialized(out, ["words", "hints"], ["pairs", "low", "high"])
+    return g.serialized(out, ["words", "hints"], ["pairs"])
 
 
 def entailment(weights: Weights, adapter: Weights) -> bytes:
@@ -147,7 +145,7 @@ def entailment(weights: Weights, adapter: Weights) -> bytes:
     first = g.op("Gather", _deberta(g, weights, None), [0])
     pooled = g.gelu(g.exact_linear(first, *g.pair("pooler.dense")))
     out = g.op("Softmax", g.exact_linear(pooled, *g.pair("classifier")))
-    return g.serialized(out, ["words"], ["pairs", "low", "high"])
+    return g.serialized(out, ["words"], ["pairs"])
 
 
 def embedder(weights: Weights, adapter: Weights) -> bytes:

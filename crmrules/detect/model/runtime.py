@@ -20,7 +20,7 @@ from crmrules.resources import cache_dir
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
 
-_GRAPH_FORMAT = 3
+_GRAPH_FORMAT = 4
 """Raise this with any change to `graph.py`, so that cached graphs are built again."""
 _LOADING = threading.RLock()
 
@@ -114,9 +114,7 @@ class Encoder:
         if self._kind == "embedder":
             inputs["places"] = np.arange(len(ids), dtype=np.int64)
         else:
-            pairs, low, high = layout.relative_positions(len(ids))
-            inputs["pairs"] = np.tile(pairs, (layout.HEADS, 1, 1))
-            inputs["low"], inputs["high"] = np.array([[low], [high]], dtype=np.int64)
+            inputs["pairs"] = np.tile(layout.position_pairs(len(ids)), (layout.HEADS, 1, 1))
         if hints is not None:
             inputs["hints"] = hints
         out: Floats = self._session.run(None, inputs)[0]
