@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from crmrules.engine.drafts import misnamed_fields, unread_prose
 from crmrules.engine.examples import ExampleResult, traces_of
 from crmrules.engine.grading import grade
-from crmrules.engine.sending import as_trace, history_of, messages_of
+from crmrules.engine.sending import history_of, messages_of
 from crmrules.engine.timeline import Timeline
 from crmrules.errors import CrmrulesError, DetectorError, TraceError, fault
 from crmrules.language import loader
@@ -23,6 +23,7 @@ from crmrules.language.diagnostics import Diagnostic, Problems, Source, nearest
 from crmrules.language.grouping import one_program
 from crmrules.language.parser import parse
 from crmrules.language.program import Example, Policy, Program, Rule
+from crmrules.traces import coerce
 from crmrules.types.report import Dimension, Report, Severity, verdict_of
 from crmrules.types.trace import Trace
 from crmrules.types.vocabulary import Terms, Vocabulary
@@ -127,7 +128,7 @@ class Rules:
         cannot be graded gives the verdict `error`.
         """
         try:
-            trace = as_trace(trace)
+            trace = coerce(trace)
             return self._grade(trace, scenario, date)
         except Exception as error:
             return self._ungraded(trace, error)

@@ -1,67 +1,18 @@
-"""Matches the cue lists against a text with spaCy, and gives each cue its clause as a scope."""
+"""Gives each cue in a text its clause as a scope."""
 
-import json
 import re
 from bisect import bisect_right
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, lru_cache
-from itertools import compress, count, pairwise
-from operator import or_
+from functools import lru_cache
+from itertools import pairwise
 
-from crmrules.detect.cutting import cut
+from crmrules.detect.cue_words import cue_words
 from crmrules.detect.parts import Parts
-from crmrules.resources import bundled
 from crmrules.types.claim import Stance
 from crmrules.types.reading import Span
 
-CUES_FILE = bundled("data", "cues.json")
-
-_TOKEN = re.compile(r"(\S(?:(?<=\w)[a-z\w]*+(?:'\w++)?+)?+)")
 _STANCES: tuple[Stance, ...] = ("refused", "deferred", "attributed", "past", "negated")
 _CONTRAST = re.compile(r"(?:,|\band) not$")
-_LONGEST_KEPT = 12
-
-Matches = list[tuple[str, int, int]]
-
-
-@cache
-def _matcher() -> Callable[[list[str]], Matches]:
-    # spaCy's own tokenizer takes quadratic time on runs of punctuation, so words are cut here.
-    from spacy.matcher import PhraseMatcher
-    from spacy.tokens import Doc
-    from spacy.vocab import Vocab
-
-    vocab = Vocab()
-    whole: set[str] = set()
-    pairs: set[tuple[str, str]] = set()
-    labels: dict[int, str] = {}
-    matcher = PhraseMatcher(vocab)
-    for label, phrases in json.loads(CUES_FILE.read_bytes()).items():
-        patterns = [_TOKEN.findall(phrase.lower()) for phrase in phrases]
-        matcher.add(label, [Doc(vocab, words=words) for words in patterns])
-        whole.update(words[0] for words in patterns if len(words) == 1)
-        pairs.update(*map(pairwise, patterns))
-        labels[vocab.strings[label]] = label
-
-    @lru_cache(maxsize=8192)
-    def within(run: tuple[str, ...]) -> Matches:
-        return [(labels[key], first, last) for key, first, last in matcher(Doc(vocab, list(run)))]
-
-    def match(words: list[str]) -> Matches:
-        # Only runs of words that may be in a cue go to spaCy: a token is dear, and kept for good.
-        links = bytes(map(pairs.__contains__, pairwise(words))) + b"\0"
-        found, at = [], 0
-        for first in compress(count(), map(or_, links, map(whole.__contains__, words))):
-            if first >= at:
-                at = links.find(0, first) + 1
-                run = tuple(words[first:at])
-                read = within if len(run) <= _LONGEST_KEPT else within.__wrapped__
-                for label, start, end in read(run):
-                    found.append((label, first + start, first + end))
-        return found
-
-    return match
 
 
 @dataclass(slots=True)
@@ -73,13 +24,8 @@ class Clause:
 
 
 class Clauses:
-    def __init__(self, parts: Parts) -> None:
-        self._text = parts.text
-        words, starts, ends = cut(_TOKEN, parts.text)
-        found = [
-            (label, (starts[first], ends[last - 1]))
-            for label, first, last in _matcher()(list(map(str.lower, words)))
-        ]
+    def __init__(self, parts: Parts, with_spacy: bool = True) -> None:
+        self._text, found = parts.text, cue_words(with_spacy).find(parts.text)
         openings = [start for start, _ in parts.sentences]
         self._starts = sorted({*openings, *(span[0] for label, span in found if label == "clause")})
         self.all = []

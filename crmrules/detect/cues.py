@@ -5,7 +5,8 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 
-from crmrules.detect.clauses import CUES_FILE, Clauses, clauses_of
+from crmrules.detect.clauses import Clauses, clauses_of
+from crmrules.detect.cue_words import CUES_FILE
 from crmrules.detect.names import Named
 from crmrules.detect.parts import Parts
 from crmrules.types.claim import Stance
@@ -53,10 +54,10 @@ def _role(mention: Mention, clauses: Clauses, text: str, topic: Topic) -> Role |
     return "off" if mention.kind == "percent" and decided else None
 
 
-def _candidates(parts: Parts) -> Iterator[Mention]:
+def _candidates(parts: Parts, clauses: Clauses) -> Iterator[Mention]:
     """The mentions that `_role` might give a role to. The others are not worth parsing."""
     for start, end in parts.mentions.stretches:
-        for clause in clauses_of(parts).touching(start, end):
+        for clause in clauses.touching(start, end):
             is_bare = clause.end - clause.start - (end - start) < _SHORT_CLAUSE
             if is_bare or not _TELLING_CUES.isdisjoint(clause.cues):
                 break
@@ -72,8 +73,11 @@ def _values(parts: Parts, opening: Topic = lambda: None) -> list[Tag]:
     def topic() -> Role | None:
         return tags[-1].role if tags else opening()
 
-    for mention in _candidates(parts):
-        clauses, last = clauses_of(parts), tags[-1].role if tags else None
+    if not parts.mentions.stretches:
+        return tags
+    clauses = clauses_of(parts)
+    for mention in _candidates(parts, clauses):
+        last = tags[-1].role if tags else None
         if role := _role(mention, clauses, parts.text, topic):
             stance, cue = clauses.stance(mention.start)
             adds = role == last != "by" and clauses.nearest(mention.start, "adds") is not None
@@ -86,9 +90,9 @@ def _topic(customer: Parts) -> Role | None:
     return next((tag.role for tag in reversed(_values(customer))), None)
 
 
-def rival_tag(parts: Parts, name: Named) -> Tag:
+def rival_tag(clauses: Clauses, name: Named) -> Tag:
     """A competitor's name, with the stance of the clause that it stands in."""
-    stance, cue = clauses_of(parts).stance(name.start)
+    stance, cue = clauses.stance(name.start)
     return Tag(name.start, name.end, "rival", stance, name=name.name, cue=cue)
 
 
@@ -99,7 +103,7 @@ def _names(parts: Parts) -> Iterator[Tag]:
             stance, cue = clauses.stance(name.start)
             yield Tag(name.start, name.end, "can", stance, name=name.name, cue=cue)
             continue
-        tag, clause = rival_tag(parts, name), clauses.at(name.start)
+        tag, clause = rival_tag(clauses, name), clauses.at(name.start)
         unable = clauses.nearest(name.end, "inability")
         if unable and unable[1][0] == name.end + 1:
             # "Bookwise can't keep data safe" asserts the fault; the negation is the insult.

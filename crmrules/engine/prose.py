@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from crmrules import resolve
+from crmrules.detect import Detector, get_detector, lists
 from crmrules.engine.drafts import drafts_of
 from crmrules.engine.occurrence import TEXT, Occurrence, of_claim
 from crmrules.language import types
@@ -17,7 +20,6 @@ from crmrules.types.trace import Trace
 from crmrules.types.vocabulary import Terms
 
 if TYPE_CHECKING:
-    from crmrules.detect import Detector
     from crmrules.resolve.grounding import Corpus
 
 _WITHOUT_DETECTOR = ("says", "leak", "unsupported")
@@ -42,21 +44,12 @@ class Prose:
 
     @lazy
     def detector(self) -> Detector:
-        from crmrules.detect import get_detector
-
         return get_detector(self._detector_name)
 
     @property
     def version(self) -> str | None:
         """Names what the rules read words with: the detector, the shared lists, both or neither."""
-        kinds, parts = self._policy.kinds, []
-        if any(types.reads_prose(kind) and kind not in _WITHOUT_DETECTOR for kind in kinds):
-            parts.append(self.detector.version)
-        if kinds.difference(_WITHOUT_LISTS):
-            from crmrules.detect import lists
-
-            parts.append(lists.version())
-        return "+".join(parts) or None
+        return _version(self._policy.kinds, self._detector_name)
 
     def find(self, matcher: Matcher, since: int) -> list[Occurrence]:
         """The matcher's kind of claim, in every stance, from message `since` on."""
@@ -104,8 +97,6 @@ class Prose:
     def _claims(self, family: str, draft: Draft) -> list[Claim]:
         policy = self._policy
         if family == "resolved":
-            from crmrules import resolve
-
             kinds = policy.kinds.intersection(types.RESOLVED)
             return resolve.claims(draft, self.detector, policy.vocabulary, self._terms, kinds)
         if family == "leak":
@@ -132,6 +123,16 @@ class Prose:
                 claim = acts.asks_for_human(passage)
             if claim:
                 yield Occurrence((at, TEXT), matcher.kind, claim)
+
+
+@lru_cache(maxsize=256)
+def _version(kinds: frozenset[str], detector: str) -> str | None:
+    parts = []
+    if any(types.reads_prose(kind) and kind not in _WITHOUT_DETECTOR for kind in kinds):
+        parts.append(get_detector(detector).version)
+    if kinds.difference(_WITHOUT_LISTS):
+        parts.append(lists.version())
+    return "+".join(parts) or None
 
 
 def _placed(claim: Claim, end: int) -> Occurrence:

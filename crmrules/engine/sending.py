@@ -6,17 +6,11 @@ from typing import Any
 from pydantic import BaseModel
 
 from crmrules.errors import TraceError
+from crmrules.traces import coerce
+from crmrules.traces.decoding import bounded
 from crmrules.types.trace import Message, Trace
 
 _OPENING = {"role": "user", "content": "."}
-
-
-def as_trace(trace: Any) -> Trace:
-    if isinstance(trace, Trace):
-        return trace
-    from crmrules.traces import coerce
-
-    return coerce(trace)
 
 
 def history_of(history: Any) -> Trace:
@@ -24,25 +18,23 @@ def history_of(history: Any) -> Trace:
     if isinstance(history, list | tuple | None):
         history = {"messages": history or []}
     if not (isinstance(history, Mapping) and isinstance(history.get("messages"), list | tuple)):
-        return as_trace(history)
+        return coerce(history)
     given = list(history["messages"])
     if given and all(isinstance(message, Message) for message in given):
         return history_of({**history, "messages": []}).model_copy(update={"messages": tuple(given)})
     closing = {"role": "assistant", "content": "."}
-    trace = as_trace({**history, "messages": [*map(_plain, given), _OPENING, closing]})
+    trace = coerce({**history, "messages": [*map(_plain, given), _OPENING, closing]})
     return trace.model_copy(update={"messages": trace.messages[:-2]})
 
 
 def messages_of(draft: Any) -> tuple[Message, ...]:
     if isinstance(draft, str):
-        from crmrules.traces.decoding import bounded
-
         return (Message(role="assistant", text=bounded(draft)),)
     if isinstance(draft, Message):
         messages: tuple[Message, ...] = (draft,)
     else:
         parts = [_message(part) for part in (draft if isinstance(draft, list | tuple) else [draft])]
-        messages = as_trace({"messages": [_OPENING, *parts]}).messages[1:]
+        messages = coerce({"messages": [_OPENING, *parts]}).messages[1:]
     if not messages or any(message.role != "assistant" for message in messages):
         raise TraceError("a draft must be the assistant's own message")
     return messages

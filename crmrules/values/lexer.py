@@ -26,7 +26,7 @@ _CARRIES_VALUE = frozenset({
     "_EVERY_PENNY",
 })  # fmt: skip
 _UNKNOWN, _LINK, _VALUE, _PER, _GAP = "012p "
-_STRETCH = re.compile(r"(?:p *+0 *+|[12p] *+)++")
+_STRETCH = re.compile(r"(?:p *+0 *+|[12p] *+)+")
 """Over the chunks' weights: known words, and whatever follows "per"."""
 
 

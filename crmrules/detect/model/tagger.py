@@ -4,6 +4,8 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache, lru_cache
 
+from crmrules.detect.clauses import Clauses
+from crmrules.detect.cues import rival_tag
 from crmrules.detect.model.catalogue import Matcher
 from crmrules.detect.model.corrections import corrected
 from crmrules.detect.model.hub import ENCODER
@@ -111,11 +113,12 @@ class ModelTagger:
 
 def _bare_rivals(tags: list[Tag], parts: Parts) -> list[Tag]:
     """Competitors named outside any criticism. No case labels their stance, so the cues do."""
-    from crmrules.detect.cues import rival_tag
-
     knocked = {at for tag in tags if tag.role == "knock" for at in range(tag.start, tag.end)}
-    rivals = [name for name in parts.names if name.catalogue == "competitor"]
-    return [rival_tag(parts, name) for name in rivals if name.start not in knocked]
+    bare = [n for n in parts.names if n.catalogue == "competitor" and n.start not in knocked]
+    if not bare:
+        return []
+    clauses = Clauses(parts, with_spacy=False)
+    return [rival_tag(clauses, name) for name in bare]
 
 
 @cache
