@@ -31,7 +31,9 @@ def _by_matcher(phrases: _Phrases) -> _Search:
     for words, labels in phrases.items():
         for label in labels:
             matcher.add(label, [Doc(vocab, list(words))])
-    return lambda run: [(vocab.strings[key], *at) for key, *at in matcher(Doc(vocab, list(run)))]
+    return lambda run: [
+        (vocab.strings[key], first, last) for key, first, last in matcher(Doc(vocab, list(run)))
+    ]
 
 
 def _by_trying(phrases: _Phrases) -> _Search:

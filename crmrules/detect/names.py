@@ -20,6 +20,8 @@ _WORD = re.compile(r"([^\W_]++\+*+)")
 _NO_DIGIT = re.compile(r"\D+")
 _JOINER = re.compile(r"[ \n]?[-./&']?[ \n]?")
 _MIN_FUZZY, _TWO_EDITS = 6, 12
+_CLIPPED = frozenset({"ll", "ve", "isn", "hasn", "wasn", "couldn", "wouldn", "shouldn"})
+"""What is left where `_WORD` cuts "we'll" or "isn't" in two."""
 _OBJECT_FOLLOWS = re.compile(
     r" (?:the|an?|your|our|my|this|that|these|it|them|us|me|to|in|out|up|of|on|by|with|enough)\b"
 )
@@ -44,8 +46,7 @@ def _dictionary() -> Container[str]:
     return words
 
 
-# `_WORD` cuts "we'll" and "I've" in two.
-_IS_ODD = WordMemo(lambda word: word not in _dictionary() and word not in ("ll", "ve"))
+_IS_ODD = WordMemo(lambda word: word not in _dictionary() and word not in _CLIPPED)
 
 
 def _is_plain(words: str) -> bool:
@@ -82,6 +83,9 @@ class Names:
         }
         self._prefixes = {key[:size] for key in self._entries for size in range(1, len(key) + 1)}
         self._digits = {_digits(key) for key in self._long}
+        self._is_in_longer = WordMemo(
+            lambda key: any(key in other and len(other) > len(key) + 1 for other in self._long)
+        )
         self._could_be_slip = lru_cache(maxsize=4096)(self._is_within_a_name)
 
     def _add(self, catalogue: Catalogue, vocabulary: Vocabulary) -> None:
@@ -141,19 +145,23 @@ class Names:
         keys = lowered
         if not "".join(lowered).isascii():
             keys = [word if word.isascii() else _key(word) for word in lowered]
+        exact: set[int] = set()
         for first in compress(count(), map(self._prefixes.__contains__, keys)):
             key, last = keys[first], first
             while key in self._prefixes:
                 if key in self._entries and (
                     first == last or last in self._joined(text, words, keys, range(first, last + 1))
                 ):
+                    exact.update(() if self._is_in_longer[key] else range(first, last + 1))
                     yield first, last, key
                 last += 1
                 key += keys[last] if last < len(keys) else " "
 
-        # English words are never slips, so only the runs that hold another word are compared.
+        # Only runs with a word that may be a slip are compared: no English word or numeral is one.
         for odd in compress(count(), map(_IS_ODD.__getitem__, lowered if self._long else ())):
-            if len(keys[odd]) > self._longest or not self._could_be_slip(keys[odd]):
+            if odd in exact or keys[odd].isdigit() or len(keys[odd]) > self._longest:
+                continue
+            if not self._could_be_slip(keys[odd]):
                 continue
             lasts = list(self._joined(text, words, keys, range(odd, len(keys))))
             for first in self._joined(text, words, keys, range(odd, -1, -1)):
@@ -165,11 +173,18 @@ class Names:
                         yield first, last, key
 
     def find(self, text: str) -> list[Named]:
-        words, matches = cut(_WORD, text if self._entries else ""), set()
+        words = cut(_WORD, text if self._entries else "")
+        # The nearest run that ends at a place, so that "a" before a name is not taken for a slip.
+        best: dict[tuple[int, str], tuple[int, int]] = {}
         for first, last, key in self._candidates(text, words):
             start, end = words.starts[first], words.ends[last]
             if near := self._nearest(key, text[start:end]):
-                matches.add((start, 2 * near[1] - len(near[0]), end, self._entries[near[0]]))
+                match = near[1], start
+                best[end, near[0]] = min(match, best.get((end, near[0]), match))
+        matches = [
+            (start, 2 * edits - len(key), end, self._entries[key])
+            for (end, key), (edits, start) in best.items()
+        ]
         found: list[Named] = []
         for start, _, end, (catalogue, name, spelling) in sorted(matches):
             is_free = not found or found[-1].end <= start

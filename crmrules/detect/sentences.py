@@ -21,12 +21,10 @@ _WRAPPED_WIDTH = 55
 def _continues(text: str, start: int, boundary: re.Match[str]) -> bool:
     at, end = boundary.span()
     following = text[end : end + 2].lstrip(" ")[:1]
-    if text[at] == "\n":
+    if boundary[0] == "\n":
         # A hard-wrapped paragraph: a long line that stops mid-sentence.
-        goes_on = boundary[0] == "\n" and (following.islower() or following in ("$", "€", "£"))
+        goes_on = following.islower() or following in ("$", "€", "£")
         return goes_on and at >= _WRAPPED_WIDTH and "\n" not in text[at - _WRAPPED_WIDTH : at]
-    if boundary[0] != ".":
-        return False
     before = text[max(start, at - 12) : at]
     if _is_abbreviation(before if before[-1:].isdigit() else before.rpartition(" ")[2]):
         return True
@@ -42,7 +40,7 @@ def split(text: str) -> list[Span]:
     """The span of each sentence, without the white space around it."""
     cuts = [0]
     for boundary in _BOUNDARY.finditer(text):
-        if not _continues(text, cuts[-1], boundary):
+        if boundary[0] not in (".", "\n") or not _continues(text, cuts[-1], boundary):
             cuts.append(boundary.end())
     spans = []
     for start, end in zip(cuts, [*cuts[1:], len(text)], strict=True):

@@ -18,7 +18,7 @@ _EVENT_STREAM = re.compile(r"\s*(?:event: \S+\s+)?data: ?\{")
 
 
 def matches(record: dict[str, Any]) -> bool:
-    return any(_is_body(body) for body in _bodies(record))
+    return _is_body(record) or any(map(_is_body, _bodies(record)))
 
 
 def _is_body(body: dict[str, Any]) -> bool:
@@ -38,6 +38,8 @@ def _are_messages(value: Any) -> bool:
 
 def _bodies(record: dict[str, Any]) -> list[dict[str, Any]]:
     """The record, then any request and response that it wraps, as logs and batch files do."""
+    if record.keys().isdisjoint(_REQUEST + _RESPONSE):
+        return [record]
     return [record, *filter(None, (_wrapped(record, keys) for keys in (_REQUEST, _RESPONSE)))]
 
 

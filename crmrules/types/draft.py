@@ -8,8 +8,8 @@ from typing import Any
 from crmrules.types.claim import Evidence
 
 _CONTEXT = 160
-_BREAK = re.compile(r"\n|[.!?] ")
-_EARLIER_SENTENCES = re.compile(f".*(?:{_BREAK.pattern})", re.DOTALL)
+_BREAKS = ("\n", ". ", "! ", "? ")
+_BREAK = re.compile("|".join(map(re.escape, _BREAKS)))
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,7 @@ class Passage:
     def evidence(self, start: int, end: int) -> Evidence:
         before = self.text[max(0, start - _CONTEXT) : start]
         after = self.text[end : end + _CONTEXT]
-        earlier, following = _EARLIER_SENTENCES.match(before), _BREAK.search(after)
-        opens = earlier.end() if earlier else 0
+        opens, following = max(map(before.rfind, _BREAKS)) + 1, _BREAK.search(after)
         closes = following.start() + 1 if following else len(after)
         whole = self.text[start:end].endswith((".", "!", "?"))
         return Evidence(

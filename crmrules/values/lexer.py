@@ -4,7 +4,7 @@ import re
 import string
 import unicodedata
 from collections.abc import Iterator, Mapping
-from itertools import accumulate
+from itertools import accumulate, repeat
 
 from crmrules.memo import WordMemo
 from crmrules.values import currencies, senses, typos
@@ -14,6 +14,7 @@ from crmrules.values.tokens import Figure, Token
 
 _ODD_SPACE = re.compile(r"[^\S ]")
 _COMPOUND = re.compile(r"[a-z]+(?:['-][a-z]+)+")
+_AROUND = ".,;:!?\"'()"
 _LONGEST_GAP = 40
 _LONGEST_WORD = 24
 _ABBREVIATED = frozenset({"MONTH", "WEEKDAY", "CURRENCY", "SCALE"})
@@ -26,7 +27,14 @@ _CARRIES_VALUE = frozenset({
     "_EVERY_PENNY",
 })  # fmt: skip
 _UNKNOWN, _LINK, _VALUE, _PER, _GAP = "012p "
-_STRETCH = re.compile(r"(?:p *+0 *+|[12p] *+)+")
+_OPENS, _CLOSES, _JOINS = "ocj"
+_EDGES = (
+    dict.fromkeys(["a", "an", "the", "in", "my", "our", "your"], _OPENS)
+    | dict.fromkeys(["of", "on"], _CLOSES)
+    | dict.fromkeys(["and", "or", "to"], _JOINS)
+)
+"""Links that a value never ends with, never starts with, or neither."""
+_STRETCH = re.compile(r"[12po](?:(?<=p) *+0| *+[12pocj])* *+")
 """Over the chunks' weights: known words, and whatever follows "per"."""
 
 
@@ -47,30 +55,35 @@ class Lexer:
             for word in words:
                 is_key = terminal in _CARRIES_VALUE and word == max(reversed(words), key=len)
                 self._weights[word] = _VALUE if is_key else self._weights.get(word, _LINK)
+        self._weights |= _EDGES
         self._weight = WordMemo(self._weigh)
 
     def _weigh(self, chunk: str) -> str:
+        """Of what stands between two spaces, in lower case and without the marks around it."""
         if len(chunk) > _LONGEST_WORD:
             return _VALUE
         if chunk in ("per", "/", ""):
             return _PER if chunk else _GAP
-        word = chunk.strip(".,;:!?\"'()").lower().removesuffix("'s")
+        word = chunk.removesuffix("'s")
         if word.isalpha():
             return self._weights.get(word) or (_VALUE if typos.meant(word) else _UNKNOWN)
         if _COMPOUND.fullmatch(word):
             parts = word.replace("'", "-").split("-")
-            return max(_LINK if part == "per" else self._weigh(part) for part in parts)
+            weights = set(map(self._weigh, parts))
+            return _VALUE if _VALUE in weights else _UNKNOWN if weights == {_UNKNOWN} else _LINK
         return _VALUE if word.strip(string.punctuation) else _LINK
 
     def stretches(self, text: str) -> Iterator[tuple[int, int]]:
         """The parts of a text that may hold a value. Most words are ruled out by one look-up."""
         spaced = text.replace("\n", " ")
         chunks = (spaced if spaced.isprintable() else _ODD_SPACE.sub(" ", spaced)).split(" ")
-        weights = "".join(map(self._weight.__getitem__, chunks))
+        words = map(str.strip, map(str.lower, chunks), repeat(_AROUND))
+        weights = "".join(map(self._weight.__getitem__, words))
         letters = [0, *accumulate(map(len, chunks))]
         for stretch in _STRETCH.finditer(weights):
             if _VALUE in stretch[0]:
-                first, last = stretch.span()
+                first = stretch.start()
+                last = first + len(stretch[0].rstrip(_OPENS + _JOINS + _GAP))
                 yield letters[first] + first, min(letters[last] + last, len(text))
 
     def runs(self, text: str, start: int, end: int) -> list[list[Token]]:

@@ -67,6 +67,12 @@ class Pass:
         if not isinstance(node, lark.Tree):
             return (lambda _: None) if node is None else itemgetter(node.value)
         builder, children = self.builders[node.data], list(map(self._compiled, node.children))
+        if len(children) == 1:
+            (only,) = children
+            return lambda tokens: builder(only(tokens))
+        if len(children) == 2:
+            first, second = children
+            return lambda tokens: builder(first(tokens), second(tokens))
         return lambda tokens: builder(*[child(tokens) for child in children])
 
     def _shape(self, terminals: tuple[str, ...]) -> _Shape:

@@ -5,8 +5,15 @@ from crmrules.types.vocabulary import Name, Vocabulary
 
 NAMES = names_of(
     Vocabulary(
-        competitors=tuple(map(Name, ["Tallyhawk", "Stripe", "Close", "Monday", "Zoho"])),
-        features=(Name("single sign-on", ("SSO",)), Name("SOC 2 reports"), Name("bank feeds")),
+        competitors=tuple(
+            map(Name, ["Tallyhawk", "Stripe", "Close", "Monday", "Zoho", "Zoho Books"])
+        ),
+        features=(
+            Name("single sign-on", ("SSO",)),
+            Name("SOC 2 reports"),
+            Name("bank feeds"),
+            Name("audit log"),
+        ),
         missing_features=(Name("payroll"), Name("battery backup", ("UPS",))),
     )
 )
@@ -20,6 +27,8 @@ NAMES = names_of(
         ("Talyhawk's team", [("Talyhawk", "Tallyhawk")]),
         ("ZOHO or zoho", [("ZOHO", "Zoho"), ("zoho", "Zoho")]),
         ("Single sign on", [("Single sign on", "single sign-on")]),
+        ("a Tallyhawk rep", [("Tallyhawk", "Tallyhawk")]),
+        ("Zoho Book is dearer", [("Zoho Book", "Zoho Books")]),
         ("a bank feed", [("bank feed", "bank feeds")]),
         ("We'll add singel sign-on", [("singel sign-on", "single sign-on")]),
         ("It has a batery back up.", [("batery back up", "battery backup")]),
