@@ -1,9 +1,7 @@
-"""One side of a comparison, timed once in a fresh process. `speed.py` runs this.
+"""One side of a comparison, in a process of its own. `speed.py` runs this.
 
-    python benchmarks/sides.py SIDE < job.json
-
-Each side imports only what it needs, so a peer may live in another environment. Loading and a
-warm-up on other inputs are not timed, and no input is timed twice, so no cache of texts can help.
+It reads JSON a line at a time: the job, then batches of inputs. It answers each with a line.
+Each side imports only what it needs, so a peer may live in another environment.
 """
 
 import gc
@@ -15,6 +13,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 Job = dict[str, Any]
+Work = Callable[[Any], Any]
 
 _INVARIANT_RULES = """
 from invariant import count
@@ -37,16 +36,7 @@ raise "look_up_first" if:
 """
 
 
-def _timed(work: Callable[[Any], Any], warm_up: Sequence[Any], items: Sequence[Any]) -> Job:
-    for item in warm_up:
-        work(item)
-    gc.collect()  # The collection that loading has made due belongs to loading.
-    wall, cpu = time.perf_counter(), time.process_time()
-    results = [work(item) for item in items]
-    return {"wall": time.perf_counter() - wall, "cpu": time.process_time() - cpu, "found": results}
-
-
-def ours(job: Job) -> Job:
+def ours(job: Job) -> Work:
     import crmrules
 
     rules = {k: crmrules.loads(text, detector=job["detector"]) for k, text in job["rules"].items()}
@@ -57,32 +47,31 @@ def ours(job: Job) -> Job:
             sys.exit(report.error)
         return sorted({finding.rule for finding in report.findings})
 
-    return _timed(grade, job["warm_up"], job["items"])
+    return grade
 
 
-def ours_with_tokens(job: Job) -> Job:
-    """Also lists the token sequences that the encoder was given, for the peer to run."""
-    from crmrules.detect.model.hub import ENCODER
-    from crmrules.detect.model.layout import LAYERS
+def ours_with_tokens(job: Job) -> Work:
+    """Gives the token sequences that the encoder ran on, for the peer to run."""
     from crmrules.detect.model.runtime import Encoder
 
-    passes: list[tuple[float, list[int]]] = []
-    run = Encoder.run
+    passes: list[list[int]] = []
+    run, grade = Encoder.run, ours(job)
 
     def recording(self: Encoder, ids: Sequence[int], *rest: Any) -> Any:
         if self._kind == "tagger":
-            passes.append((time.perf_counter(), [int(token) for token in ids]))
+            passes.append([int(token) for token in ids])
         return run(self, ids, *rest)
 
+    def tokens(item: Job) -> list[list[int]]:
+        passes.clear()
+        grade(item)
+        return passes.copy()
+
     Encoder.run = recording  # type: ignore[method-assign, assignment]
-    result = ours(job)
-    start = time.perf_counter() - result["wall"]
-    tokens = [ids for when, ids in passes if when >= start]
-    encoder = {"model": ENCODER.repository, "revision": ENCODER.revision, "layers": LAYERS}
-    return {**result, **encoder, "tokens": tokens}
+    return tokens
 
 
-def invariant(job: Job) -> Job:
+def invariant(job: Job) -> Work:
     os.environ["INVARIANT_MAX_ITERATIONS"] = "1000000"
     from invariant.analyzer import LocalPolicy  # Its `Policy` would send the traces to a server.
 
@@ -91,7 +80,7 @@ def invariant(job: Job) -> Job:
     def grade(item: Job) -> list[str]:
         return sorted({error.args[0] for error in policy.analyze(item["trace"]).errors})
 
-    return _timed(grade, job["warm_up"], job["items"])
+    return grade
 
 
 def negex_pipeline() -> Any:
@@ -106,7 +95,7 @@ def negex_pipeline() -> Any:
     return nlp
 
 
-def negspacy(job: Job) -> Job:
+def negspacy(job: Job) -> Work:
     nlp = negex_pipeline()
     ruler = nlp.add_pipe("entity_ruler", before="negex", config={"phrase_matcher_attr": "LOWER"})
     ruler.add_patterns([{"label": "KEYWORD", "pattern": word} for word in job["keywords"]])
@@ -114,10 +103,10 @@ def negspacy(job: Job) -> Job:
     def grade(item: Job) -> list[str]:
         return [found.text for found in nlp(item["body"]).ents if not found._.negex]
 
-    return _timed(grade, job["warm_up"], job["items"])
+    return grade
 
 
-def pytorch(job: Job) -> Job:
+def pytorch(job: Job) -> Work:
     import torch
     from transformers import AutoModel
 
@@ -125,16 +114,37 @@ def pytorch(job: Job) -> Job:
     model = AutoModel.from_pretrained(job["model"], revision=job["revision"]).float().eval()
     model.encoder.layer = model.encoder.layer[: job["layers"]]
 
-    def encode(ids: list[int]) -> None:
+    def encode(passes: list[list[int]]) -> None:
         with torch.inference_mode():
-            model(input_ids=torch.tensor([ids]))
+            for ids in passes:
+                model(input_ids=torch.tensor([ids]))
 
-    return _timed(encode, job["tokens"][:2], job["tokens"])
+    return encode
+
+
+def _answer(work: Work) -> None:
+    for number, line in enumerate(sys.stdin):
+        items = json.loads(line)
+        wall, cpu = time.perf_counter(), time.process_time()
+        found = [work(item) for item in items]
+        times = {"wall": time.perf_counter() - wall, "cpu": time.process_time() - cpu}
+        if number == 0:
+            gc.collect()  # The collection that loading has made due belongs to the warm-up.
+        print(json.dumps({**times, "found": found}), flush=True)
+
+
+def main() -> None:
+    sides = {side.__name__: side for side in (ours, ours_with_tokens, invariant, negspacy, pytorch)}
+    if sys.platform == "linux":  # Both sides on one core, since virtual cores differ in speed.
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    try:
+        work = sides[sys.argv[1]](json.loads(sys.stdin.readline()))
+    except ModuleNotFoundError as missing:
+        print(json.dumps({"missing": missing.name}))
+        return
+    print("{}", flush=True)
+    _answer(work)
 
 
 if __name__ == "__main__":
-    sides = {side.__name__: side for side in (ours, ours_with_tokens, invariant, negspacy, pytorch)}
-    try:
-        print(json.dumps(sides[sys.argv[1]](json.load(sys.stdin))))
-    except ModuleNotFoundError as missing:
-        print(json.dumps({"missing": missing.name}))
+    main()

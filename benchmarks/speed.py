@@ -2,8 +2,11 @@
 
     python benchmarks/speed.py [--peers PYTHON]... [--only ROW]... [--rounds 5]
 
-The two sides of a row take turns, each in a fresh process, and the median counts. A peer is looked
-for in this environment and then in each of `--peers`. To make an environment that has them:
+In each round, both sides of a row start afresh and warm up on other inputs, untimed. They then take
+turns at small batches, so that a shared machine's drift falls on both alike. No input comes twice,
+so no cache of texts can help. The median round counts.
+
+A peer is looked for in this environment and then in each of `--peers`. To make one that has them:
 
     uv venv /tmp/peers && uv pip install -p /tmp/peers invariant-ai torch transformers
 """
@@ -18,9 +21,13 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
+from subprocess import PIPE
 from typing import Any
 
+from crmrules.detect.model.hub import ENCODER
+from crmrules.detect.model.layout import LAYERS
 from crmrules.robustness import cases
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -28,6 +35,8 @@ AIRLINE = ROOT.parent / "shared" / "outside" / "tau-airline" / "trajectories.jso
 WORDING = ROOT / "data" / "wording" / "dev"
 INSTALL = {"invariant": "invariant-ai", "negspacy": "negspacy", "pytorch": "torch transformers"}
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "RAYON_NUM_THREADS": "1"}
+QUIET = {"TRANSFORMERS_VERBOSITY": "error", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
+TURNS = 20
 
 TOOL_RULES = """ruleset airline
 rule small_gesture { forbid call send_certificate where args.amount > 100 }
@@ -40,45 +49,63 @@ Job = dict[str, Any]
 Row = tuple[str, str, str, str, str]
 
 
-def _side(name: str, job: Job, pythons: list[str]) -> Job | None:
+class _Side:
+    def __init__(self, process: subprocess.Popen[str]) -> None:
+        self._process = process
+
+    def ask(self, question: Any) -> Job:
+        assert self._process.stdin and self._process.stdout
+        print(json.dumps(question), file=self._process.stdin, flush=True)
+        answer: Job = json.loads(self._process.stdout.readline() or sys.exit("a side has failed"))
+        return answer
+
+
+def _start(name: str, job: Job, pythons: list[str], running: ExitStack) -> _Side | None:
     for python in pythons:
-        done = subprocess.run(
-            [python, str(Path(__file__).with_name("sides.py")), name],
-            input=json.dumps(job),
-            capture_output=True,
-            text=True,
-            env=os.environ | ONE_THREAD,
-        )
-        if done.returncode:
-            sys.exit(f"{name} failed:\n{done.stderr}")
-        result: Job = json.loads(done.stdout.splitlines()[-1])
-        if "missing" not in result:
-            return result
+        command = [python, str(Path(__file__).with_name("sides.py")), name]
+        environment = os.environ | ONE_THREAD | QUIET
+        process = subprocess.Popen(command, stdin=PIPE, stdout=PIPE, text=True, env=environment)
+        side = _Side(running.enter_context(process))
+        if "missing" not in side.ask(job):
+            return side
     return None
+
+
+def _round(job: Job, peer: str | None, options: argparse.Namespace) -> tuple[float, float]:
+    """The seconds that we and the peer take. A peer that is not installed takes none."""
+    items, size = job["items"], -(-len(job["items"]) // TURNS)
+    batches = [job["warm_up"], *(items[at : at + size] for at in range(0, len(items), size))]
+    seconds = []
+    with ExitStack() as running:
+        name = "ours_with_tokens" if peer == "pytorch" else "ours"
+        ours = _start(name, job, [sys.executable], running) or sys.exit("crmrules is not installed")
+        theirs = _start(peer, job, [sys.executable, *options.peers], running) if peer else None
+        for batch in batches:
+            mine = ours.ask(batch)
+            other = theirs.ask(mine["found"] if peer == "pytorch" else batch) if theirs else None
+            if other and peer == "invariant" and other["found"] != mine["found"]:
+                sys.exit("the two rulesets are not equivalent: they flag different traces")
+            seconds.append((mine[options.clock], other[options.clock] if other else 0))
+    return sum(mine for mine, _ in seconds[1:]), sum(other for _, other in seconds[1:])
 
 
 def _compare(
     work: str, job: Job, peer: str, label: str, target: float, options: argparse.Namespace
 ) -> Row:
     job = {**job, "items": job["items"][: options.limit]}
-    ours, theirs = [], []
-    for _ in range(options.rounds):
-        side = "ours_with_tokens" if peer == "pytorch" else "ours"
-        mine = _side(side, job, [sys.executable]) or sys.exit("crmrules is not installed")
-        ours.append(len(job["items"]) / mine[options.clock])
-        if other := _side(peer, job | mine, [sys.executable, *options.peers]):
-            theirs.append(len(job["items"]) / other[options.clock])
-            if peer == "invariant" and other["found"] != mine["found"]:
-                sys.exit("the two rulesets are not equivalent: they flag different traces")
+    rounds = [_round(job, peer, options) for _ in range(options.rounds)]
+    ours = [len(job["items"]) / mine for mine, _ in rounds]
+    theirs = [len(job["items"]) / other for _, other in rounds if other]
     rate, work = statistics.median(ours), work.format(len(job["items"]))
     if not theirs:
         absent = f"not measured: `pip install {INSTALL[peer]}`"
         return work, f"{rate:,.1f}/s", absent, "", f"{target:g}× or more"
     peer_rate = statistics.median(theirs)
-    # Round by round, since a shared machine's speed drifts.
-    ratio = statistics.median(mine / other for mine, other in zip(ours, theirs, strict=True))
+    ratios = [other / mine for mine, other in rounds]
+    ratio = statistics.median(ratios)
     goal = f"{target:g}× or more: {'met' if ratio >= target else 'missed'}"
-    return work, f"{rate:,.1f}/s", f"{label}: {peer_rate:,.1f}/s", f"{ratio:.2f}×", goal
+    spread = f"{ratio:.2f}× ({min(ratios):.2f} to {max(ratios):.2f})"
+    return work, f"{rate:,.1f}/s", f"{label}: {peer_rate:,.1f}/s", spread, goal
 
 
 def _emails(detector: str) -> Job:
@@ -124,13 +151,12 @@ def cues(options: argparse.Namespace) -> Iterator[Row]:
 def model(options: argparse.Namespace) -> Iterator[Row]:
     work = "`model`, five rules, on {} whole emails"
     job = _emails("model")
-    sample = {**job, "items": job["items"][::4]}
+    encoder = {"model": ENCODER.repository, "revision": ENCODER.revision, "layers": LAYERS}
+    sample = {**job, **encoder, "items": job["items"][::4]}
     yield _compare(work, sample, "pytorch", "PyTorch fp32, encoder only", 2, options)
     nearest = sorted(job["items"], key=lambda item: abs(len(item["body"].split()) - 150))[:15]
-    times = [
-        _side("ours", {**job, "items": nearest}, [sys.executable]) for _ in range(options.rounds)
-    ]
-    seconds = statistics.median(each[options.clock] for each in times if each) / len(nearest)
+    times = [_round({**job, "items": nearest}, None, options)[0] for _ in range(options.rounds)]
+    seconds = statistics.median(times) / len(nearest)
     words = statistics.mean(len(item["body"].split()) for item in nearest)
     goal = f"200 ms or less: {'met' if seconds <= 0.2 else 'missed'}"
     yield f"`model` on an email of {words:.0f} words", f"{seconds * 1000:.0f} ms", "", "", goal
