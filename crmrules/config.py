@@ -1,7 +1,6 @@
 """Finds `[tool.crmrules]` in the nearest `pyproject.toml`."""
 
 import os
-import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -49,6 +48,8 @@ def load(start: Path | None = None) -> Config:
 
 
 def _table(path: Path) -> Any:
+    import tomllib
+
     try:
         data = path.read_bytes()
         wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))

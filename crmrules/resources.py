@@ -17,3 +17,11 @@ def cache_dir() -> Path:
     from platformdirs import user_cache_path
 
     return Path(os.environ.get("CRMRULES_CACHE") or user_cache_path("crmrules"))
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Writes a file of the cache so that another process never sees a part of it."""
+    partial = path.with_suffix(f".{os.getpid()}.part")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial.write_bytes(content)
+    partial.replace(path)

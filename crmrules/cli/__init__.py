@@ -39,7 +39,7 @@ class _LazyGroup(click.Group):
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """Runs as a process. Collecting garbage and finding plugins took a fifth of a short run."""
-        gc.set_threshold(50_000)
+        gc.set_threshold(100_000)
         atexit.register(gc.freeze)
         os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
         try:

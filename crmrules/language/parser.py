@@ -1,8 +1,6 @@
 """Parses one file. After a syntax error it skips that declaration and carries on."""
 
-import contextlib
 import functools
-import hashlib
 import re
 import threading
 from typing import Any
@@ -15,7 +13,7 @@ from crmrules.language.builder import build
 from crmrules.language.diagnostics import Problems, Source, Span
 from crmrules.language.lexer import Lexer
 from crmrules.language.syntax import File, Lexeme
-from crmrules.resources import bundled, cache_dir
+from crmrules.parsers import lalr
 
 MAX_DEPTH = 100
 """How deeply expressions may nest."""
@@ -34,15 +32,7 @@ _LOCK = threading.Lock()
 
 @functools.cache
 def _lark() -> lark.Lark:
-    grammar = bundled("grammars", "rules.lark").read_text(encoding="utf-8")
-    make = functools.partial(
-        lark.Lark, grammar, parser="lalr", lexer="basic", propagate_positions=True
-    )
-    with contextlib.suppress(OSError):
-        cache_dir().mkdir(parents=True, exist_ok=True)
-        digest = hashlib.sha256(grammar.encode()).hexdigest()[:16]
-        return make(cache=str(cache_dir() / f"rules-{digest}.lalr"))
-    return make()
+    return lalr("rules", propagate_positions=True)
 
 
 @functools.cache

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import lark
 
-from crmrules.resources import bundled, cache_dir
+from crmrules.parsers import lalr
 from crmrules.values.tokens import NoMatch, Token
 
 Build = Callable[[list[Token]], Any]
@@ -23,12 +23,7 @@ _MOST_SHAPES = 20_000
 
 @cache
 def grammar() -> lark.Lark:
-    source = bundled("grammars", "values.lark").read_text(encoding="utf-8")
-    options: dict[str, Any] = {"parser": "lalr", "lexer": "basic", "start": list(_STARTS)}
-    with suppress(OSError):
-        cache_dir().mkdir(parents=True, exist_ok=True)
-        return lark.Lark(source, cache=str(cache_dir() / "values.lark.cache"), **options)
-    return lark.Lark(source, **options)
+    return lalr("values", start=list(_STARTS))
 
 
 def keywords() -> dict[str, str]:

@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import os
 import threading
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -15,7 +14,7 @@ from crmrules.detect.model import layout
 from crmrules.detect.model.hub import Base
 from crmrules.detect.model.layout import Floats
 from crmrules.errors import DetectorError
-from crmrules.resources import cache_dir
+from crmrules.resources import cache_dir, write_whole
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
@@ -32,11 +31,9 @@ def fingerprint(path: Path) -> str:
 def _cached(base: Base, filename: str, build: Callable[[], bytes]) -> Path:
     path = cache_dir() / "models" / base.revision[:12] / filename
     if not path.is_file():
-        content, partial = build(), path.with_suffix(f".{os.getpid()}.part")
+        content = build()
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            partial.write_bytes(content)
-            partial.replace(path)
+            write_whole(path, content)
         except OSError as error:
             raise DetectorError(
                 f"cannot write the model to {path.parent}: {error.strerror}\n"
