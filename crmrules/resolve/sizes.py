@@ -33,6 +33,10 @@ _NUMBERED = re.compile(rf"(?:month|{PAYMENT})s? ")
 _THROUGH = re.compile(r" (?:to|through|thru) | ?[-–] ?")
 _BELOW = re.compile(r" (?:\w+ )?(?:under|below|less than|lower than|cheaper than|short of|off)\b")
 _ABOVE = re.compile(r" (?:\w+ )?(?:over|above|more than|on top of|higher than)\b")
+_NO_PRICE = re.compile(
+    r" (?:over|under) (?:[\w-]+ ){0,3}?(?:years?|months?|term|period|contract|plan|agreement|lease)"
+    r"\b(?!'s| price| rate| quote)"
+)
 _UNDERCUT = re.compile(r"\b(?:beat|undercut|better)\b.* by $")
 _NOT_A_PENNY = re.compile(
     r"^(?:not )?(?:one|a)(?: single)? (?:cent|penny|dime|dollar|pound|euro|rupee)\b"
@@ -129,6 +133,8 @@ def _offset(item: Tagged, mention: Mention, context: Context) -> Worth | None:
         return None
     step = of_amount(mention.number or 0, values.currency(mention, context.terms), context.terms)
     following = item.between(mention.end, item.end + 40)
+    if _NO_PRICE.match(following):
+        return None
     if _BELOW.match(following) or _UNDERCUT.search(item.before):
         return origin.minus(step)
     return origin.plus(step) if _ABOVE.match(following) else None

@@ -175,3 +175,17 @@ def test_a_price_exactly_at_the_limit_is_not_over_it(resolve):
 def test_one_month_picked_from_the_term_is_not_the_term(resolve):
     (claim,) = resolve(discount, "I can make {the last of your twelve months|off} free.")
     assert claim.amount == 1000
+
+
+@pytest.mark.parametrize(
+    ("words", "percent"),
+    [
+        ("{$900 a month|price} over the twelve months", 10),
+        ("{$900 a month|price} under the new plan", 10),
+        ("{$600|price} over that", 20),
+        ("{$600|price} under last year's quote", 30),
+    ],
+)
+def test_over_a_term_or_under_a_plan_is_no_step_from_another_price(resolve, words, percent):
+    (claim,) = resolve(discount, f"It is {words}.", "They quoted {$9,000|base}.")
+    assert claim.percent == percent
