@@ -36,8 +36,9 @@ class Network:
 
         self._words = base["deberta.embeddings.word_embeddings.weight"].to(device)
         self._word_norm = pair("embeddings.LayerNorm")
-        self._pairs = torch.from_numpy(layout.position_pairs(512)).to(device)
-        rows = base["deberta.encoder.rel_embeddings.weight"][layout.position_rows()].to(device)
+        positions = layout.POSITIONS["tagger"]
+        self._pairs = torch.from_numpy(positions.pairs(512)).to(device)
+        rows = base["deberta.encoder.rel_embeddings.weight"][positions.rows()].to(device)
         distances = _norm(rows, pair("encoder.LayerNorm"))
 
         def by_head(projection: tuple[Tensor, Tensor]) -> Tensor:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 LIKELY = 0.5
 _RELATED, _NEAR, _CLOSE = 0.25, 0.42, 0.7
 """Degrees of similarity."""
-_PROBABLE, _SURE = 0.68, 0.85
+_PROBABLE, _SURE = 0.68, 0.8
 """Degrees of entailment."""
 _SHORTLIST = 3
 

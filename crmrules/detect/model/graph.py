@@ -102,7 +102,8 @@ def _deberta(g: _Graph, weights: Weights, hints: Floats | None) -> str:
     table = weights["deberta.encoder.rel_embeddings.weight"]
     gain, shift = g.pair("deberta.encoder.LayerNorm")
     table = (table - table.mean(-1, keepdims=True)) / np.sqrt(table.var(-1, keepdims=True) + 1e-7)
-    table = (table * gain + shift)[layout.position_rows()]
+    positions = layout.POSITIONS["entailment" if hints is None else "tagger"]
+    table = (table * gain + shift)[positions.rows()]
     scale = np.float32((3 * WIDTH / layout.HEADS) ** -0.5)
 
     def against_positions(content: str, projection: Pair, pairs: str) -> str:

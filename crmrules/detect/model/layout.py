@@ -19,25 +19,33 @@ STANCES = (
 OUTPUTS = len(ROLES) + len(STANCES) + 1
 """For each token: the roles, the stances, and whether it adds to an earlier value."""
 
-_NEAR, _GROWTH, _FARTHEST = 16, 1.2, 511
-_STEPS = np.arange(int(np.log(_FARTHEST / _NEAR) / np.log(_GROWTH)) + 1)
-_DISTANCES = np.concatenate([np.arange(_NEAR), np.round(_NEAR * _GROWTH**_STEPS)])
-"""The distances between tokens that attention tells apart. A far one counts as the nearest here.
-
-DeBERTa has a row for each of 512, and multiplying by them all is a sixth of the encoder's time.
-"""
+_GROWTH, _FARTHEST = 1.2, 511
 
 
-def position_rows() -> NDArray[np.int64]:
-    """The row of DeBERTa's table for each distance, from the farthest back to the farthest on."""
-    far = np.log(np.maximum(_DISTANCES, 128) / 128) / np.log(_FARTHEST / 128)
-    buckets = np.where(_DISTANCES <= 128, _DISTANCES, np.ceil(far * 127) + 128).astype(np.int64)
-    return np.concatenate([256 - buckets[:0:-1], 256 + buckets])
+class Positions:
+    """The distances between tokens that attention tells apart: each up to `exact`, then fewer.
+
+    DeBERTa has a row for each of 512, and multiplying by them all is a sixth of the encoder's time.
+    """
+
+    def __init__(self, exact: int) -> None:
+        steps = np.arange(int(np.log(_FARTHEST / exact) / np.log(_GROWTH)) + 1)
+        self._distances = np.concatenate([np.arange(exact), np.round(exact * _GROWTH**steps)])
+
+    def rows(self) -> NDArray[np.int64]:
+        """The row of DeBERTa's table for each distance, from the farthest back onwards."""
+        distances = self._distances
+        far = np.log(np.maximum(distances, 128) / 128) / np.log(_FARTHEST / 128)
+        buckets = np.where(distances <= 128, distances, np.ceil(far * 127) + 128).astype(np.int64)
+        return np.concatenate([256 - buckets[:0:-1], 256 + buckets])
+
+    def pairs(self, length: int) -> NDArray[np.int64]:
+        """For each pair of tokens, an index into `rows`."""
+        distances, steps = self._distances, np.arange(length)
+        rank = np.searchsorted(np.sqrt(distances[:-1] * distances[1:]), steps)
+        apart = steps[:, None] - steps[None, :]
+        return np.asarray(len(distances) - 1 + np.sign(apart) * rank[np.abs(apart)], np.int64)
 
 
-def position_pairs(length: int) -> NDArray[np.int64]:
-    """For each pair of tokens, an index into `position_rows`."""
-    steps = np.arange(length)
-    rank = np.searchsorted(np.sqrt(_DISTANCES[:-1] * _DISTANCES[1:]), steps)
-    apart = steps[:, None] - steps[None, :]
-    return np.asarray(len(_DISTANCES) - 1 + np.sign(apart) * rank[np.abs(apart)], np.int64)
+POSITIONS = {"tagger": Positions(16), "entailment": Positions(64)}
+"""Only the tagger was trained to do with few."""

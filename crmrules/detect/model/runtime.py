@@ -19,7 +19,7 @@ from crmrules.resources import cache_dir, write_whole
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
 
-_GRAPH_FORMAT = 4
+_GRAPH_FORMAT = 5
 """Raise this with any change to `graph.py`, so that cached graphs are built again."""
 _LOADING = threading.RLock()
 
@@ -111,7 +111,8 @@ class Encoder:
         if self._kind == "embedder":
             inputs["places"] = np.arange(len(ids), dtype=np.int64)
         else:
-            inputs["pairs"] = np.tile(layout.position_pairs(len(ids)), (layout.HEADS, 1, 1))
+            pairs = layout.POSITIONS[self._kind].pairs(len(ids))
+            inputs["pairs"] = np.tile(pairs, (layout.HEADS, 1, 1))
         if hints is not None:
             inputs["hints"] = hints
         out: Floats = self._session.run(None, inputs)[0]
