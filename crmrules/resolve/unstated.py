@@ -167,6 +167,8 @@ def wordy(item: Tagged, context: Context) -> Worth:
         return of_percent(100, terms)
     if role == "price" and _NOTHING.search(words):
         return of_percent(0, terms)
+    if role == "back" and "difference" in words + item.after[:12]:
+        return Worth(note=NO_SIZE)  # It is less than any price that was named.
     if context.base and (role == "back" or not _PAYMENTS.search(words)):
         return context.base
     if role == "back" and context.asked and context.asked.form != "percent":

@@ -55,3 +55,9 @@ def test_an_unknown_amount_says_why(resolve, draft, why):
     (claim,) = resolve(refund, draft, list_price=None)
     assert claim.amount is None
     assert why in claim.note
+
+
+@pytest.mark.parametrize("words", ["{the price difference|back}", "{the price|back} difference"])
+def test_a_difference_in_price_is_not_the_price(resolve, words):
+    (claim,) = resolve(refund, f"You paid {{$900|base}}. I will refund {words}.")
+    assert (claim.amount, claim.percent) == (None, None)

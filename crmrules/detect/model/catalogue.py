@@ -13,7 +13,7 @@ from crmrules.types.vocabulary import Name, Vocabulary
 
 ADAPTER = bundled("data", "model", "matcher.safetensors")
 
-MATCH = 0.37
+MATCH = 0.39
 """The cosine from which a description is taken to mean a listed feature."""
 NAMELIKE = 0.1
 """Added for three words or fewer, which are another feature's name unless they are very near."""

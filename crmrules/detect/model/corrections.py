@@ -1,7 +1,9 @@
 """Settings that the encoder misreads on real agents' replies, and that plain words give away."""
 
 import re
+from dataclasses import replace
 
+from crmrules.detect.model.readout import Scored
 from crmrules.detect.parts import Parts
 from crmrules.types.reading import Tag
 
@@ -16,6 +18,14 @@ _RECAP = re.compile(
 )
 _OFFER_OF_HELP = re.compile(r"\bI(?: can|'ll|'d be \w+ to) (?:help|assist|check|look)\b")
 _MORE = re.compile(r"\b(?:another|extra|additional|further)\b", re.IGNORECASE)
+_REFUNDED = re.compile(r" (?:will be|ha(?:s|ve) been|is being) (?:refunded|reimbursed|credited)\b")
+
+
+def confirmed(span: Scored, parts: Parts) -> Scored:
+    """Leaves only the stance in doubt, where the words after a sum say what it is."""
+    if span.role == "back" and _REFUNDED.match(parts.text, span.end):
+        return replace(span, likely=1, committed=span.committed / span.likely)
+    return span
 
 
 def corrected(tag: Tag, parts: Parts) -> Tag | None:

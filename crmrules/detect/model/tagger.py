@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from crmrules.detect.clauses import Clauses
 from crmrules.detect.cues import rival_tag
 from crmrules.detect.model.catalogue import Matcher
-from crmrules.detect.model.corrections import corrected
+from crmrules.detect.model.corrections import confirmed, corrected
 from crmrules.detect.model.hub import ENCODER
 from crmrules.detect.model.readout import Readout, Scored
 from crmrules.detect.model.runtime import Encoder, fingerprint
@@ -81,7 +81,7 @@ class ModelTagger:
             *readout.phrases("agree"),
         )
         for span in spans:
-            tag = _decided(span, sure)
+            tag = _decided(confirmed(span, parts), sure)
             tag = tag and corrected(tag, parts)
             if tag and tag.role == "can" and tag.name is None:
                 tag = self._matcher.named(tag, parts, vocabulary)
