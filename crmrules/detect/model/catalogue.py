@@ -15,7 +15,7 @@ ADAPTER = bundled("data", "model", "matcher.safetensors")
 
 MATCH = 0.39
 """The cosine from which a description is taken to mean a listed feature."""
-NAMELIKE = 0.1
+NAMELIKE = 0.14
 """Added for three words or fewer, which are another feature's name unless they are very near."""
 BENEFIT = 0.04
 """How much nearer a missing feature must be than an available one."""
