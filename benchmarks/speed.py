@@ -176,9 +176,10 @@ def _command(work: str, arguments: list[str], target: float, options: argparse.N
         return wall if options.clock == "wall" else sum(after[:2]) - sum(before[:2])
 
     once()  # Fills the caches.
-    seconds = statistics.median(once() for _ in range(options.rounds))
+    times = [once() for _ in range(3 * options.rounds)]
+    seconds = statistics.median(times)
     goal = f"{target:g} s or less: {'met' if seconds <= target else 'missed'}"
-    return work, f"{seconds:.2f} s", "", "", goal
+    return work, f"{seconds:.2f} s ({min(times):.2f} to {max(times):.2f})", "", "", goal
 
 
 def start(options: argparse.Namespace) -> Iterator[Row]:
