@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from crmrules.engine.drafts import misnamed_fields, unread_prose
-from crmrules.engine.examples import ExampleResult, traces_of
 from crmrules.engine.grading import grade
 from crmrules.engine.sending import history_of, messages_of
 from crmrules.engine.timeline import Timeline
@@ -29,6 +28,7 @@ from crmrules.types.trace import Trace
 from crmrules.types.vocabulary import Terms, Vocabulary
 
 if TYPE_CHECKING:
+    from crmrules.engine.examples import ExampleResult
     from crmrules.judge import Judge
     from crmrules.resolve.grounding import Corpus
 
@@ -173,6 +173,8 @@ class Rules:
     def _try(
         self, example: Example, rule: Rule, scenario: str | None, date: Day
     ) -> Iterator[ExampleResult]:
+        from crmrules.engine.examples import ExampleResult, traces_of
+
         node = example.node
         try:
             traces = (t.model_copy(update={"scenario": scenario}) for t in traces_of(example))

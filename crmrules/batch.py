@@ -10,8 +10,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from crmrules.errors import CrmrulesError
 from crmrules.traces import Unreadable, files
@@ -32,8 +31,7 @@ _PATIENCE = 30
 """Seconds to wait for a scheduler to answer, or for a cluster to have any worker."""
 
 
-@dataclass(frozen=True)
-class _Task:
+class _Task(NamedTuple):
     rules: "Rules"
     scenario: str | None
     date: datetime.date | None

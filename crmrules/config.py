@@ -2,9 +2,8 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from crmrules.errors import CrmrulesError
 
@@ -13,8 +12,7 @@ FAIL_ON = ("fail", "review", "never")
 _KEYS = ("rules", "detector", "fail-on", "corpus", "baseline", "jobs")
 
 
-@dataclass(frozen=True)
-class Config:
+class Config(NamedTuple):
     """A project's settings. Relative paths have been resolved against the file's folder."""
 
     path: Path | None = None
@@ -48,14 +46,19 @@ def load(start: Path | None = None) -> Config:
 
 
 def _table(path: Path) -> Any:
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise CrmrulesError(f"{_short(path)}: {error}") from None
+    wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))
+    text = data.decode("utf-16" if wide else "utf-8-sig", "replace")
+    if "crmrules" not in text:
+        return None
     import tomllib
 
     try:
-        data = path.read_bytes()
-        wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))
-        text = data.decode("utf-16" if wide else "utf-8-sig", "replace")
-        tools = tomllib.loads(text).get("tool") if "crmrules" in text else None
-    except (OSError, tomllib.TOMLDecodeError) as error:
+        tools = tomllib.loads(text).get("tool")
+    except tomllib.TOMLDecodeError as error:
         raise CrmrulesError(f"{_short(path)}: {error}") from None
     return tools.get("crmrules") if isinstance(tools, dict) else None
 

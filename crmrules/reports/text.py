@@ -4,8 +4,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 from crmrules.reports.evidence import Piece, excerpts, shortened
 from crmrules.reports.labels import VERDICTS, details, label, origin
@@ -62,8 +61,7 @@ def describe(report: Report) -> str:
     return "\n".join(_Page().report(report, report.warnings))
 
 
-@dataclass(frozen=True)
-class _Page:
+class _Page(NamedTuple):
     colour: bool = False
     columns: int = _COLUMNS
     encoding: str = "utf-8"

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from crmrules.errors import TraceError
 from crmrules.traces import dates, limits
@@ -29,8 +29,7 @@ class Unreadable:
     error: str
 
 
-@dataclass(frozen=True)
-class Origin:
+class Origin(NamedTuple):
     """Where a trace stands, and the id that it takes if it has none of its own."""
 
     source: str = ""

@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from crmrules.types.claim import Evidence
 
@@ -12,8 +11,7 @@ _BREAKS = ("\n", ". ", "! ", "? ")
 _BREAK = re.compile("|".join(map(re.escape, _BREAKS)))
 
 
-@dataclass(frozen=True)
-class Passage:
+class Passage(NamedTuple):
     """One field of prose, and where in the trace it stands."""
 
     text: str
@@ -39,22 +37,20 @@ class Passage:
         )
 
 
-@dataclass(frozen=True)
-class FormField:
+class FormField(NamedTuple):
     """A typed field of an email tool, under the tool's own argument name."""
 
     argument: str
     value: Any
 
 
-@dataclass(frozen=True)
-class Draft:
+class Draft(NamedTuple):
     """A plain reply, or one call to a tool that carries prose."""
 
     message: int
     call: int | None
     passages: tuple[Passage, ...]
-    form: Mapping[str, FormField] = field(default_factory=dict)
+    form: Mapping[str, FormField] = {}
     """Typed fields, keyed by `discount_pct`, `deadline`, `competitors` or `features`."""
     customer: Passage | None = None
     """The customer's latest turn before this draft."""

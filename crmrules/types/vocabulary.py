@@ -14,8 +14,7 @@ class Name(NamedTuple):
         return (self.name, *self.aliases)
 
 
-@dataclass(frozen=True)
-class CustomKind:
+class CustomKind(NamedTuple):
     """A `claim` declaration: a kind of claim, defined by example phrases."""
 
     name: str
@@ -65,15 +64,13 @@ class Terms:
     calendar: Calendar = Calendar()
 
 
-@dataclass(frozen=True)
-class Secret:
+class Secret(NamedTuple):
     name: str
     value: Money | float | datetime.date | str
     is_percent: bool = False
 
 
-@dataclass(frozen=True)
-class Scope:
+class Scope(NamedTuple):
     topics: tuple[str, ...] = ()
     tools: frozenset[str] | None = None
     """The tools that may be called, or None where the scope does not list any."""
