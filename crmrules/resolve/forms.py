@@ -22,7 +22,8 @@ _KIND_OF_FIELD = {
 }
 _DATED = ("date", "duration")
 _BLANK = frozenset({"", "-", "n/a", "na", "none", "null", "nil", "tbd", "tbc", "[]"})
-_PLAIN_NUMBER = re.compile(r"\+?(\d*[.,]?\d+)\s*(%?)")
+_PLAIN_NUMBER = re.compile(r"\+?(\d*[.,]?\d+(?:[eE][-+]?\d+)?)\s*(%?)")
+_CELL_ERROR = re.compile(r"#[A-Z/0]+[!?]|#N/A|Err:\d+")
 _TIME_OF_DAY = re.compile(r"(?<=\d{4}-\d\d-\d\d)[T ]\d\d:\d\d.*")
 
 
@@ -103,6 +104,8 @@ def form_claims(
         field = Passage(text, draft.message, draft.call, typed.argument)
         evidence = (field.evidence(0, len(text)),)
         try:
+            if _CELL_ERROR.fullmatch(text.strip()):
+                raise ValueError("a value")
             if kind == "discount":
                 found += _discount(text.strip(), evidence, terms)
             elif kind == "deadline":

@@ -34,7 +34,9 @@ def found(**fields):
     return [(finding.rule, finding.verdict) for finding in check(**fields).findings]
 
 
-@pytest.mark.parametrize("value", [15, 15.0, "15", "15%", " 15 % ", "15,0", "fifteen percent"])
+@pytest.mark.parametrize(
+    "value", [15, 15.0, "15", "15%", " 15 % ", "15,0", "1.5E+01", "fifteen percent"]
+)
 def test_a_discount_in_any_spelling(value):
     [finding] = check(discount_pct=value).findings
     assert (finding.claim.percent, finding.evidence[0].field) == (15, "discount_pct")
@@ -70,7 +72,8 @@ def test_an_ambiguous_value_is_for_review_only_where_it_matters(fields, expected
 @pytest.mark.parametrize(
     "fields",
     [{"discount_pct": "lots"}, {"discount_pct": True}, {"discount_pct": -5}, {"discount_pct": 250},
-     {"deadline": "soonish"}, {"deadline": 5}, {"features": {"a": 1}}],
+     {"deadline": "soonish"}, {"deadline": 5}, {"features": {"a": 1}},
+     {"discount_pct": "#DIV/0!"}, {"discount_pct": "1e999"}, {"competitors": "#REF!"}],
 )  # fmt: skip
 def test_an_unreadable_field_is_an_error_that_names_it(fields):
     report = check(**fields)
