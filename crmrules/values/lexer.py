@@ -29,7 +29,7 @@ _CARRIES_VALUE = frozenset({
 _UNKNOWN, _LINK, _VALUE, _PER, _GAP = "012p "
 _OPENS, _CLOSES, _JOINS = "ocj"
 _EDGES = (
-    dict.fromkeys(["a", "an", "the", "in", "my", "our", "your"], _OPENS)
+    dict.fromkeys(["an", "the", "in", "my", "our", "your"], _OPENS)
     | dict.fromkeys(["of", "on"], _CLOSES)
     | dict.fromkeys(["and", "or", "to"], _JOINS)
 )

@@ -125,3 +125,9 @@ def test_a_bare_number_is_a_mention_and_no_value(text, number):
 )  # fmt: skip
 def test_a_figure_after_a_scale_joins_it_only_as_its_remainder(text, numbers):
     assert [mention.number for mention in find(text)] == numbers
+
+
+@pytest.mark.parametrize("rate", ["p.a.", "p. a.", "p / a"])
+def test_a_rate_may_end_in_a(rate):
+    [mention] = find(f"It is £900 {rate} for now")
+    assert (mention.number, mention.per) == (900, "year")
