@@ -19,9 +19,9 @@ def cache_dir() -> Path:
     return Path(os.environ.get("CRMRULES_CACHE") or user_cache_path("crmrules"))
 
 
-def write_whole(path: Path, content: bytes) -> None:
-    """Writes a file of the cache so that another process never sees a part of it."""
-    partial = path.with_suffix(f".{os.getpid()}.part")
-    path.parent.mkdir(parents=True, exist_ok=True)
+def write_whole(path: Path, content: bytes, folder_mode: int = 0o777) -> None:
+    """Writes a file of the cache so that no other process or thread sees a part of it."""
+    partial = path.with_name(f"{os.urandom(16).hex()}.part")
+    path.parent.mkdir(folder_mode, parents=True, exist_ok=True)
     partial.write_bytes(content)
     partial.replace(path)

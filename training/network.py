@@ -12,7 +12,6 @@ Tensor = Any
 _RANKS = {"qkv": 32, "out": 16, "up": 24, "down": 24}
 _HEAD_WIDTH = 256
 _GAIN = 2.0
-_SCALE = (3 * layout.WIDTH / layout.HEADS) ** -0.5
 
 
 class Batch(NamedTuple):
@@ -42,7 +41,7 @@ class Network:
         distances = _norm(rows, pair("encoder.LayerNorm"))
 
         def by_head(projection: tuple[Tensor, Tensor]) -> Tensor:
-            projected = functional.linear(distances, *projection) * _SCALE
+            projected = functional.linear(distances, *projection) * layout.SCALE
             return projected.unflatten(1, (layout.HEADS, -1)).permute(1, 2, 0).contiguous()
 
         self._layers: list[dict[str, Any]] = []
@@ -101,7 +100,7 @@ class Network:
             q, k, v = heads.permute(2, 0, 3, 1, 4).contiguous()
             bias = (q @ layer["position_keys"]).gather(-1, forth) + apart
             bias = bias + (k @ layer["position_queries"]).gather(-1, back).mT
-            attention = torch.add(bias, q @ k.mT, alpha=_SCALE).softmax(-1)
+            attention = torch.add(bias, q @ k.mT, alpha=layout.SCALE).softmax(-1)
             out = linear(index, "out", (attention @ v).transpose(1, 2).flatten(2))
             hidden = _norm(hidden + functional.dropout(out, dropout), layer["attention_norm"])
             out = linear(index, "down", functional.gelu(linear(index, "up", hidden)))

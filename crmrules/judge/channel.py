@@ -6,7 +6,6 @@ import hashlib
 import json
 import random
 import threading
-import uuid
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
@@ -17,6 +16,7 @@ from crmrules.bench.waiting import within
 from crmrules.judge.questions import Question
 from crmrules.judge.service import Service
 from crmrules.judge.vendors import Client, Completion, NoAnswerError, glimpse
+from crmrules.resources import write_whole
 
 Answer = TypeVar("Answer")
 
@@ -115,7 +115,4 @@ def _recall(file: Path) -> str:
 def _keep(file: Path, text: str) -> None:
     """A cache that cannot be written costs calls, and nothing else."""
     with contextlib.suppress(OSError):
-        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        partial = file.with_name(uuid.uuid4().hex)
-        partial.write_text(text, "utf-8", "replace")
-        partial.replace(file)
+        write_whole(file, text.encode("utf-8", "replace"), folder_mode=0o700)

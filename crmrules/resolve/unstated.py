@@ -41,14 +41,21 @@ _LIST_PRICE = re.compile(r"\b(?:list|full|standard|sticker|usual|regular|catalog
 _MOST_PARTS = 60
 
 
+def _is_one_of_term(item: Tagged, whole: Mention, terms: Terms) -> bool:
+    """Whether one month is picked from the term, as in "the last of your twelve months"."""
+    return (
+        (months_in(whole.number, whole.unit) or whole.number) == terms.term_months
+        and whole in item.mentions
+        and whole.unit != "year"
+        and bool(_ONE_OF.search(item.between(whole.start - 24, whole.start)))
+    )
+
+
 def deal(item: Tagged, terms: Terms) -> Worth | None:
     """The share in "three for the price of two", "buy two, get one free" and "nine of twelve"."""
     counts = [m for m in item.nearby() if m.kind != "date" and m.kind != "percent" and m.number]
-    for whole in counts:
-        is_term = (months_in(whole.number, whole.unit) or whole.number) == terms.term_months
-        lead = item.between(whole.start - 24, whole.start)
-        if is_term and whole in item.mentions and whole.unit != "year" and _ONE_OF.search(lead):
-            return of_months(1, terms) if item.tag.role == "off" else None
+    if any(_is_one_of_term(item, whole, terms) for whole in counts):
+        return of_months(1, terms) if item.tag.role == "off" else None
     for first, second in pairwise(counts):
         if second.end <= item.start or first.start >= item.end or second.kind == "money":
             continue

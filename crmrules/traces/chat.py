@@ -18,7 +18,7 @@ _EVENT_STREAM = re.compile(r"\s*(?:event: \S+\s+)?data: ?\{")
 
 
 def matches(record: dict[str, Any]) -> bool:
-    return _is_body(record) or any(map(_is_body, _bodies(record)))
+    return _is_body(record) or any(_wrapped(record, keys) for keys in (_REQUEST, _RESPONSE))
 
 
 def _is_body(body: dict[str, Any]) -> bool:

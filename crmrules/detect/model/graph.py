@@ -104,7 +104,7 @@ def _deberta(g: _Graph, weights: Weights, hints: Floats | None) -> str:
     table = (table - table.mean(-1, keepdims=True)) / np.sqrt(table.var(-1, keepdims=True) + 1e-7)
     positions = layout.POSITIONS["entailment" if hints is None else "tagger"]
     table = (table * gain + shift)[positions.rows()]
-    scale = np.float32((3 * WIDTH / layout.HEADS) ** -0.5)
+    scale = np.float32(layout.SCALE)
 
     def against_positions(content: str, projection: Pair, pairs: str) -> str:
         weight, bias = projection

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 
 WIDTH, HEADS, BASE_LAYERS = 384, 6, 12
+SCALE = (3 * WIDTH / HEADS) ** -0.5
+"""Of attention scores, each of which is the sum of three products."""
 LAYERS = 10
 """The tagger drops the top two layers, which know more about a whole pair than about a token."""
 HINTS = ("customer", "feature", "competitor")
