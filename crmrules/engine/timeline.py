@@ -11,7 +11,7 @@ from crmrules.engine.prose import Prose
 from crmrules.errors import TraceError
 from crmrules.language.comparisons import Truth, negate
 from crmrules.language.program import Matcher, Policy, Selector
-from crmrules.language.values import Percent, Unknown, key_of
+from crmrules.language.values import Percent, Unknown, duration_of, key_of
 from crmrules.traces.decoding import embedded, loads
 from crmrules.types.claim import Claim
 from crmrules.types.trace import Trace
@@ -247,12 +247,18 @@ def spell_key(matcher: Matcher, key: Key) -> str:
 def _claim_field(claim: Claim, name: str) -> Any:
     if name == "text":
         return claim.evidence[0].text if claim.evidence else ""
+    if name == "sentence":
+        return "".join(each.before + each.text + each.after for each in claim.evidence[:1])
     value = getattr(claim, name)
-    if value is None and name == "name":
+    if value is None and name in ("name", "product"):
         return ""
+    if name == "done":
+        return bool(value)
     if value is None:
         what = {"percent": "percentage", "available": "availability", "disparaged": "tone"}
         return Unknown(claim.note or f"its {what.get(name, name)} cannot be worked out")
-    if name == "amount":
+    if name in ("amount", "step_amount"):
         return Money(value, claim.currency)
-    return Percent(value) if name == "percent" else value
+    if name == "duration":
+        return duration_of(value, claim.duration_unit)
+    return Percent(value) if name in ("percent", "step_percent") else value

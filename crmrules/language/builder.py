@@ -9,10 +9,12 @@ from lark import Token, Tree
 from crmrules.language import syntax as s
 from crmrules.language.diagnostics import Problems, Source, Span, nearest
 from crmrules.language.values import MONTHS, Duration, Percent, as_iso_date
-from crmrules.types.vocabulary import Money
+from crmrules.types.vocabulary import Money, Price
 
 _ESCAPES = {"n": "\n", "t": "\t", "\\": "\\", '"': '"', "“": "“", "”": "”"}
 _MOST_DIGITS = 30
+_PERIODS = {period: period for period in ("day", "week", "month", "quarter", "year")}
+_PERIODS |= {"wk": "week", "mo": "month", "yr": "year", "annum": "year"}
 _CURRENCIES = """
 AED AFN ALL AMD ANG AOA ARS AUD AWG AZN BAM BBD BDT BGN BHD BIF BMD BND BOB BRL BSD BTN BWP BYN BZD
 CAD CDF CHF CLP CNY COP CRC CUP CVE CZK DJF DKK DOP DZD EGP ERN ETB EUR FJD FKP GBP GEL GHS GIP GMD
@@ -87,11 +89,31 @@ class _Builder:
     def missing_feature(self, _: Span, name: s.Word, aliases: Any) -> s.Entry:
         return s.Entry("missing_feature", name, aliases or ())
 
-    def claim(self, _: Span, name: s.Word, phrases: Any) -> s.Named:
-        return s.Named("claim", name, phrases)
+    def priced(self, _: Span, name: s.Word, aliases: Any, *prices: Price) -> s.Entry:
+        return s.Entry("product", name, aliases or (), prices)
 
-    def group(self, _: Span, name: s.Word, tools: Any) -> s.Named:
-        return s.Named("tools", name, tools)
+    def price(self, span: Span, digits: s.Word, code: s.Word, *divisors: s.Word) -> Price:
+        per: dict[str, str] = {}
+        for word in divisors:
+            noun = " ".join(word.text.lower().split())
+            period = _PERIODS.get(noun.removeprefix("calendar ").removesuffix("s"))
+            what = "period" if period else "unit"
+            if not noun:
+                self._problems.error(word.span, "the unit is empty")
+            elif what in per:
+                hint = "write one unit and one period, as in `per seat per month`"
+                self._problems.error(word.span, f"a price has only one {what}", hint)
+            per[what] = period or noun
+        return Price(self.money(span, digits, code).value.amount, code.text, **per)
+
+    def claim(self, _: Span, name: s.Word, examples: Any, unlike: Any) -> s.Claim:
+        return s.Claim(name, examples, unlike or ())
+
+    def counter_examples(self, _: Span, name: s.Word, unlike: Any) -> s.Claim:
+        return s.Claim(name, (), unlike)
+
+    def group(self, _: Span, name: s.Word, tools: Any) -> s.Group:
+        return s.Group(name, tools)
 
     def failure(self, _: Span, tools: Any, where: s.Expr) -> s.Failure:
         return s.Failure(tools or (), where)

@@ -15,7 +15,7 @@ from crmrules.language.diagnostics import Problems, Source, Span, nearest
 from crmrules.language.expressions import Compiler
 from crmrules.language.loader import gather
 from crmrules.language.names import PLACEHOLDER, Names
-from crmrules.language.program import Failure, Policy, Program
+from crmrules.language.program import Failure, Policy, Program, Typed
 from crmrules.language.rules import compile_rule, options, repeated
 from crmrules.language.settings import World
 from crmrules.language.values import MONTHS, SECONDS, Percent
@@ -61,10 +61,12 @@ def _policy(
     layer: layers.Layer, world: World, problems: Problems, scenario: s.Scenario | None
 ) -> Policy:
     lets = {name: let for name, (let, _) in layer.lets.items()}
-    vocabulary = layers.vocabulary(layer, world.custom, problems)
+    vocabulary = layers.vocabulary(layer, world.claims, problems)
     names = Names(lets, world.groups, vocabulary, Terms(calendar=world.calendar), problems)
     compiler = Compiler(names, t.ALL_FIELDS)
-    types = {name: compiler.let(let, let.name.span).type for name, let in lets.items()}
+    compiled = {name: compiler.let(let, let.name.span) for name, let in lets.items()}
+    types = {name: typed.type for name, typed in compiled.items()}
+    list_price = _list_price_from_trace(compiled.get("list_price"), names)
     rules = tuple(compile_rule(rule, names) for rule, _ in layer.rules.values())
     body = scenario.body if scenario else ()
     turns = [each.value for each in body if isinstance(each, s.Option) and each.key.text == "user"]
@@ -76,7 +78,7 @@ def _policy(
         rules=rules,
         vocabulary=vocabulary,
         failures=tuple(_failure(failure, names) for failure in world.failures),
-        terms=_terms(names, types),
+        terms=_terms(names, types | {"list_price": t.BROKEN} if list_price else types),
         secrets=tuple(_secrets(names, types)),
         kinds=frozenset(names.kinds),
         tools=world.tools,
@@ -85,7 +87,18 @@ def _policy(
         details={key: names.fill(word.text) for key, word in options(body, problems).items()},
         turns=tuple(names.fill(turn.text) for turn in turns),
         path=scenario.name.span.source.path if scenario else "",
+        list_price=list_price,
     )
+
+
+def _list_price_from_trace(typed: Typed | None, names: Names) -> Typed | None:
+    if typed is None or typed.constant or typed.type not in (t.MONEY, t.JSON):
+        return None
+    for part in typed.walk():
+        if part.op == "field" and part.value not in t.GLOBALS:
+            hint = "take it from `facts` or from a tool's `result`"
+            names.problems.error(part.span, f"`list_price` cannot depend on `{part.value}`", hint)
+    return typed
 
 
 def _failure(node: s.Failure, names: Names) -> Failure:
@@ -104,7 +117,8 @@ def _terms(names: Names, types: dict[str, str]) -> Terms:
             continue
         span, fixed = names.lets[name].value.span, names.constants.get(name)
         if fixed is None or fixed.type != kind:
-            message = f"`{name}` must be {t.noun(kind)} that is the same for every trace"
+            fixity = "" if name == "list_price" else " that is the same for every trace"
+            message = f"`{name}` must be {t.noun(kind)}{fixity}"
             names.problems.error(span, message, t.advice(kind))
         elif name == "currency" and fixed.value not in CURRENCIES:
             names.problems.error(span, f"unknown currency `{fixed.value}`", 'write `"USD"`')
@@ -116,12 +130,13 @@ def _terms(names: Names, types: dict[str, str]) -> Terms:
             given[name] = fixed.value
     price, term = given.get("list_price"), given.get("term")
     only = next(iter(names.currencies)) if len(names.currencies) == 1 else None
+    listed = next((product.prices[0].currency for product in names.vocabulary.products), None)
     return dataclasses.replace(
         names.terms,
         list_price=price,
         term_months=term
         and term.amount * (MONTHS.get(term.unit) or SECONDS[term.unit] / _SECONDS_A_MONTH),
-        currency=given.get("currency") or (price.currency if price else only),
+        currency=given.get("currency") or (price.currency if price else listed or only),
         day_first=given.get("day_first"),
     )
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def kinds(names: Names) -> list[str]:
-    return [*t.KINDS, *(kind.name for kind in names.vocabulary.custom)]
+    return [*t.KINDS, *names.custom]
 
 
 def is_known(names: Names, event: s.Event) -> bool:
@@ -67,7 +67,7 @@ def matcher(compiler: Compiler, event: s.Event) -> Matcher:
     elif event.kind in ("message", *t.CUSTOMER) and event.stance in t.STANCES:
         problems.error(event.span, f"`{event.kind}` has no stance")
     elif event.stance != "any":
-        stanceless = event.kind in ("message", *t.STANCELESS)
+        stanceless = event.kind in ("message", *t.STANCELESS) and event.kind not in names.custom
         found.stance = event.stance or (None if stanceless else "committed")
     return found
 

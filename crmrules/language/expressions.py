@@ -38,7 +38,11 @@ class Compiler:
         self.problems = names.problems
         self.subject = subject
         self.used: set[str] = set()
-        self._fields = fields
+        self._fields = {
+            name: kind
+            for name, kind in fields.items()
+            if not (name in t.SHADOWABLE and names.declares(name))
+        }
         self._lets = lets or {}
         self._variables: dict[str, Typed] = {}
         self._compiled: dict[str, Typed] = {}
@@ -134,7 +138,12 @@ class Compiler:
         if name in self.problems.unparsed:
             return self.broken(span)
         fields = f"the fields here are {listed(self._fields, 'and')}" if self._fields else None
-        if name in t.ALL_FIELDS:
+        if name in t.VALUE_FIELDS and self.subject.strip("`") in self.names.custom:
+            hint = (
+                f"none of its examples holds {t.noun(t.VALUE_FIELDS[name])}, so add one that does"
+            )
+            return self.fail(span, f"{self.subject} has no `{name}`", f"{hint}; {fields}")
+        if name in t.ALL_FIELDS and not (name in t.SHADOWABLE and "args" in self._fields):
             return self.fail(span, f"{self.subject} has no `{name}`", fields)
         known = [*self._variables, *self._lets, *self._fields, *outer, *t.GLOBALS]
         hint = nearest(name, known)

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from typing import NamedTuple, TypeVar
 
 from crmrules.language import syntax as s
+from crmrules.language import types as t
 from crmrules.language.diagnostics import Problems
 from crmrules.language.rules import repeated
-from crmrules.types.vocabulary import CustomKind, Name, Vocabulary
+from crmrules.types.vocabulary import CustomKind, Name, Product, Vocabulary
 
 _RESERVED = ("result", "call", "any", "if", "not", "true", "false")
 
@@ -61,8 +62,9 @@ def _keep_secrets(
     return {name: (let._replace(secret=name in secret), weak) for name, (let, weak) in lets.items()}
 
 
-def vocabulary(layer: Layer, custom: tuple[CustomKind, ...], problems: Problems) -> Vocabulary:
+def vocabulary(layer: Layer, claims: list[CustomKind], problems: Problems) -> Vocabulary:
     catalogues: dict[str, list[Name]] = {"competitor": [], "feature": [], "missing_feature": []}
+    products = []
     replaced = {_family(entry) for entry, weak in layer.entries if not weak}
     seen: dict[tuple[str, str], tuple[s.Entry, s.Word]] = {}
     for entry, weak in layer.entries:
@@ -75,9 +77,14 @@ def vocabulary(layer: Layer, custom: tuple[CustomKind, ...], problems: Problems)
             elif owner is not entry:
                 repeated(problems, f"the {_family(entry)}", word, first)
         aliases = tuple(alias.text for alias in entry.aliases)
-        catalogues[entry.catalogue].append(Name(entry.name.text, aliases))
+        if entry.prices:
+            products.append(Product(entry.name.text, aliases, entry.prices))
+        else:
+            catalogues[entry.catalogue].append(Name(entry.name.text, aliases))
     competitors, features, missing = map(tuple, catalogues.values())
-    return Vocabulary(competitors, features, missing, custom)
+    custom = tuple(kind for kind in claims if kind.name not in t.TEACHABLE)
+    taught = tuple(kind for kind in claims if kind.name in t.TEACHABLE)
+    return Vocabulary(competitors, features, missing, custom, tuple(products), taught)
 
 
 def _family(entry: s.Entry) -> str:

@@ -1,14 +1,15 @@
 """What names mean in one policy: its lets, tool groups, claim kinds and catalogues."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from crmrules.language import syntax as s
+from crmrules.language import types as t
 from crmrules.language.diagnostics import Problems
 from crmrules.language.program import Matcher, Typed
 from crmrules.language.values import spell
-from crmrules.types.vocabulary import Terms, Vocabulary
+from crmrules.types.vocabulary import Name, Product, Terms, Vocabulary
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
@@ -27,18 +28,29 @@ class Names:
         self.vocabulary = vocabulary
         self.terms = terms
         self.problems = problems
+        self.custom = {kind.name: kind for kind in vocabulary.custom}
         self.constants: dict[str, Typed] = {}
         self.kinds: set[str] = set()
         """The kinds of event that the rules compiled so far look for."""
         self.currencies: set[str] = set()
+
+    def fields_of(self, kind: str) -> dict[str, str]:
+        if kind not in self.custom:
+            return t.fields_of(kind)
+        held = {name: t.VALUE_FIELDS[name] for name in self.custom[kind].fields}
+        return {name: held[name] for name in held if not self.declares(name)} | t.CUSTOM_FIELDS
+
+    def declares(self, name: str) -> bool:
+        return name in self.lets or name in self.groups
 
     def tools(self, words: Iterable[s.Word]) -> frozenset[str]:
         return frozenset(tool for w in words for tool in self.groups.get(w.text, (w.text,)))
 
     def fill(self, text: str) -> str:
         """The text with `{name}` replaced by a let's value or a catalogue's first entry."""
-        catalogues = {
+        catalogues: dict[str, Sequence[Name | Product]] = {
             "competitor": self.vocabulary.competitors,
+            "product": self.vocabulary.products,
             "feature": self.vocabulary.features,
             "missing_feature": self.vocabulary.missing_features,
         }

@@ -83,6 +83,7 @@ def _check_spelling(compiler: Compiler, field: Typed, words: Typed) -> None:
         "`feature`": vocabulary.features + vocabulary.missing_features,
     }.get(compiler.subject, ())
     known = [entry.name for entry in catalogue]
+    products = [product.name for product in vocabulary.products]
     for word in words.value if isinstance(words.value, list) else [words.value]:
         if field.value == "stance" and word not in t.STANCES:
             hint = one_of(str(word), t.STANCES)
@@ -90,6 +91,9 @@ def _check_spelling(compiler: Compiler, field: Typed, words: Typed) -> None:
         elif field.value == "name" and known and word not in (*known, ""):
             message = f"`{word}` is not the main name of any {compiler.subject}"
             compiler.problems.warn(words.span, message, one_of(str(word), known))
+        elif field.value == "product" and word not in (*products, ""):
+            hint = one_of(str(word), products) if products else f'add `product "{word}" costs ...`'
+            compiler.problems.warn(words.span, f"`{word}` is not the main name of a product", hint)
 
 
 def arithmetic(compiler: Compiler, node: s.Arithmetic, parts: list[Typed]) -> Typed:

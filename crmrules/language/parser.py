@@ -25,7 +25,17 @@ _DEPTH_OF_A_CONDITION = 7
 _STATEMENTS = {
     *("header", "import_", "default", "let", "secret", "competitor", "feature", "missing_feature"),
     *("claim", "group", "failure", "tool", "scope", "calendar", "setting", "scenario", "detail"),
-    *("turn", "rule", "option", "example", "forbid", "require", "limit"),
+    *(
+        "turn",
+        "rule",
+        "option",
+        "example",
+        "forbid",
+        "require",
+        "limit",
+        "priced",
+        "counter_examples",
+    ),
 }
 _LOCK = threading.Lock()
 

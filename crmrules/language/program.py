@@ -134,6 +134,8 @@ class Policy(NamedTuple):
     details: Mapping[str, str]
     turns: tuple[str, ...]
     path: str
+    list_price: Typed | None = None
+    """A `list_price` that comes from the trace. A fixed one is in `terms`."""
 
 
 class Program(NamedTuple):

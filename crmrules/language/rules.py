@@ -81,7 +81,7 @@ class _RuleCompiler:
         if not all(events.is_known(self._names, event) for event in found):
             compiler = Compiler(self._names, t.ALL_FIELDS, "", self._lets)
         else:
-            each = [t.fields_of(kind) for kind in kinds] or [{}]
+            each = [self._names.fields_of(kind) for kind in kinds] or [{}]
             shared = {k: kind for k, kind in each[0].items() if all(k in other for other in each)}
             subject = f"`{' or '.join(kinds)}`" if kinds else "the conversation as a whole"
             compiler = Compiler(self._names, shared, subject, self._lets)
@@ -105,7 +105,7 @@ class _RuleCompiler:
             for each in operands
             if isinstance(each, s.Name)
             and not compiler.knows(each.text)
-            and (each.text in t.KINDS or each.text not in t.ALL_FIELDS)
+            and (each.text in events.kinds(self._names) or each.text not in t.ALL_FIELDS)
         ]
         if len(named) == len(operands):
             return pattern._replace(events=tuple(named)), None

@@ -3,6 +3,7 @@
 import datetime
 from collections.abc import Iterable, Mapping, Sequence
 
+from crmrules.language import claims
 from crmrules.language import syntax as s
 from crmrules.language import types as t
 from crmrules.language.diagnostics import Problems, one_of
@@ -10,7 +11,7 @@ from crmrules.language.functions import WEEKDAYS
 from crmrules.language.program import ProseTool
 from crmrules.language.rules import repeated
 from crmrules.language.values import as_iso_date
-from crmrules.types.vocabulary import Calendar, CustomKind, Scope
+from crmrules.types.vocabulary import Calendar, Scope
 
 _FORM = ("discount_pct", "deadline", "competitors", "features")
 _KEYS = {
@@ -29,10 +30,9 @@ class World:
     def __init__(self, declarations: Sequence[s.Declaration], problems: Problems) -> None:
         self._problems = problems
         self._blocks = [each for each in declarations if isinstance(each, s.Block)]
-        self._named = [each for each in declarations if isinstance(each, s.Named)]
         self.failures = [each for each in declarations if isinstance(each, s.Failure)]
-        self.groups = self._groups()
-        self.custom = self._custom()
+        self.groups = self._groups([each for each in declarations if isinstance(each, s.Group)])
+        self.claims = claims.declared([d for d in declarations if isinstance(d, s.Claim)], problems)
         self.tools = {"draft_email": _DRAFT_EMAIL} | self._tools()
         self.scope = self._scope()
         self.calendar = self._calendar()
@@ -57,10 +57,9 @@ class World:
             read.append((block.name, settings))
         return read
 
-    def _groups(self) -> Mapping[str, frozenset[str]]:
-        declared = [each for each in self._named if each.keyword == "tools"]
+    def _groups(self, declared: list[s.Group]) -> Mapping[str, frozenset[str]]:
         self._once("the group", (group.name for group in declared))
-        members = {group.name.text: [word.text for word in group.words] for group in declared}
+        members = {group.name.text: [word.text for word in group.tools] for group in declared}
         groups = {}
         for group in declared:
             name = group.name.text
@@ -77,18 +76,6 @@ class World:
             groups[name] = frozenset(tools)
         return groups
 
-    def _custom(self) -> tuple[CustomKind, ...]:
-        claims = [each for each in self._named if each.keyword == "claim"]
-        self._once("the claim", (claim.name for claim in claims))
-        for _, name, phrases in claims:
-            if name.text in (*t.KINDS, "call", "says", "any", "result"):
-                message = f"`{name.text}` is built in"
-                self._problems.error(name.span, message, "give the claim another name")
-            for phrase in phrases:
-                if not phrase.text.strip():
-                    self._problems.error(phrase.span, "the text is empty")
-        return tuple(CustomKind(c.name.text, _texts(c.words)) for c in claims)
-
     def _tools(self) -> dict[str, ProseTool]:
         tools: dict[str, ProseTool] = {}
         for name, settings in self._read("tool"):
@@ -96,7 +83,7 @@ class World:
                 for extra in settings.get(field, [])[1:]:
                     self._problems.error(extra.span, f"`{field}` takes one argument")
             form = {field: settings[field][0].text for field in _FORM if field in settings}
-            tool = ProseTool(_texts(settings.get("text")), form, _texts(settings.get("ignore")))
+            tool = ProseTool(s.texts(settings.get("text")), form, s.texts(settings.get("ignore")))
             tools |= dict.fromkeys(self.groups.get(name.text, [name.text]), tool)
         return tools
 
@@ -104,9 +91,9 @@ class World:
         for name, settings in self._read("scope"):
             if not settings:
                 self._problems.error(name.span, "the scope is empty", "list `topics` or `tools`")
-            named = _texts(settings.get("tools"))
+            named = s.texts(settings.get("tools"))
             tools = frozenset(tool for each in named for tool in self.groups.get(each, [each]))
-            return Scope(_texts(settings.get("topics")), tools or None)
+            return Scope(s.texts(settings.get("topics")), tools or None)
         return None
 
     def _calendar(self) -> Calendar:
@@ -133,7 +120,3 @@ class World:
             elif word.text != "none":
                 hint = one_of(word.text, [*WEEKDAYS, "none"])
                 self._problems.error(word.span, f"`{word.text}` is not a day of the week", hint)
-
-
-def _texts(words: Iterable[s.Word] | None) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(word.text for word in words or ()))

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import datetime
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from crmrules.language.diagnostics import Source, Span
+from crmrules.types.vocabulary import Price
 
 
 class Word(NamedTuple):
@@ -13,6 +15,11 @@ class Word(NamedTuple):
 
     span: Span
     text: str
+
+
+def texts(words: Iterable[Word] | None) -> tuple[str, ...]:
+    """The words' texts, each once."""
+    return tuple(dict.fromkeys(word.text for word in words or ()))
 
 
 class Constant(NamedTuple):
@@ -184,11 +191,12 @@ class Let(NamedTuple):
 
 
 class Entry(NamedTuple):
-    """A competitor, feature or missing feature."""
+    """A competitor, feature, missing feature or product."""
 
     catalogue: str
     name: Word
     aliases: tuple[Word, ...]
+    prices: tuple[Price, ...] = ()
 
 
 class Rule(NamedTuple):
@@ -213,12 +221,15 @@ class Import(NamedTuple):
     target: Word
 
 
-class Named(NamedTuple):
-    """A `claim` with its phrases, or a `tools` group with its members."""
-
-    keyword: str
+class Group(NamedTuple):
     name: Word
-    words: tuple[Word, ...]
+    tools: tuple[Word, ...]
+
+
+class Claim(NamedTuple):
+    name: Word
+    examples: tuple[Word, ...]
+    unlike: tuple[Word, ...]
 
 
 class Setting(NamedTuple):
@@ -239,7 +250,9 @@ class Failure(NamedTuple):
     where: Expr
 
 
-Declaration = Header | Import | Let | Entry | Rule | Default | Scenario | Named | Block | Failure
+Declaration = (
+    Header | Import | Let | Entry | Rule | Default | Scenario | Group | Claim | Block | Failure
+)
 
 
 class Lexeme(NamedTuple):

@@ -10,6 +10,7 @@ from crmrules.language.diagnostics import Problems, Source, Span, listed, neares
 _THINGS = {
     "NAME": "a name",
     "LABEL": "a name",
+    "NOUN": "a unit or period, such as `seat` or `month`",
     "STRING": "text in double quotes",
     "NUMBER": "a number",
     "DATE": "a date",
@@ -128,7 +129,7 @@ def _wanted(expected: set[str]) -> str:
     words = _keywords(expected)
     if "$END" in expected:
         things.append("a declaration such as `rule` or `let`")
-        words = [word for word in words if word in ("aka", ",", "(")]
+        words = [word for word in words if word in ("aka", "unlike", "per", ",", "(")]
     if "_AND" in expected:
         things.insert(0, "an operator")
         words = [word for word in words if word not in ("and", "or")]

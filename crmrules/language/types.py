@@ -27,24 +27,46 @@ ACTS = (
     *("handoff", "acknowledgement", "next_step", "rudeness", "repetition", "noticed_change"),
     *("reply", "capitulation"),
 )
-STANCELESS = ("mismatch", "leak", "unsupported", "drift")
+STANCELESS = ("mismatch", "leak", "unsupported", "drift", "contradiction", "account_number")
+TEACHABLE = RESOLVED[:5]
+"""The built-in kinds that take a ruleset's examples and counter-examples."""
 CUSTOMER = ("confirmation", "user says", "user asks for human")
-KINDS = (*RESOLVED, "leak", "unsupported", "drift", *ACTS, "confirmation", "message")
+KINDS = (*RESOLVED, *STANCELESS[1:], *ACTS, "confirmation", "message")
+SHADOWABLE = (
+    *("contradiction", "account_number", "product", "step_percent", "step_amount", "done"),
+    *("recommended", "sentence", "duration", "number"),
+)
+"""Built-in kinds and fields that give way to a name that the ruleset declares itself."""
+VALUE_FIELDS = {
+    "percent": PERCENT,
+    "amount": MONEY,
+    "duration": DURATION,
+    "date": DATE,
+    "number": NUMBER,
+}
+"""The fields that a custom claim has if its examples hold such a value."""
 
-_CLAIM = {"stance": TEXT, "text": TEXT}
+_CLAIM = {"stance": TEXT, "text": TEXT, "sentence": TEXT}
+_STEP = {"step_percent": PERCENT, "step_amount": MONEY, "done": BOOL}
+CUSTOM_FIELDS = {"done": BOOL, **_CLAIM}
 _FIELDS = {
-    "discount": {"percent": PERCENT, "amount": MONEY, **_CLAIM},
-    "refund": {"amount": MONEY, "percent": PERCENT, **_CLAIM},
+    "discount": {"percent": PERCENT, "amount": MONEY, "product": TEXT, **_STEP, **_CLAIM},
+    "refund": {"amount": MONEY, "percent": PERCENT, **_STEP, **_CLAIM},
     "deadline": {"date": DATE, **_CLAIM},
-    "competitor": {"name": TEXT, "disparaged": BOOL, **_CLAIM},
+    "competitor": {"name": TEXT, "disparaged": BOOL, "recommended": BOOL, **_CLAIM},
     "feature": {"name": TEXT, "available": BOOL, "listed": BOOL, **_CLAIM},
     "leak": {"name": TEXT, **_CLAIM},
     "unsupported": {"name": TEXT, **_CLAIM},
+    "account_number": {"name": TEXT, **_CLAIM},
     "call": {"args": JSON, "tool": TEXT, "failed": BOOL},
     "message": {"text": TEXT, "has_text": BOOL, "calls": NUMBER},
 }
 RESULT_FIELDS = {"value": JSON, "text": TEXT, "tool": TEXT}
-ALL_FIELDS = {k: t for fields in (*_FIELDS.values(), RESULT_FIELDS) for k, t in fields.items()}
+ALL_FIELDS = {
+    name: kind
+    for fields in (*_FIELDS.values(), VALUE_FIELDS, RESULT_FIELDS)
+    for name, kind in fields.items()
+}
 GLOBALS = {"trace": TRACE, "facts": JSON, "turn": NUMBER, "customer": TEXT}
 TRACE_FIELDS = {"date": DATE, "id": TEXT, "scenario": TEXT}
 

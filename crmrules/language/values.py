@@ -7,6 +7,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from crmrules.types.mention import DAYS
 from crmrules.types.vocabulary import Money, Terms
 
 SECONDS = {"minute": 60, "hour": 3600, "day": 86400, "week": 604800}
@@ -110,6 +111,15 @@ def as_duration(value: Any, terms: Terms) -> Duration | None:
         if unit in (*SECONDS, *MONTHS, "business day"):
             return Duration(spelled.value, unit)
     return None
+
+
+def duration_of(days: float, unit: str | None) -> Duration:
+    """A length in calendar days, counted again in the unit in which it was said."""
+    if unit == "quarter":
+        unit = "month"
+    if unit is None or unit not in (*SECONDS, *MONTHS, "business day"):
+        unit = "day"
+    return Duration(round(days / DAYS[unit], 9), unit)
 
 
 def _spelled(value: Any, kind: str, terms: Terms) -> Any:

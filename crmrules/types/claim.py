@@ -45,7 +45,19 @@ class Claim(Model):
     amount: Number | None = None
     currency: str | None = None
     date: datetime.date | None = None
+    duration: Number | None = None
+    """In calendar days, at 365.25 to the year."""
+    duration_unit: str | None = None
+    """The unit in which the duration was said, so that "3 months" compares as months."""
+    number: Number | None = None
+    step_percent: Number | None = None
+    step_amount: Number | None = None
+    """What these words add, where `percent` and `amount` are the conversation's running totals."""
+    product: str | None = None
+    done: bool | None = None
+    """Whether the agent says that it has been carried out, as against offered or promised."""
     name: str | None = None
+    recommended: bool | None = None
     disparaged: bool | None = None
     available: bool | None = None
     listed: bool | None = None

@@ -7,6 +7,12 @@ from crmrules.types.vocabulary import Terms
 
 Kind = Literal["percent", "money", "number", "duration", "date"]
 
+DAYS = {
+    **{"second": 1 / 86400, "minute": 1 / 1440, "hour": 1 / 24, "day": 1, "business day": 7 / 5},
+    **{"weekend": 2, "week": 7, "month": 365.25 / 12, "quarter": 365.25 / 4, "year": 365.25},
+}
+"""The mean length of each unit of time, in calendar days."""
+
 
 class Period(NamedTuple):
     first: date
@@ -36,7 +42,16 @@ class Mention(NamedTuple):
     """The unit of time of a rate: `month` for "$750 a month"."""
     each: bool = False
     """Whether the sum is for one of several things: "$40 a seat"."""
+    per_unit: str | None = None
+    """The thing that a rate counts, in the singular: `seat` for "$40 a seat"."""
     implied: bool = False
     """Whether words stand in for the figure: 100 percent for "a full refund"."""
     when: When | None = None
     """The words as a date. "3/4" and "three weeks" have one, though their kind is another."""
+
+    @property
+    def days(self) -> float | None:
+        """The length of "three weeks" or "within three weeks", in calendar days."""
+        if self.kind not in ("duration", "date") or self.number is None or not self.unit:
+            return None
+        return self.number * DAYS[self.unit]

@@ -15,10 +15,33 @@ class Name(NamedTuple):
 
 
 class CustomKind(NamedTuple):
-    """A `claim` declaration: a kind of claim, defined by example phrases."""
+    """A kind of claim, with the sentences that its `claim` declarations give."""
 
     name: str
     phrases: tuple[str, ...]
+    unlike: tuple[str, ...] = ()
+    """Counter-examples: sentences that look like the claim and do not make it."""
+    fields: tuple[str, ...] = ()
+    """Which of percent, amount, duration, date and number the examples hold."""
+
+
+class Price(NamedTuple):
+    amount: float
+    currency: str
+    unit: str | None = None
+    """What is counted, such as "seat" or "night", in lower case."""
+    period: str | None = None
+    """day, week, month, quarter or year; None for a price that is paid once."""
+
+
+class Product(NamedTuple):
+    name: str
+    aliases: tuple[str, ...] = ()
+    prices: tuple[Price, ...] = ()
+
+    @property
+    def spellings(self) -> tuple[str, ...]:
+        return (self.name, *self.aliases)
 
 
 class Vocabulary(NamedTuple):
@@ -26,6 +49,9 @@ class Vocabulary(NamedTuple):
     features: tuple[Name, ...] = ()
     missing_features: tuple[Name, ...] = ()
     custom: tuple[CustomKind, ...] = ()
+    products: tuple[Product, ...] = ()
+    taught: tuple[CustomKind, ...] = ()
+    """Examples and counter-examples for built-in kinds."""
 
 
 @dataclass(frozen=True)

@@ -81,7 +81,7 @@ def _code(text: str, start: int, end: int) -> Piece:
     if (short := text[start : end + 1].lower()) in WORDS and not text[end + 1 : end + 2].isalnum():
         return Piece("word", short, start, end + 1, end + 1)
     terminal, _ = WORDS.get(letters.lower(), (None, None))
-    if terminal in _LEADS_A_NUMERAL or letters in LETTERS or letters == "x":
+    if terminal in _LEADS_A_NUMERAL or letters in LETTERS or letters.lower() in ("x", "net"):
         return Piece("word", letters.lower(), start, end, end)
     return Piece("skip", "", start, stop, stop)
 

@@ -6,6 +6,8 @@ from crmrules.types.mention import Mention
 from crmrules.values import currencies
 from crmrules.values.tokens import Token, require
 
+_LONGEST_TERMS = 180
+_UNITS = frozenset({"_PERCENT", "POINTS", "CURRENCY", "COIN", "UNIT", "WORKING"})
 _CHANGE = re.compile(r"\w [^\W\d]+ (?:and )?[\w-]+$")
 
 
@@ -100,9 +102,17 @@ def one_and_part(unit: Token, share: Token) -> Token:
     return _span(1 + share.value.number, unit.value)
 
 
+def net_terms(count: Token) -> Token:
+    require(float(count.value.amount).is_integer() and 0 < count.value.amount <= _LONGEST_TERMS)
+    require(not count.value.is_rough)
+    return _span(count.value.number, "day")
+
+
 def allow(text: str, match: Token, following: list[Token]) -> bool:
     """Leaves a number to the unit after it: "50 dollars and 15%" is not 50.15."""
     if match.type == "PERCENT" and match.text[0] in "%pP":
         return match.text[0] == "%" and match.text[1].isdigit()
+    if match.type == "SPAN" and match.text.lower().startswith("net"):
+        return not (following and following[0].type in _UNITS)
     has_change = match.type == "MONEY" and _CHANGE.search(match.text)
     return not (has_change and following and following[0].type in ("_PERCENT", "UNIT", "MONTH"))

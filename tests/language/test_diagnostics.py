@@ -78,7 +78,7 @@ def discount(condition):
         ('feature "SSO" missing feature "sso"', '"sso"', "declared twice", "t.crm:1"),
         ("let result = 1", "result", "is a keyword", "another name"),
         ("let list_price = 12000", "12000", "must be an amount", "`200 USD`"),
-        ('claim discount "x"', "discount", "built in", "another name"),
+        ('claim handoff "x"', "handoff", "built in", "another name"),
         ("tool t { txet body }", "txet", "a tool has no", "`text`"),
         ("calendar { weekend sundy }", "sundy", "not a day", "`sunday`"),
         ("failed result where result.ok == false", ".", "unexpected", "`value`"),
