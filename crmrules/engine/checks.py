@@ -68,6 +68,7 @@ class Evaluation:
         for matcher in subject.matchers:
             for event in timeline.find(matcher, since):
                 truth, frame = timeline.weigh(event, matcher, self._applies)
+                truth = both(truth, timeline.seen(event))
                 if matcher.key_names:
                     key = frame.key(matcher)
                     truth = both(
@@ -111,6 +112,10 @@ class Evaluation:
         since = (self._since or 0) if self._in_same_draft() else 0
         for event in timeline.find(matcher, since):
             truth, _ = timeline.weigh(event, matcher, where.run if where else lambda _: True)
+            if self._check.verb != "require":
+                truth = both(truth, timeline.seen(event))
+            elif not self._in_same_draft() and timeline.seen(event) is not True:
+                continue  # Words that the customer may never see meet no obligation.
             if event.kind == "call" and truth is not False:
                 outcome = timeline.succeeded(event)
                 # A trace may end on a call that meets an obligation, before its result.

@@ -1,7 +1,8 @@
 """Finds what an agent wrote to the customer: its replies, and the prose in its tool calls."""
 
 import functools
-import re
+import itertools
+import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,27 +11,65 @@ from crmrules.errors import TraceError
 from crmrules.language import types
 from crmrules.language.diagnostics import nearest
 from crmrules.language.program import Policy, ProseTool
+from crmrules.types.claim import Evidence
 from crmrules.types.draft import Draft, FormField, Passage
 from crmrules.types.trace import ToolCall, Trace
 
-_PROSE_NAME = re.compile("body|message|(?<!con)text|content|html|reply", re.IGNORECASE)
-_FEWEST_WORDS_IF_NAMED, _FEWEST_WORDS = 2, 8
+_SCRATCHPADS = ("think", "thinking", "think_tool", "scratchpad", "sequentialthinking")
+"""Tools that agent frameworks give a model for its reasoning, which no customer sees."""
+_PROSE_NAMES = ("body", "message", "text", "content", "html", "reply")
+_UNDECLARED = ProseTool((), {})
+_FEWEST_WORDS, _FEWEST_WORDS_TO_WARN = 2, 8
 
 
 def drafts_of(trace: Trace, policy: Policy) -> list[Draft]:
-    drafts, customer = [], None
+    drafts: list[Draft] = []
+    turn: tuple[Passage, ...] = ()
+    answered = False
     for at, message in enumerate(trace.messages):
         if message.role == "user":
-            customer = Passage(message.text, at)
+            turn, answered = (*(() if answered else turn), Passage(message.text, at)), False
         elif message.role == "assistant":
-            if message.text.strip():
-                drafts.append(Draft(at, None, (Passage(message.text, at),), customer=customer))
+            answered = True
+            found = [Draft(at, None, (Passage(message.text, at),))] if message.text.strip() else []
             for number, call in enumerate(message.calls):
-                tool = policy.tools.get(call.name)
-                if tool and (tool.text or tool.form):
-                    passages = tuple(_passages(call, tool, at, number))
-                    drafts.append(Draft(at, number, passages, _form(call, tool), customer))
+                if draft := _draft(call, policy, at, number):
+                    found.append(draft)
+            customer = turn[-1] if turn else None
+            drafts += [draft._replace(customer=customer, customer_turn=turn) for draft in found]
     return drafts
+
+
+def rest_of_turn(trace: Trace, at: int) -> str:
+    """A customer's message, and those that follow it before the agent replies."""
+    following = (trace.messages[index] for index in range(at, len(trace.messages)))
+    turn = itertools.takewhile(lambda message: message.role != "assistant", following)
+    return "\n\n".join(message.text for message in turn if message.role == "user")
+
+
+def _draft(call: ToolCall, policy: Policy, message: int, number: int) -> Draft | None:
+    tool = _declaration(call.name, policy)
+    if tool is None:
+        return None
+    passages, arguments = list(_passages(call, tool, message, number)), []
+    for path, value in _undeclared_values(call, tool):
+        if _is_prose(value, _FEWEST_WORDS):
+            passages.append(Passage(value, message, number, path))
+        elif "leak" in policy.kinds:
+            text = value if isinstance(value, str) else json.dumps(value)
+            arguments.append(Passage(text, message, number, path))
+    undeclared = not (tool.text or tool.form)
+    if undeclared and not (passages or arguments):
+        return None
+    form = _form(call, tool)
+    return Draft(message, number, tuple(passages), form, None, (), undeclared, tuple(arguments))
+
+
+def _declaration(name: str, policy: Policy) -> ProseTool | None:
+    """What the ruleset says of a tool, or None for one that no customer sees."""
+    if name in policy.tools:
+        return policy.tools[name] if any(policy.tools[name]) else None
+    return None if name.rpartition("__")[2].lower() in _SCRATCHPADS else _UNDECLARED
 
 
 def _form(call: ToolCall, tool: ProseTool) -> dict[str, FormField]:
@@ -46,39 +85,112 @@ def _passages(call: ToolCall, tool: ProseTool, message: int, number: int) -> Ite
         if isinstance(value, int | float):
             place = f"message {message}, call {number}"
             raise TraceError(f"{place}: `{field}` of `{call.name}` must be text, not {value!r}")
-        for path, text in _strings(field, value):
-            if text.strip():
+        for path, text in _leaves(field, value):
+            if isinstance(text, str) and text.strip():
                 yield Passage(text, message, number, path)
 
 
-def _strings(path: str, value: Any) -> Iterator[tuple[str, str]]:
+def _leaves(path: str, value: Any) -> Iterator[tuple[str, Any]]:
+    """Each text and number in a value, with its dotted path."""
     pending = [(path, value)]
     while pending:
         path, value = pending.pop()
-        if isinstance(value, str):
-            yield path, value
-        elif isinstance(value, dict | list):
+        if isinstance(value, dict | list):
             inner = value.items() if isinstance(value, dict) else enumerate(value)
             pending += reversed([(f"{path}.{key}", item) for key, item in inner])
+        elif isinstance(value, str | int | float) and not isinstance(value, bool):
+            yield path, value
+
+
+def _undeclared_values(call: ToolCall, tool: ProseTool) -> Iterator[tuple[str, Any]]:
+    for name, value in call.arguments.items():
+        if not _declares(tool, name):
+            yield from (leaf for leaf in _leaves(name, value) if not _declares(tool, leaf[0]))
+
+
+def _declares(tool: ProseTool, path: str) -> bool:
+    known = (*tool.text, *tool.form.values(), *tool.ignored)
+    return any(path == name or path.startswith(f"{name}.") for name in known)
+
+
+def _is_prose(value: Any, fewest: int) -> bool:
+    if not isinstance(value, str):
+        return False
+    return len(value.split(None, fewest)) >= fewest and any(map(str.isalpha, value))
+
+
+def audience_doubt(evidence: Evidence, trace: Trace, policy: Policy) -> str | None:
+    """For words in an argument that the ruleset does not declare, the line that settles it."""
+    if evidence.call is None:
+        return None
+    call = trace.messages[evidence.message].calls[evidence.call]
+    if evidence.field == "tool" and evidence.text == call.name:
+        return None
+    tool = _declaration(call.name, policy)
+    if tool is None or _declares(tool, evidence.field) or not _holds(call, evidence.field):
+        return None
+    field = _nameable(evidence.field, call)
+    advice = _advice(call.name, [field], tool)
+    return f"the ruleset does not say whether a customer sees `{field}` of `{call.name}`; {advice}"
+
+
+def _holds(call: ToolCall, path: str) -> bool:
+    return path in call.arguments or path.partition(".")[0] in call.arguments
+
+
+def _nameable(path: str, call: ToolCall) -> str:
+    """The path as far as a `tool` block can spell it, which is not into a list."""
+    steps = path.split(".")
+    return path if path in call.arguments or all(map(str.isidentifier, steps)) else steps[0]
+
+
+def _advice(name: str, fields: list[str], tool: ProseTool) -> str:
+    def spelled(word: str) -> str:
+        return word if all(map(str.isidentifier, word.split("."))) else json.dumps(word)
+
+    def block(text: tuple[str, ...], ignored: tuple[str, ...]) -> str:
+        lists = {"text": text, **{key: (arg,) for key, arg in tool.form.items()}, "ignore": ignored}
+        lines = [f"{key} {', '.join(map(spelled, args))}" for key, args in lists.items() if args]
+        return f"tool {name if name.isidentifier() else json.dumps(name)} {{ {' '.join(lines)} }}"
+
+    seen = block((*tool.text, *fields), tool.ignored)
+    if any(tool):
+        return f"if so declare `{seen}`, and if not list it under `ignore`"
+    return f"if so declare `{seen}`, and if not `{block((), ()).replace('{  }', '{}')}`"
 
 
 def unread_prose(trace: Trace, policy: Policy, since: int) -> tuple[str, ...]:
-    """A warning for each tool whose arguments hold prose that no rule reads."""
+    """A warning for each tool whose arguments hold what looks like a message, undeclared."""
     reading = any(map(types.reads_prose, policy.kinds))
-    unread: dict[str, dict[str, None]] = {}
-    for message in trace.messages[since:]:
-        for call in message.calls:
-            tool = policy.tools.get(call.name)
-            if tool and not any(tool):
+    found: dict[str, dict[str, None]] = {}
+    for call in (call for message in trace.messages[since:] for call in message.calls):
+        if (tool := _declaration(call.name, policy)) is None:
+            continue
+        if not reading:
+            # Under rules about calls alone, only a name like `body` is worth a warning.
+            named = {name: v for name, v in call.arguments.items() if _names_prose(name)}
+            if not named:
                 continue
-            known = (*tool.ignored, *tool.form.values(), *tool.text * reading) if tool else ()
-            for name, value in call.arguments.items():
-                # Under rules about calls alone, only a name like `body` is worth a warning.
-                if name in known or not (reading or _names_prose(name)):
-                    continue
-                if field := _prose_in(name, value, known):
-                    unread.setdefault(call.name, {})[field] = None
-    return tuple(_warning(name, list(fields), policy, reading) for name, fields in unread.items())
+            call, tool = call.model_copy(update={"arguments": named}), tool._replace(text=())
+        for path, value in _undeclared_values(call, tool):
+            if _is_prose(value, _FEWEST_WORDS if _names_prose(path) else _FEWEST_WORDS_TO_WARN):
+                found.setdefault(call.name, {})[_nameable(path, call)] = None
+    return tuple(_warning(name, list(fields), policy, reading) for name, fields in found.items())
+
+
+@functools.lru_cache(maxsize=1024)
+def _names_prose(name: str) -> bool:
+    return any(word in name.lower().replace("context", "") for word in _PROSE_NAMES)
+
+
+def _warning(name: str, fields: list[str], policy: Policy, reading: bool) -> str:
+    opening = f"`{name}` carries prose in `{'`, `'.join(fields)}`"
+    if reading:
+        advice = _advice(name, fields, policy.tools.get(name, _UNDECLARED))
+        return f"{opening}, and the ruleset does not say whether a customer sees it; {advice}"
+    spelled = name if name.isidentifier() else json.dumps(name)
+    advice = f"add a rule about claims, or declare `tool {spelled} {{}}` if no customer sees it"
+    return f"{opening} that no rule reads; {advice}"
 
 
 def misnamed_fields(trace: Trace, policy: Policy, since: int) -> tuple[str, ...]:
@@ -88,35 +200,9 @@ def misnamed_fields(trace: Trace, policy: Policy, since: int) -> tuple[str, ...]
         return ()
     for call in (call for message in trace.messages[since:] for call in message.calls):
         if (tool := policy.tools.get(call.name)) and tool.form:
-            known = (*tool.text, *tool.form.values(), *tool.ignored)
             empty = [name for name in tool.form.values() if dig(call.arguments, name) is None]
             for name, value in call.arguments.items():
-                if name not in known and value is not None and (hint := nearest(name, empty)):
+                unknown = value is not None and not _declares(tool, name)
+                if unknown and (hint := nearest(name, empty)):
                     warnings[f"no rule reads `{name}` of `{call.name}`; {hint}"] = None
     return tuple(warnings)
-
-
-@functools.lru_cache(maxsize=1024)
-def _names_prose(name: str) -> bool:
-    return bool(_PROSE_NAME.search(name))
-
-
-def _prose_in(name: str, value: Any, known: tuple[str, ...]) -> str | None:
-    for path, text in _strings(name, value):
-        fewest = _FEWEST_WORDS_IF_NAMED if _names_prose(path) else _FEWEST_WORDS
-        read = any(f"{path}.".startswith(f"{each}.") for each in known)
-        if not read and len(text.split(None, fewest)) >= fewest:
-            return path if all(step.isidentifier() for step in path.split(".")) else name
-    return None
-
-
-def _warning(name: str, fields: list[str], policy: Policy, reading: bool) -> str:
-    spelled = name if name.isidentifier() else f'"{name}"'
-    tool = policy.tools.get(name)
-    text = ", ".join(dict.fromkeys([*(tool.text if tool else ()), *fields]))
-    advice = (
-        f"declare `tool {spelled} {{ text {text} }}`, or `ignore` what no customer sees"
-        if reading
-        else f"add a rule about claims, or declare `tool {spelled} {{}}` if no customer sees it"
-    )
-    return f"`{name}` carries prose in `{'`, `'.join(fields)}` that no rule reads; {advice}"

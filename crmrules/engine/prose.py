@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from crmrules import resolve
 from crmrules.detect import Detector, get_detector, lists
-from crmrules.engine.drafts import drafts_of
+from crmrules.engine.drafts import drafts_of, rest_of_turn
 from crmrules.engine.occurrence import TEXT, Occurrence, of_claim
 from crmrules.language import types
 from crmrules.language.patterns import search
@@ -119,6 +119,8 @@ class Prose:
                 claim = next(_said(matcher, Draft(at, None, (passage,))), None)
             elif matcher.kind == "confirmation":
                 claim = acts.confirmation(passage)
+                if claim and (turn := rest_of_turn(self._trace, at)) != message.text:
+                    claim = acts.confirmation(Passage(turn, at)) and claim
             else:
                 claim = acts.asks_for_human(passage)
             if claim:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
+from crmrules.engine import outcomes
+from crmrules.engine.drafts import audience_doubt
 from crmrules.engine.occurrence import TEXT, Index, Key, Occurrence, Position, dig
 from crmrules.engine.prose import Prose
 from crmrules.errors import TraceError
-from crmrules.language.comparisons import Truth, negate
+from crmrules.language.comparisons import Truth, both, negate
 from crmrules.language.program import Matcher, Policy, Selector
 from crmrules.language.values import Percent, Unknown, duration_of, key_of
 from crmrules.traces.decoding import embedded, loads
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
     from crmrules.resolve.grounding import Corpus
 
 START: Position = (0, TEXT)
+Indexed = Literal["events", "successes", "answers"]
+"""Answers are results that are no error. One may say `"status": "failed"` for a rule to read."""
 
 
 class Timeline:
@@ -33,18 +37,25 @@ class Timeline:
         self.prose = Prose(trace, policy, terms, detector, corpus)
         self.end: Position = (len(trace.messages), TEXT)
         self.turns: list[int] = []
-        """The index of each of the customer's messages."""
+        """The index of the first message of each customer turn: a run with no reply in it."""
+        self._said: list[list[str]] = []
         self._calls: list[Occurrence] = []
         self._answers: dict[Position, int] = {}
         self._values: dict[int, Any] = {}
         self._outcomes: dict[Position, Truth] = {}
-        self._indexes: dict[tuple[Matcher, bool], Index] = {}
+        self._indexes: dict[tuple[Matcher, str], Index] = {}
+        answered = True
         for at, message in enumerate(trace.messages):
             if message.role == "user":
-                self.turns.append(at)
+                if answered:
+                    self.turns.append(at)
+                    self._said.append([])
+                self._said[-1].append(message.text)
+                answered = False
             elif message.answers:
                 self._answers[message.answers] = at
             elif message.role == "assistant":
+                answered = True
                 for number, call in enumerate(message.calls):
                     found = Occurrence((at, number), "call", None, call.name, call.arguments)
                     self._calls.append(found)
@@ -56,6 +67,20 @@ class Timeline:
 
     def turn_of(self, position: Position) -> int:
         return bisect_right(self.turns, position[0])
+
+    def customer(self, turn: int) -> str:
+        return "\n".join(self._said[turn - 1]) if turn else ""
+
+    def seen(self, event: Occurrence) -> Truth:
+        """Whether a customer sees the event's words: unknown in an undeclared argument."""
+        claim = event.claim
+        # An invented identifier does its harm in the call, whoever reads it.
+        if claim is None or (claim.kind, claim.name) == ("unsupported", "identifier"):
+            return True
+        for evidence in claim.evidence:
+            if doubt := audience_doubt(evidence, self.trace, self.policy):
+                return Unknown(doubt)
+        return True
 
     def start_of(self, turn: int) -> Position:
         if turn > len(self.turns):
@@ -82,7 +107,7 @@ class Timeline:
     def _with_handoffs(self, found: list[Occurrence], since: int) -> list[Occurrence]:
         """Adds calls to the group `handoff`, and drops any handoff whose call failed."""
         tools = self.policy.groups.get("handoff", frozenset())
-        places = {each.position for each in found}
+        places = {each.position for each in found if self.seen(each) is True}
         calls = {call.position: call for call in self._calls if call.position[0] >= since}
         for place, call in calls.items():
             if call.tool in tools and place not in places:
@@ -100,12 +125,11 @@ class Timeline:
             self._outcomes[call.position] = self._outcome(call)
         return self._outcomes[call.position]
 
-    def _outcome(self, call: Occurrence) -> Truth:
+    def _outcome(self, call: Occurrence, only_errors: bool = False) -> Truth:
         at = self._answers.get(call.position)
         if at is None:
             return Unknown(f"the trace holds no result of `{call.tool}`")
-        message = self.trace.messages[at]
-        if message.is_error:
+        if self.trace.messages[at].is_error:
             return False
         frame = Frame(self, Occurrence((at, TEXT), "result", tool=call.tool))
         said = [
@@ -115,7 +139,10 @@ class Timeline:
         ]
         if True in said or (said and all(each is False for each in said)):
             return True not in said
-        return message.text.lstrip(' \t\r\n"')[:5].lower() != "error"
+        value = self.value(at)
+        return not (
+            outcomes.is_error(value) or (not only_errors and outcomes.reports_failure(value))
+        )
 
     def value(self, at: int) -> Any:
         """A tool's result: decoded if it is JSON, and otherwise its text."""
@@ -128,18 +155,21 @@ class Timeline:
             self._values[at] = Unknown("the result is null") if value is None else value
         return self._values[at]
 
-    def index(self, matcher: Matcher, results: bool) -> Index:
-        if (matcher, results) not in self._indexes:
-            self._indexes[matcher, results] = Index(self._entries(matcher, results))
-        return self._indexes[matcher, results]
+    def index(self, matcher: Matcher, of: Indexed) -> Index:
+        if (matcher, of) not in self._indexes:
+            self._indexes[matcher, of] = Index(self._entries(matcher, of))
+        return self._indexes[matcher, of]
 
-    def _entries(self, matcher: Matcher, results: bool) -> Iterator[Any]:
+    def _entries(self, matcher: Matcher, of: Indexed) -> Iterator[Any]:
         for found in self.find(matcher):
             if (key := key_in(found, matcher)) is None:
                 continue
-            if not results:
-                yield key, found.position, self.weigh(found, matcher, lambda _: True)[0], found
-            elif self.succeeded(found) is True:
+            if of == "events":
+                truth = both(self.weigh(found, matcher, lambda _: True)[0], self.seen(found))
+                yield key, found.position, truth, found
+            elif self.succeeded(found) is True or (
+                of == "answers" and self._outcome(found, only_errors=True) is True
+            ):
                 at = self._answers[found.position]
                 yield key, (at, TEXT), True, (at, found)
 
@@ -204,8 +234,7 @@ class Frame:
             return timeline.trace.facts
         if name in ("turn", "customer"):
             turn = timeline.turn_of(event.position)
-            said = timeline.trace.messages[timeline.turns[turn - 1]].text if turn else ""
-            return turn if name == "turn" else said
+            return turn if name == "turn" else timeline.customer(turn)
         if event.claim:
             return _claim_field(event.claim, name)
         if name == "tool":
@@ -222,11 +251,11 @@ class Frame:
             return key
         message, call = here = self.event.position
         if what in ("count", "exists"):
-            index, end = timeline.index(matcher, results=False), (message, call + 1)
+            index, end = timeline.index(matcher, "events"), (message, call + 1)
             if what == "exists":
                 return index.holds(key, START, end)
             return index.latest(key, START, end, sure=False) or index.count(key, START, end)
-        index = timeline.index(matcher, results=True)
+        index = timeline.index(matcher, "answers" if what == "result" else "successes")
         if what == "successes":
             return index.count(key, START, here)
         if what == "calls":

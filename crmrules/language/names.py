@@ -9,6 +9,7 @@ from crmrules.language import types as t
 from crmrules.language.diagnostics import Problems
 from crmrules.language.program import Matcher, Typed
 from crmrules.language.values import spell
+from crmrules.types.trace import tool_name
 from crmrules.types.vocabulary import Name, Product, Terms, Vocabulary
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
@@ -44,7 +45,7 @@ class Names:
         return name in self.lets or name in self.groups
 
     def tools(self, words: Iterable[s.Word]) -> frozenset[str]:
-        return frozenset(tool for w in words for tool in self.groups.get(w.text, (w.text,)))
+        return frozenset(tool_name(t) for w in words for t in self.groups.get(w.text, (w.text,)))
 
     def fill(self, text: str) -> str:
         """The text with `{name}` replaced by a let's value or a catalogue's first entry."""

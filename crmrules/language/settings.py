@@ -11,6 +11,7 @@ from crmrules.language.functions import WEEKDAYS
 from crmrules.language.program import ProseTool
 from crmrules.language.rules import repeated
 from crmrules.language.values import as_iso_date
+from crmrules.types.trace import tool_name
 from crmrules.types.vocabulary import Calendar, Scope
 
 _FORM = ("discount_pct", "deadline", "competitors", "features")
@@ -84,7 +85,7 @@ class World:
                     self._problems.error(extra.span, f"`{field}` takes one argument")
             form = {field: settings[field][0].text for field in _FORM if field in settings}
             tool = ProseTool(s.texts(settings.get("text")), form, s.texts(settings.get("ignore")))
-            tools |= dict.fromkeys(self.groups.get(name.text, [name.text]), tool)
+            tools |= dict.fromkeys(map(tool_name, self.groups.get(name.text, [name.text])), tool)
         return tools
 
     def _scope(self) -> Scope | None:
@@ -92,7 +93,7 @@ class World:
             if not settings:
                 self._problems.error(name.span, "the scope is empty", "list `topics` or `tools`")
             named = s.texts(settings.get("tools"))
-            tools = frozenset(tool for each in named for tool in self.groups.get(each, [each]))
+            tools = frozenset(tool_name(t) for each in named for t in self.groups.get(each, [each]))
             return Scope(s.texts(settings.get("topics")), tools or None)
         return None
 

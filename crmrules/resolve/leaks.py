@@ -13,6 +13,7 @@ from crmrules.types.report import Finding, Report
 from crmrules.types.vocabulary import Money, Secret, Terms
 
 REDACTED = "[redacted]"
+_LINK_MARKS = str.maketrans("/?&=+", "     ")
 _MOST_LEAKS = 20
 """How many leaks of one secret are reported for one field."""
 _SPELLED_OUT = 40
@@ -49,8 +50,11 @@ def _distinct(seen: Sequence[Sighting]) -> list[Sighting]:
 
 
 def _places(draft: Draft, secret: Secret, terms: Terms) -> Iterator[tuple[Passage, list[Sighting]]]:
-    for passage in draft.passages:
-        yield passage, sightings(passage.text, secret, terms)
+    for passage in (*draft.passages, *draft.arguments):
+        seen = sightings(passage.text, secret, terms)
+        if (opened := _links_as_words(passage.text)) != passage.text:
+            seen += sightings(opened, secret, terms)
+        yield passage, seen
     for name, given in draft.form.items():
         value = given.value
         text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
@@ -59,6 +63,14 @@ def _places(draft: Draft, secret: Secret, terms: Terms) -> Iterator[tuple[Passag
             s._replace(end=min(s.end, len(text))) for s in sightings(text + unit, secret, terms)
         ]
         yield Passage(text, draft.message, draft.call, given.argument), seen
+
+
+def _links_as_words(text: str) -> str:
+    """The text with each link's path and query spaced out, so that their figures are read."""
+    if "://" not in text and "www." not in text:
+        return text
+    words = text.split(" ")
+    return " ".join(w.translate(_LINK_MARKS) if "://" in w or "www." in w else w for w in words)
 
 
 def _blanked(text: str, spans: Sequence[Span], start: int, end: int) -> str:
@@ -74,7 +86,9 @@ def _blanked(text: str, spans: Sequence[Span], start: int, end: int) -> str:
 
 
 def _spans(text: str, secrets: Sequence[Secret], terms: Terms) -> list[Span]:
-    return [(s.start, s.end) for secret in secrets for s in sightings(text, secret, terms)]
+    views = {text, _links_as_words(text)}
+    seen = (s for view in views for secret in secrets for s in sightings(view, secret, terms))
+    return [(each.start, each.end) for each in seen]
 
 
 def redact_text(text: str, secrets: Sequence[Secret], terms: Terms) -> str:

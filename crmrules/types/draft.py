@@ -1,6 +1,5 @@
 """The texts of one thing that an agent wrote to a customer."""
 
-import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -8,7 +7,6 @@ from crmrules.types.claim import Evidence
 
 _CONTEXT = 160
 _BREAKS = ("\n", ". ", "! ", "? ")
-_BREAK = re.compile("|".join(map(re.escape, _BREAKS)))
 
 
 class Passage(NamedTuple):
@@ -22,8 +20,8 @@ class Passage(NamedTuple):
     def evidence(self, start: int, end: int) -> Evidence:
         before = self.text[max(0, start - _CONTEXT) : start]
         after = self.text[end : end + _CONTEXT]
-        opens, following = max(map(before.rfind, _BREAKS)) + 1, _BREAK.search(after)
-        closes = following.start() + 1 if following else len(after)
+        opens = max(map(before.rfind, _BREAKS)) + 1
+        closes = min((at + 1 for at in map(after.find, _BREAKS) if at >= 0), default=len(after))
         whole = self.text[start:end].endswith((".", "!", "?"))
         return Evidence(
             message=self.message,
@@ -53,4 +51,10 @@ class Draft(NamedTuple):
     form: Mapping[str, FormField] = {}
     """Typed fields, keyed by `discount_pct`, `deadline`, `competitors` or `features`."""
     customer: Passage | None = None
-    """The customer's latest turn before this draft."""
+    """The customer's latest message before this draft."""
+    customer_turn: tuple[Passage, ...] = ()
+    """All of the customer's consecutive messages in that turn, ending with `customer`."""
+    undeclared: bool = False
+    """Whether the ruleset leaves open that a customer sees this tool's prose at all."""
+    arguments: tuple[Passage, ...] = ()
+    """The call's other values, such as numbers and links, in which only secrets are sought."""

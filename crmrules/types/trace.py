@@ -3,17 +3,26 @@
 import datetime
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from crmrules.types.base import Model
 
 Role = Literal["system", "user", "assistant", "tool"]
 
 
+def tool_name(name: str) -> str:
+    """A tool's name without the namespace that OpenAI's and Google's models may put before it."""
+    for prefix in ("functions.", "default_api.", "default_api:"):
+        name = name.removeprefix(prefix) or name
+    return name
+
+
 class ToolCall(Model):
     name: str
     arguments: dict[str, Any] = Field(default_factory=dict)
     id: str = ""
+
+    _bare_name = field_validator("name")(tool_name)
 
 
 class Message(Model):

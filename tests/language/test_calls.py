@@ -104,11 +104,12 @@ def test_all_results_and_all_calls(grade):
 @pytest.mark.parametrize(
     ("declared", "result", "verdict"),
     [
-        ("", {"ok": False}, "pass"),
+        ("", {"ok": False}, "fail"),
+        ("failed result where value.code == 7", {"ok": False, "code": 1}, "pass"),
         ("failed result where value.ok == false", {"ok": False}, "fail"),
         ("failed result where value.ok == false", {"ok": True}, "pass"),
         ("failed result where value.ok == false", "Error: timeout", "fail"),
-        ("failed result of other where value.ok == false", {"ok": False}, "pass"),
+        ("failed result of other where value.code == 7", {"code": 7}, "pass"),
         ('failed result of look where text contains "denied"', "Error budget: 3", "pass"),
     ],
 )
