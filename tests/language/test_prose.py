@@ -159,7 +159,7 @@ def test_a_pattern_gives_offsets_in_code_points(grade):
 def test_declared_tools(grade):
     send = "send", {"mail": {"html": "I can offer 25% off."}, "pct": 30}
     unread = grade(CAP, ("send", {"html_body": "I can offer 25% off."}))
-    assert unread.verdict == "pass"
+    assert unread.verdict == "review"
     assert "tool send { text html_body }" in unread.warnings[0]
     report = grade(f"tool send {{ text mail.html discount_pct pct }} {CAP}", send)
     assert [f.evidence[0].field for f in report.findings] == ["mail.html", "pct"]
