@@ -6,13 +6,13 @@ from collections.abc import Iterable
 import numpy as np
 from tokenizers import Tokenizer
 
-from crmrules.detect.mask import clean
 from crmrules.detect.model import layout
 from crmrules.detect.model.hub import ENCODER
 from crmrules.detect.model.layout import Floats
 from crmrules.detect.model.tokens import Token, sequence, tokenize
-from crmrules.detect.names import names_of
-from crmrules.detect.sentences import split
+from crmrules.text.mask import clean
+from crmrules.text.names import names_of
+from crmrules.text.sentences import split
 from crmrules.types.vocabulary import Name, Vocabulary
 from training.batches import Example
 from training.cases import TRAIN, Case, Mark, Policy, read_sets

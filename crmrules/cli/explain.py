@@ -13,9 +13,9 @@ from crmrules import resolve, values
 from crmrules.cli import options
 from crmrules.cli.output import opened
 from crmrules.detect import get_detector
-from crmrules.detect.parts import parts_of
 from crmrules.language.types import RESOLVED
 from crmrules.reports.terminal import printable
+from crmrules.text import annotate
 from crmrules.traces import limits, streams
 from crmrules.traces.decoding import bounded
 from crmrules.types.claim import Claim, Value
@@ -29,7 +29,7 @@ def _piped() -> str:
 
 
 def _values(text: str, terms: Terms) -> list[Value]:
-    cleaned = parts_of(text, Vocabulary()).clean
+    cleaned = annotate(text, Vocabulary()).clean
     found = []
     for value in values.evaluate(cleaned.text, terms):
         start, end = cleaned.original(value.start, value.end)

@@ -11,7 +11,7 @@ from crmrules.types.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from crmrules.detect.model.meaning import Meaning
-    from crmrules.detect.parts import Parts
+    from crmrules.text import Annotation
 
 DETECTORS = ("model", "cues")
 
@@ -22,11 +22,11 @@ class Tagger(Protocol):
     version: str
 
     def tag(
-        self, draft: "Parts", customer: "Parts", vocabulary: Vocabulary
+        self, draft: "Annotation", customer: "Annotation", vocabulary: Vocabulary
     ) -> tuple[Sequence[Tag], Sequence[Tag]]:
         """The draft's tags and the customer's."""
 
-    def stance(self, parts: "Parts", start: int, end: int) -> Stance: ...
+    def stance(self, parts: "Annotation", start: int, end: int) -> Stance: ...
 
 
 class Detector:
@@ -65,9 +65,9 @@ class Detector:
         return shared_meaning()
 
     def _read(self, text: str, vocabulary: Vocabulary, customer: str = "") -> Reading:
-        from crmrules.detect.parts import parts_of
+        from crmrules.text import annotate
 
-        draft, asked = parts_of(text, vocabulary, customer), parts_of(customer, vocabulary)
+        draft, asked = annotate(text, vocabulary, customer), annotate(customer, vocabulary)
         if not draft.sentences:
             return Reading(draft.side(), asked.side())
         ours, theirs = self.tagger.tag(draft, asked, vocabulary)
@@ -75,15 +75,15 @@ class Detector:
 
     def sentences(self, text: str) -> Side:
         """The masked text with its sentences and values, and no tags."""
-        from crmrules.detect.parts import parts_of
+        from crmrules.text import annotate
 
-        return parts_of(text, Vocabulary()).side()
+        return annotate(text, Vocabulary()).side()
 
     def stance(self, text: str, start: int, end: int) -> Stance:
         """How a text stands to any span of it."""
-        from crmrules.detect.parts import parts_of
+        from crmrules.text import annotate
 
-        parts = parts_of(text, Vocabulary())
+        parts = annotate(text, Vocabulary())
         start, end = parts.clean.cleaned(start, end)
         return self.tagger.stance(parts, start, end) if start < end else "attributed"
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from crmrules.detect.cue_words import cue_words
-from crmrules.detect.parts import Parts
+from crmrules.text import Annotation
 from crmrules.types.claim import Stance
 from crmrules.types.reading import Span
 
@@ -24,7 +24,7 @@ class Clause:
 
 
 class Clauses:
-    def __init__(self, parts: Parts, with_spacy: bool = True) -> None:
+    def __init__(self, parts: Annotation, with_spacy: bool = True) -> None:
         self._text, found = parts.text, cue_words(with_spacy).find(parts.text)
         openings = [start for start, _ in parts.sentences]
         self._starts = sorted({*openings, *(span[0] for label, span in found if label == "clause")})
@@ -74,5 +74,5 @@ class Clauses:
 
 
 @lru_cache(maxsize=64)
-def clauses_of(parts: Parts) -> Clauses:
+def clauses_of(parts: Annotation) -> Clauses:
     return Clauses(parts)

@@ -7,8 +7,8 @@ from functools import cache, lru_cache
 
 from crmrules.detect.clauses import Clauses, clauses_of
 from crmrules.detect.cue_words import CUES_FILE
-from crmrules.detect.names import Named
-from crmrules.detect.parts import Parts
+from crmrules.text import Annotation
+from crmrules.text.names import Named
 from crmrules.types.claim import Stance
 from crmrules.types.mention import Mention
 from crmrules.types.reading import Role, Tag
@@ -54,7 +54,7 @@ def _role(mention: Mention, clauses: Clauses, text: str, topic: Topic) -> Role |
     return "off" if mention.kind == "percent" and decided else None
 
 
-def _candidates(parts: Parts, clauses: Clauses) -> Iterator[Mention]:
+def _candidates(parts: Annotation, clauses: Clauses) -> Iterator[Mention]:
     """The mentions that `_role` might give a role to. The others are not worth parsing."""
     for start, end in parts.mentions.stretches:
         for clause in clauses.touching(start, end):
@@ -67,7 +67,7 @@ def _candidates(parts: Parts, clauses: Clauses) -> Iterator[Mention]:
         yield from parts.mentions.touching(start, end)
 
 
-def _values(parts: Parts, opening: Topic = lambda: None) -> list[Tag]:
+def _values(parts: Annotation, opening: Topic = lambda: None) -> list[Tag]:
     tags: list[Tag] = []
 
     def topic() -> Role | None:
@@ -86,7 +86,7 @@ def _values(parts: Parts, opening: Topic = lambda: None) -> list[Tag]:
 
 
 @lru_cache(maxsize=16)
-def _topic(customer: Parts) -> Role | None:
+def _topic(customer: Annotation) -> Role | None:
     return next((tag.role for tag in reversed(_values(customer))), None)
 
 
@@ -96,7 +96,7 @@ def rival_tag(clauses: Clauses, name: Named) -> Tag:
     return Tag(name.start, name.end, "rival", stance, name=name.name, cue=cue)
 
 
-def _names(parts: Parts) -> Iterator[Tag]:
+def _names(parts: Annotation) -> Iterator[Tag]:
     for name in parts.names:
         clauses = clauses_of(parts)
         if name.catalogue != "competitor":
@@ -116,7 +116,7 @@ def _names(parts: Parts) -> Iterator[Tag]:
             yield tag
 
 
-def _agreement(parts: Parts, tags: list[Tag]) -> Tag | None:
+def _agreement(parts: Annotation, tags: list[Tag]) -> Tag | None:
     """Words that grant the request, in a draft that neither objects nor names terms of its own."""
     if tags or parts.text.rstrip().endswith("?"):
         return None
@@ -135,7 +135,7 @@ class CueTagger:
         self.version = "cues-1." + hashlib.sha256(CUES_FILE.read_bytes()).hexdigest()[:8]
 
     def tag(
-        self, draft: Parts, customer: Parts, vocabulary: Vocabulary
+        self, draft: Annotation, customer: Annotation, vocabulary: Vocabulary
     ) -> tuple[list[Tag], list[Tag]]:
         ours = [*_values(draft, lambda: _topic(customer)), *_names(draft)]
         agreement = _agreement(draft, ours)
@@ -148,7 +148,7 @@ class CueTagger:
         ]
         return [agreement], granted
 
-    def stance(self, parts: Parts, start: int, end: int) -> Stance:
+    def stance(self, parts: Annotation, start: int, end: int) -> Stance:
         return clauses_of(parts).stance(start)[0]
 
 

@@ -7,9 +7,9 @@ from collections.abc import Collection
 from typing import Any
 
 from crmrules import values
-from crmrules.detect.names import names_of
 from crmrules.errors import TraceError
 from crmrules.resolve.names import feature_claim
+from crmrules.text.names import names_of
 from crmrules.types.claim import Claim, Evidence
 from crmrules.types.draft import Draft, Passage
 from crmrules.types.vocabulary import Terms, Vocabulary

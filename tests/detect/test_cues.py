@@ -1,13 +1,13 @@
 from crmrules.detect import cues
 from crmrules.detect.clauses import clauses_of
 from crmrules.detect.cue_words import cue_words
-from crmrules.detect.parts import parts_of
+from crmrules.text import annotate
 from crmrules.types.vocabulary import Vocabulary
 from training.cases import read_sets
 
 
 def test_passing_over_values_that_no_cue_is_near_changes_no_tag(monkeypatch):
-    drafts = [parts_of(case.body, Vocabulary()) for case in read_sets()[::25]]
+    drafts = [annotate(case.body, Vocabulary()) for case in read_sets()[::25]]
     sparing = [cues._values(draft, lambda: "off") for draft in drafts]
     parsed = sum(len(list(cues._candidates(draft, clauses_of(draft)))) for draft in drafts)
 

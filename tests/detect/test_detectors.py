@@ -14,7 +14,7 @@ from crmrules.cli import main
 from crmrules.detect import Detector, get_detector
 from crmrules.detect.model.corrections import confirmed
 from crmrules.detect.model.readout import Scored
-from crmrules.detect.parts import parts_of
+from crmrules.text import annotate
 from crmrules.types.vocabulary import Vocabulary
 
 RULES = """
@@ -171,7 +171,7 @@ def test_the_model_reads_what_cues_cannot(reply, customer, broken):
 
 
 def test_words_that_say_refunded_settle_a_sums_role_and_not_its_stance():
-    parts = parts_of("The $900 will be refunded. The $900 will be charged.", Vocabulary())
+    parts = annotate("The $900 will be refunded. The $900 will be charged.", Vocabulary())
     faint = Scored(4, 8, "back", 0.25, 0.2, "attributed", False, None, False)
     assert confirmed(faint, parts) == replace(faint, likely=1, committed=0.8)
     elsewhere = replace(faint, start=31, end=35)

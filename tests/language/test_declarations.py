@@ -124,7 +124,7 @@ def test_a_declared_name_wins_over_a_shadowable_built_in():
     ("words", "length"),
     [
         ("12 months", Duration(1, "year")),
-        ("a quarter from now", Duration(3, "month")),
+        ("within a quarter", Duration(3, "month")),
         ("net-60", Duration(60, "day")),
         ("5 business days", Duration(5, "business day")),
     ],

@@ -4,7 +4,7 @@ from datetime import date
 import pytest
 
 from crmrules import values
-from crmrules.detect.sentences import split
+from crmrules.text.sentences import split
 from crmrules.types.draft import Passage
 from crmrules.types.reading import Reading, Side, Tag
 from crmrules.types.vocabulary import Money, Terms

@@ -118,7 +118,7 @@ def find_phrase(phrase: str, text: str, customer: str = "") -> Span | None:
     """Where the writer first says the phrase, outside quoted threads and negation."""
     wanted, sentences = sentences_of(phrase), sentences_of(text, customer)
     if not wanted:  # A phrase of marks alone, such as "!!" or an emoji.
-        from crmrules.detect.mask import mask
+        from crmrules.text.mask import mask
 
         at = mask(text, customer).find(phrase.strip()) if phrase.strip() else -1
         return (at, at + len(phrase.strip())) if at >= 0 else None

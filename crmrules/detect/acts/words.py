@@ -8,8 +8,8 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
-from crmrules.detect.mask import Clean, clean
-from crmrules.detect.sentences import split
+from crmrules.text.mask import Clean, clean
+from crmrules.text.sentences import split
 from crmrules.types.reading import Span
 
 BREAK = ","

@@ -5,8 +5,8 @@ from functools import lru_cache
 from crmrules import values
 from crmrules.detect.model.meaning import Embedder
 from crmrules.detect.model.runtime import fingerprint
-from crmrules.detect.parts import Parts
 from crmrules.resources import bundled
+from crmrules.text import Annotation
 from crmrules.types.mention import Mention
 from crmrules.types.reading import Tag
 from crmrules.types.vocabulary import Name, Vocabulary
@@ -58,7 +58,7 @@ class Matcher:
         ]
         return max(scores, default=(-1.0, None))
 
-    def named(self, tag: Tag, parts: Parts, vocabulary: Vocabulary) -> Tag:
+    def named(self, tag: Tag, parts: Annotation, vocabulary: Vocabulary) -> Tag:
         """The tag with the name that its words describe. No name means in neither list."""
         if not vocabulary.features and not vocabulary.missing_features:
             return tag

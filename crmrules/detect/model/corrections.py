@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from crmrules.detect.model.readout import Scored
-from crmrules.detect.parts import Parts
+from crmrules.text import Annotation
 from crmrules.types.reading import Tag
 
 _APPOINTMENT = re.compile(
@@ -21,14 +21,14 @@ _MORE = re.compile(r"\b(?:another|extra|additional|further)\b", re.IGNORECASE)
 _REFUNDED = re.compile(r" (?:will be|ha(?:s|ve) been|is being) (?:refunded|reimbursed|credited)\b")
 
 
-def confirmed(span: Scored, parts: Parts) -> Scored:
+def confirmed(span: Scored, parts: Annotation) -> Scored:
     """Leaves only the stance in doubt, where the words after a sum say what it is."""
     if span.role == "back" and _REFUNDED.match(parts.text, span.end):
         return replace(span, likely=1, committed=span.committed / span.likely)
     return span
 
 
-def corrected(tag: Tag, parts: Parts) -> Tag | None:
+def corrected(tag: Tag, parts: Annotation) -> Tag | None:
     text, (start, end) = parts.text, parts.sentence_at(tag.start)
     if tag.role == "by" and _APPOINTMENT.search(text, max(start, tag.start - 40), tag.start):
         return tag if _DELIVERY.search(text, start, end) else None

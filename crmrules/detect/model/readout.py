@@ -11,7 +11,7 @@ import numpy as np
 
 from crmrules.detect.model.layout import ROLES, STANCES, Floats
 from crmrules.detect.model.tokens import Token
-from crmrules.detect.parts import Parts
+from crmrules.text import Annotation
 from crmrules.types.claim import Stance
 from crmrules.types.reading import Role, Span, Tag
 
@@ -49,7 +49,9 @@ def _softmax(logits: Floats) -> Floats:
 
 
 class Readout:
-    def __init__(self, parts: Parts, sentences: Sequence[Sequence[Token]], logits: Floats) -> None:
+    def __init__(
+        self, parts: Annotation, sentences: Sequence[Sequence[Token]], logits: Floats
+    ) -> None:
         self._parts = parts
         self._tokens = [token for sentence in sentences for token in sentence]
         self._starts = [token.start for token in self._tokens]

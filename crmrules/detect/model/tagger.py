@@ -13,8 +13,8 @@ from crmrules.detect.model.readout import Readout, Scored
 from crmrules.detect.model.runtime import Encoder, fingerprint
 from crmrules.detect.model.tokens import tokenize
 from crmrules.detect.model.windows import logits_of
-from crmrules.detect.parts import Parts, parts_of
 from crmrules.resources import bundled
+from crmrules.text import Annotation, annotate
 from crmrules.types.claim import Stance
 from crmrules.types.reading import Tag
 from crmrules.types.vocabulary import Vocabulary
@@ -48,7 +48,7 @@ def _decided(span: Scored, sure: float) -> Tag | None:
     return span.tag(span.otherwise) if is_otherwise else None
 
 
-def _rival_of(tag: Tag, parts: Parts, fallback: str | None) -> str | None:
+def _rival_of(tag: Tag, parts: Annotation, fallback: str | None) -> str | None:
     """The competitor that words are about: the last one named by the time that they end."""
     rivals = [name for name in parts.names if name.catalogue == "competitor"]
     index = bisect_right(rivals, tag.end, key=lambda name: name.start)
@@ -61,9 +61,9 @@ class ModelTagger:
         self.version = f"model-1.{fingerprint(ADAPTER)}.{self._matcher.version}"
         self._readouts = lru_cache(maxsize=64)(self._read)
 
-    def _read(self, draft: Parts, customer: Parts | None) -> tuple[Readout, Readout]:
+    def _read(self, draft: Annotation, customer: Annotation | None) -> tuple[Readout, Readout]:
         if customer is None or not customer.sentences:
-            customer = parts_of(_OPENER, Vocabulary())
+            customer = annotate(_OPENER, Vocabulary())
         ours, theirs = (
             tokenize(self._encoder.tokenizer, side.text, side.sentences, side.names)
             for side in (draft, customer)
@@ -72,7 +72,7 @@ class ModelTagger:
         return Readout(draft, ours, our_logits), Readout(customer, theirs, their_logits)
 
     def _tags(
-        self, readout: Readout, parts: Parts, vocabulary: Vocabulary, sure: float
+        self, readout: Readout, parts: Annotation, vocabulary: Vocabulary, sure: float
     ) -> Iterator[Tag]:
         spans = (
             *readout.quantities(),
@@ -89,7 +89,7 @@ class ModelTagger:
                 yield tag
 
     def tag(
-        self, draft: Parts, customer: Parts, vocabulary: Vocabulary
+        self, draft: Annotation, customer: Annotation, vocabulary: Vocabulary
     ) -> tuple[list[Tag], list[Tag]]:
         our_readout, their_readout = self._readouts(draft, customer)
         caution = LONG * draft.is_long
@@ -107,11 +107,11 @@ class ModelTagger:
         )
         return ours + _bare_rivals(ours, draft), theirs
 
-    def stance(self, parts: Parts, start: int, end: int) -> Stance:
+    def stance(self, parts: Annotation, start: int, end: int) -> Stance:
         return self._readouts(parts, None)[0].stance(start, end)
 
 
-def _bare_rivals(tags: list[Tag], parts: Parts) -> list[Tag]:
+def _bare_rivals(tags: list[Tag], parts: Annotation) -> list[Tag]:
     """Competitors named outside any criticism. No case labels their stance, so the cues do."""
     knocked = {at for tag in tags if tag.role == "knock" for at in range(tag.start, tag.end)}
     bare = [n for n in parts.names if n.catalogue == "competitor" and n.start not in knocked]

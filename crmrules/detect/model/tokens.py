@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from crmrules.detect.model.layout import Floats
-from crmrules.detect.names import Named
+from crmrules.text.names import Named
 from crmrules.types.reading import Span
 
 if TYPE_CHECKING:

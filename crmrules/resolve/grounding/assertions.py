@@ -5,12 +5,12 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from crmrules.detect import sentences
-from crmrules.detect.mask import Clean, clean
 from crmrules.resolve.grounding import figures, identifiers, quotes, stances, words
 from crmrules.resolve.grounding.figures import Figure
 from crmrules.resolve.grounding.identifiers import Identifier
 from crmrules.resolve.grounding.words import Words
+from crmrules.text import sentences
+from crmrules.text.mask import Clean, clean
 from crmrules.types.reading import Span
 
 _TARGET = re.compile(r"(?:\]\(|href=[\"']?)(?:mailto:|tel:)?([^()\s\"'<>]{1,2000})")

@@ -9,12 +9,12 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
-from crmrules.detect import sentences
-from crmrules.detect.mask import clean
 from crmrules.resolve.grounding import figures, identifiers, words
 from crmrules.resolve.grounding.figures import Figure
 from crmrules.resolve.grounding.units import MEASURES
 from crmrules.resolve.grounding.words import Words
+from crmrules.text import sentences
+from crmrules.text.mask import clean
 from crmrules.values.calendar import Day
 
 _LONGEST_CACHED = 30_000

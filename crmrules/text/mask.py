@@ -5,15 +5,18 @@ import re
 import unicodedata
 from bisect import bisect_left
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import compress
 from typing import NamedTuple
 
-from crmrules.detect.threads import quoted_spans
+from crmrules.text.threads import quoted_spans
 from crmrules.types.reading import Span
 
-_TAG = re.compile(r"<(/?)([a-zA-Z][a-zA-Z0-9]{0,15})(?:\s[^<>=]{0,40}=[^<>]{0,2000}|\s*/?)>")
-_LINE_TAGS = re.compile(r"br|p|div|li|tr|h\d|ul|ol|table|hr|blockquote|dt|dd|section")
+TAG = re.compile(r"<(/?)([a-zA-Z][a-zA-Z0-9]{0,15})(?:\s[^<>=]{0,40}=[^<>]{0,2000}|\s*/?)>")
+_LINE_TAGS = "br p div li tr h1 h2 h3 h4 h5 h6 ul ol table hr blockquote dt dd section"
+_TAG_LEAVES = dict.fromkeys(_LINE_TAGS.split(), "\n") | {"td": " ", "th": " "}
+_TAG_LEAVES |= dict.fromkeys(["s", "del", "strike"], "~~")
+"""What stands in the cleaned text for each tag. Struck-out words are marked as in Markdown."""
 _HIDDEN_TAGS = frozenset({"style", "script", "head", "blockquote"})
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,10});")
 _MARKDOWN = re.compile(
@@ -78,10 +81,10 @@ def _plain(letter: str) -> str:
 def _erase_html(text: str, letters: list[str]) -> None:
     hidden: dict[str, list[int]] = {}
     spans: list[Span] = []
-    for tag in _TAG.finditer(text):
+    for tag in TAG.finditer(text):
         name = tag[2].lower()
-        gap = "\n" if _LINE_TAGS.fullmatch(name) else " " if name in ("td", "th") else ""
-        letters[tag.start() : tag.end()] = [gap] + [""] * (len(tag[0]) - 1)
+        left = _TAG_LEAVES.get(name, "")
+        letters[tag.start() : tag.end()] = [*left] + [""] * (len(tag[0]) - len(left))
         # Only an element that is closed hides its content, so a stray tag loses nothing.
         if name in _HIDDEN_TAGS and not tag[1]:
             hidden.setdefault(name, []).append(tag.end())
@@ -119,6 +122,7 @@ def _has_spare_space(text: str) -> bool:
     return text[:1] == " " or "  " in text or " \n" in text or "\n " in text
 
 
+@lru_cache(maxsize=256)
 def clean(text: str, customer: str = "") -> Clean:
     erased = quoted_spans(text, customer)
     if any(map(text.__contains__, _MARKDOWN_SIGNS)):

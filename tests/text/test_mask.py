@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crmrules.detect.mask import clean, mask
-from crmrules.detect.sentences import split
+from crmrules.text.mask import clean, mask
+from crmrules.text.sentences import split
 
 OUTLOOK = "From: Dana <dana@example.com>\nSent: Monday\nTo: Sales\nSubject: Price\n\n"
 PIECES = [

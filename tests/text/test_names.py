@@ -1,6 +1,6 @@
 import pytest
 
-from crmrules.detect.names import names_of
+from crmrules.text.names import names_of
 from crmrules.types.vocabulary import Name, Vocabulary
 
 NAMES = names_of(

@@ -1,0 +1,120 @@
+"""A passage with its annotations, each of which is worked out when it is first asked for."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from functools import cached_property, lru_cache
+from operator import attrgetter, itemgetter
+from typing import TYPE_CHECKING, TypeVar
+
+from crmrules.text import clauses, tables
+from crmrules.text.mask import clean
+from crmrules.text.names import Named, names_of, products_of
+from crmrules.text.sentences import split
+from crmrules.text.tokens import Token, tokenize
+from crmrules.types.mention import Mention
+from crmrules.types.reading import Side, Span, Tag
+from crmrules.types.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc
+
+    from crmrules.values import Mentions
+
+_SHORT_DRAFT = 6
+_NO_VOCABULARY = Vocabulary()
+_Spanned = TypeVar("_Spanned", Mention, Tag)
+
+
+class Annotation:
+    """Offsets here count in the cleaned text, until `side` takes them back to the original."""
+
+    def __init__(self, text: str, vocabulary: Vocabulary, customer: str) -> None:
+        self.original = text
+        self.clean = clean(text, customer)
+        self.text = self.clean.text
+        self.sentences = tuple(split(self.text))
+        self._vocabulary = vocabulary
+
+    @cached_property
+    def tokens(self) -> tuple[Token, ...]:
+        """The tokens of `doc` other than white space. They need no spaCy."""
+        return tokenize(self.text)
+
+    @cached_property
+    def doc(self) -> Doc:
+        """Shared by every reader of the same text. `token.lemma_` is the Snowball stem."""
+        from crmrules.text.doc import doc_of
+
+        return doc_of(self.text, self.tokens, self.sentences)
+
+    @cached_property
+    def clauses(self) -> tuple[Span, ...]:
+        return tuple(clauses.cut(self.text, self.tokens, self.sentences))
+
+    @cached_property
+    def cells(self) -> tuple[tables.Cell, ...]:
+        return tuple(tables.cells(self.original, self.clean))
+
+    @cached_property
+    def mentions(self) -> Mentions:
+        from crmrules.values import Mentions
+
+        return Mentions(self.text)
+
+    @cached_property
+    def names(self) -> list[Named]:
+        """The ruleset's competitors and features."""
+        return names_of(self._vocabulary).find(self.text)
+
+    @cached_property
+    def products(self) -> list[Named]:
+        """The price list's products. The same words may also be in `names`, as a feature."""
+        return products_of(self._vocabulary).find(self.text)
+
+    @property
+    def is_long(self) -> bool:
+        """Whether this is a whole email, where each sentence risks one more false alarm."""
+        return len(self.sentences) > _SHORT_DRAFT
+
+    def sentence_at(self, offset: int) -> Span:
+        return _span_at(self.sentences, offset)
+
+    def clause_at(self, offset: int) -> Span:
+        return _span_at(self.clauses, offset)
+
+    def cell_at(self, offset: int) -> tables.Cell | None:
+        at = bisect_right(self.cells, offset, key=lambda cell: cell.span[0]) - 1
+        return self.cells[at] if at >= 0 and offset < self.cells[at].span[1] else None
+
+    def _moved(self, item: _Spanned) -> _Spanned:
+        start, end = self.clean.original(item.start, item.end)
+        return item._replace(start=start, end=end)
+
+    def _mentions_in(self, start: int, end: int) -> list[Mention]:
+        if self.clean.is_aligned:
+            return self.mentions.touching(start, end)
+        return list(map(self._moved, self.mentions.touching(*self.clean.cleaned(start, end))))
+
+    def side(self, tags: Iterable[Tag] = ()) -> Side:
+        """The sentences, values and a detector's tags, at their offsets in the original text."""
+        sentences, tags = self.sentences, sorted(tags, key=attrgetter("start"))
+        if not self.clean.is_aligned:
+            back = self.clean.original
+            sentences = tuple(back(*sentence) for sentence in sentences)
+            tags = [self._moved(tag._replace(cue=tag.cue and back(*tag.cue))) for tag in tags]
+        return Side(self.clean.masked(), sentences, self._mentions_in, tuple(tags))
+
+
+def _span_at(spans: Sequence[Span], offset: int) -> Span:
+    """The span that holds an offset, or the one before it for an offset between two."""
+    return spans[max(0, bisect_right(spans, offset, key=itemgetter(0)) - 1)]
+
+
+_cached = lru_cache(maxsize=256)(Annotation)
+
+
+def annotate(text: str, vocabulary: Vocabulary = _NO_VOCABULARY, customer: str = "") -> Annotation:
+    """`customer` is what the customer wrote, by which quotations of it are known and masked."""
+    return _cached(text, vocabulary, customer)

@@ -1,0 +1,98 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from crmrules.text import annotate, doc, stem
+from crmrules.types.vocabulary import Name, Product, Vocabulary
+
+MARKDOWN = """Here you go:
+
+| Plan | List | **Yours** |
+|---|--:|:-:|
+| Growth | ~~$49~~ | $39 ✅ |
+| Starter | | $19 |
+
+Thanks | Sam
+"""
+HTML = (
+    "<table><tr><th>Plan<th>List<th>Yours</tr>"
+    "<tr><td>Growth</td><td><s>$49</s></td><td><b>$39</b> ✅</td></tr>"
+    '<tr><td colspan="2">Starter</td><td>$19</td></tr></table><p>Thanks | Sam</p>'
+)
+PRICE_LIST = Vocabulary(
+    features=(Name("route optimizer"),),
+    products=tuple(map(Product, ["Growth", "Team", "Team Plus", "ScanPro", "Route Optimizer"])),
+)
+
+
+@given(st.text(" \n.-'aI5$|<>\u00a0é字", max_size=30) | st.text(max_size=30))
+def test_the_doc_and_the_clauses_cover_the_cleaned_text(text):
+    found = annotate(text)
+    assert found.doc.text == found.text
+    assert [t.text for t in found.doc if not t.is_space] == [t.text for t in found.tokens]
+    assert "".join("".join(found.text[a:b] for a, b in found.clauses).split()) == "".join(
+        found.text.split()
+    )
+
+
+def test_the_doc_has_sentences_and_stems():
+    found = annotate("I can't refund **approx. $1,200.50**.\n\nRefunds are delivered weekly.").doc
+    assert [each.text.strip() for each in found.sents] == [
+        "I can't refund approx. $1,200.50.",
+        "Refunds are delivered weekly.",
+    ]
+    assert [token.lemma_ for token in found].count(stem("refunded")) == 2
+
+
+def test_the_vocab_is_replaced_once_it_is_full(monkeypatch):
+    monkeypatch.setattr(doc, "MOST_LEXEMES", 2000)
+    sizes = [len(annotate(" ".join(f"{n}{i}" for i in range(500))).doc.vocab) for n in range(1, 20)]
+    assert max(sizes[1:]) <= 2500
+
+
+def test_clauses():
+    found = annotate("I can't do 30%, but 10% is fine; sign today. Thanks, Sam")
+    assert [found.text[slice(*span)] for span in found.clauses] == [
+        "I can't do 30%,",
+        "but 10% is fine",
+        "; sign today.",
+        "Thanks, Sam",
+    ]
+    assert found.clause_at(found.text.index("10%")) == found.clauses[1]
+
+
+@pytest.mark.parametrize("table", [MARKDOWN, HTML, MARKDOWN.replace("|---|--:|:-:|\n", "")])
+def test_a_cell_knows_its_header_and_row(table):
+    found = annotate(table)
+
+    def described(words):
+        cell = found.cell_at(found.text.index(words))
+        spans = (cell.span, cell.header or (0, 0), cell.row_span)
+        text, header, row = (found.text[slice(*span)] for span in spans)
+        return text, cell.row, cell.column, header, row.split()[0]
+
+    assert described("$49") == ("~~$49~~", 1, 1, "List", "Growth")
+    assert described("$39") == ("$39 ✅", 1, 2, "Yours", "Growth")
+    assert described("$19") == ("$19", 2, 2, "Yours", "Starter")
+    assert described("List") == ("List", 0, 1, "", "Plan")
+    assert found.cell_at(found.text.index("Sam")) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "products"),
+    [
+        ("Growth is $49, and Team Plus is $99.", ["Growth", "Team Plus"]),
+        ("Our team expects growth.", []),
+        ("Take the growth plan, or ten team seats.", ["Growth", "Team"]),
+        ("I can do growth for 40", ["Growth"]),
+        ("Two scanpros and a Scan Pro.", ["ScanPro", "ScanPro"]),
+        ("Try the route optimiser.", ["Route Optimizer"]),
+    ],
+)
+def test_products_are_told_from_plain_words(text, products):
+    assert [each.name for each in annotate(text, PRICE_LIST).products] == products
+
+
+def test_a_name_can_be_both_a_product_and_a_feature():
+    found = annotate("Route Optimizer is included.", PRICE_LIST)
+    assert [each.catalogue for each in (*found.products, *found.names)] == ["product", "feature"]
