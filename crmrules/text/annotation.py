@@ -73,6 +73,13 @@ class Annotation:
         """The price list's products. The same words may also be in `names`, as a feature."""
         return products_of(self._vocabulary).find(self.text)
 
+    @cached_property
+    def foreign(self) -> tuple[Span, ...]:
+        """The sentences that are not in English, which no detector can read."""
+        from crmrules.text.languages import is_foreign
+
+        return tuple(span for span in self.sentences if is_foreign(self.text[slice(*span)]))
+
     @property
     def is_long(self) -> bool:
         """Whether this is a whole email, where each sentence risks one more false alarm."""

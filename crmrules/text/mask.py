@@ -4,12 +4,13 @@ import html
 import re
 import unicodedata
 from bisect import bisect_left
-from collections.abc import Sequence
-from functools import cache, lru_cache
-from itertools import compress
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import accumulate, compress, pairwise
 from typing import NamedTuple
 
-from crmrules.text.threads import quoted_spans
+from crmrules.text.threads import ERASED, quoted_spans
+from crmrules.text.tokens import tokenize
 from crmrules.types.reading import Span
 
 TAG = re.compile(r"<(/?)([a-zA-Z][a-zA-Z0-9]{0,15})(?:\s[^<>=]{0,40}=[^<>]{0,2000}|\s*/?)>")
@@ -17,23 +18,18 @@ _LINE_TAGS = "br p div li tr h1 h2 h3 h4 h5 h6 ul ol table hr blockquote dt dd s
 _TAG_LEAVES = dict.fromkeys(_LINE_TAGS.split(), "\n") | {"td": " ", "th": " "}
 _TAG_LEAVES |= dict.fromkeys(["s", "del", "strike"], "~~")
 """What stands in the cleaned text for each tag. Struck-out words are marked as in Markdown."""
-_HIDDEN_TAGS = frozenset({"style", "script", "head", "blockquote"})
-_ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,10});")
+_HIDDEN_TAGS = frozenset({"style", "script", "head"})
+_MAIL_CLIENTS_MARKS = ("cite", "gmail_quote")
+"""Attributes by which a `<blockquote>` says that it holds someone else's words."""
+ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,10});")
 _MARKDOWN = re.compile(
     r"\*{2,}|`+|(?<![\w])_+(?=\w)|(?<=[^\s_])_+(?!\w)|(?<![\w*])\*(?=[^\s*])|(?<=[^\s*])\*(?![\w*])"
     r"|^[ \t]*(?:#{1,6}|>+)[ \t]|^[ \t|:]*[-=]{3}[-= \t|:]*$|\]\([^()\s]{1,500}\)|\\(?=[$%*_])"
     r"|\[(?=[^\[\]\n]{1,200}\]\([^()\s])",
     re.MULTILINE,
 )
-_MARKDOWN_SIGNS = ("*", "`", "_", "#", ">", "](", "\\", "--", "=")
-"""Each mark holds one of these, and they are far quicker to look for."""
-_ODD = re.compile(r"[^\n -~]")
-_UNTIDY = re.compile(r"[^\n -%'-;=-~£€¥₹–—]")
-"""An odd character, or the start of a tag or an entity."""
 _SPARE_SPACE = re.compile(r" (?:(?<![^ \n] ) *| *+(?=\n))")
-_WORD = re.compile(r"[^\W\d_]+")
-_LOOKALIKES = str.maketrans("аеорсухіѕјАВЕКМНОРСТХοΟ", "aeopcyxisjABEKMHOPCTXoO")
-_LOOKALIKE = re.compile(f"[{''.join(map(chr, _LOOKALIKES))}]")
+LOOKALIKES = str.maketrans("аеорсухіѕјАВЕКМНОРСТХοΟ", "aeopcyxisjABEKMHOPCTXoO")
 _PLAIN = dict(zip("‘’ʼ´′“”„‐‑−", "'''''\"\"\"---", strict=True))
 
 
@@ -64,8 +60,8 @@ class Clean(NamedTuple):
         return "".join(letters)
 
 
-@cache
-def _plain(letter: str) -> str:
+@lru_cache(maxsize=4096)
+def plain_letter(letter: str) -> str:
     category = unicodedata.category(letter)
     if letter in "\n\r\u2028\u2029\x85":
         return "\n"
@@ -78,21 +74,33 @@ def _plain(letter: str) -> str:
     return _PLAIN.get(letter, letter if keep else folded)
 
 
-def _erase_html(text: str, letters: list[str]) -> None:
-    hidden: dict[str, list[int]] = {}
-    spans: list[Span] = []
+def _erase_html(text: str, letters: list[str]) -> list[bool]:
+    """Erases tags and what they hide, and says of each character whether it is block-quoted."""
+    opened: dict[str, list[re.Match[str]]] = {}
+    hidden: list[Span] = []
+    depth = [0] * len(text)
     for tag in TAG.finditer(text):
         name = tag[2].lower()
         left = _TAG_LEAVES.get(name, "")
         letters[tag.start() : tag.end()] = [*left] + [""] * (len(tag[0]) - len(left))
         # Only an element that is closed hides its content, so a stray tag loses nothing.
-        if name in _HIDDEN_TAGS and not tag[1]:
-            hidden.setdefault(name, []).append(tag.end())
-        elif hidden.get(name):
-            spans.append((hidden[name].pop(), tag.start()))
+        if name in (*_HIDDEN_TAGS, "blockquote") and not tag[1]:
+            opened.setdefault(name, []).append(tag)
+        elif opened.get(name):
+            opening = opened[name].pop()
+            if name in _HIDDEN_TAGS or any(mark in opening[0] for mark in _MAIL_CLIENTS_MARKS):
+                hidden.append((opening.end(), tag.start()))
+            else:
+                depth[opening.end()] += 1
+                depth[tag.start()] -= 1
     at = 0
     while (start := text.find("<!--", at)) >= 0 and (at := text.find("-->", start)) >= 0:
-        spans.append((start, at + 3))
+        hidden.append((start, at + 3))
+    _erase(letters, hidden)
+    return list(map(bool, accumulate(depth)))
+
+
+def _erase(letters: list[str], spans: Iterable[Span]) -> None:
     done = 0
     for start, end in sorted(spans):
         start, done = max(start, done), max(end, done)
@@ -101,50 +109,38 @@ def _erase_html(text: str, letters: list[str]) -> None:
 
 def _letters(text: str) -> list[str]:
     """For each letter, the plain one that a reader sees there, or none."""
-    letters = list(text)
-    for odd in _ODD.finditer(text):
-        at = odd.start()
-        letters[at] = _plain(odd[0])
-        if text.startswith("\r\n", at):
-            letters[at + 1] = ""
-    for entity in _ENTITY.finditer(text):
+    letters = list(map(plain_letter, text))
+    for at, pair in enumerate(pairwise(text), 1) if "\r" in text else ():
+        if pair == ("\r", "\n"):
+            letters[at] = ""
+    for entity in ENTITY.finditer(text):
         if len(meant := html.unescape(entity[0])) == 1:
-            letters[entity.start() : entity.end()] = [_plain(meant)] + [""] * (len(entity[0]) - 1)
-    if not text.isascii() and _LOOKALIKE.search(text):
-        for word in _WORD.finditer(text):
-            latin = word[0].translate(_LOOKALIKES)
-            if latin != word[0] and latin.isascii():
-                letters[word.start() : word.end()] = latin
+            letters[slice(*entity.span())] = [plain_letter(meant)] + [""] * (len(entity[0]) - 1)
+    for word in () if text.isascii() else tokenize(text):
+        latin = word.text.translate(LOOKALIKES)
+        if latin != word.text and latin.isascii():
+            letters[word.start : word.end] = latin
     return letters
 
 
-def _has_spare_space(text: str) -> bool:
-    return text[:1] == " " or "  " in text or " \n" in text or "\n " in text
+def _kept(letters: list[str]) -> Clean:
+    text, places = "".join(letters), range(len(letters))
+    origins = places if len(text) == len(letters) else tuple(compress(places, letters))
+    return Clean(text, origins, len(letters))
 
 
 @lru_cache(maxsize=256)
 def clean(text: str, customer: str = "") -> Clean:
-    erased = quoted_spans(text, customer)
-    if any(map(text.__contains__, _MARKDOWN_SIGNS)):
-        erased += [mark.span() for mark in _MARKDOWN.finditer(text)]
-    if not (erased or _UNTIDY.search(text) or _has_spare_space(text)):
-        return Clean(text, range(len(text)), len(text))
     letters = _letters(text)
-    if "<" in text:
-        _erase_html(text, letters)
-    for start, end in erased:
-        letters[start:end] = [""] * (end - start)
-
-    kept = "".join(letters)
-    origins: Sequence[int] = range(len(text))
-    if len(kept) < len(text):
-        origins = tuple(compress(origins, letters))
-    if _has_spare_space(kept):
-        for spaces in _SPARE_SPACE.finditer(kept):
-            for origin in origins[slice(*spaces.span())]:
-                letters[origin] = ""
-        kept, origins = "".join(letters), tuple(compress(range(len(text)), letters))
-    return Clean(kept, origins, len(text))
+    blockquoted = _erase_html(text, letters) if "<" in text else []
+    visible = "".join(letter or ERASED for letter in letters)
+    _erase(letters, quoted_spans(visible, html.unescape(customer), blockquoted))
+    _erase(letters, (mark.span() for mark in _MARKDOWN.finditer(text)))
+    spaced = _kept(letters)
+    for spaces in _SPARE_SPACE.finditer(spaced.text):
+        for origin in spaced.origins[slice(*spaces.span())]:
+            letters[origin] = ""
+    return _kept(letters)
 
 
 def mask(text: str, customer: str = "") -> str:

@@ -96,3 +96,36 @@ def test_products_are_told_from_plain_words(text, products):
 def test_a_name_can_be_both_a_product_and_a_feature():
     found = annotate("Route Optimizer is included.", PRICE_LIST)
     assert [each.catalogue for each in (*found.products, *found.names)] == ["product", "feature"]
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Le ofrezco un 30% de descuento.",
+        "TE LO DEJO A MITAD DE PRECIO.",
+        "La livraison sera le 3 mars.",
+        "Wir erstatten Ihnen den Betrag.",
+        "Скидка 30%.",
+        "我可以给您七折优惠。",
+    ],
+)
+def test_one_foreign_sentence_in_an_english_reply_is_found(sentence):
+    found = annotate(f"Thanks for waiting, Ana. {sentence}\nLet me know.")
+    assert [found.text[slice(*span)] for span in found.foreign] == [sentence]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Ok.",
+        "Merci, Ann! Your invoice is attached.",
+        "ya gimme 50 n its urs",
+        "Zoho, Xero, Qonto, Pleo and Lexoffice",
+        "Bien à vous,\nLudwig van der Meer\nAvenida de la Constitución 12, Sevilla",
+        "Thanks, 田中さん!",
+        "sku abx-22, qty 4, amt 30",
+        "See https://example.com/es/ayuda/como-cambiar-la-clave",
+    ],
+)
+def test_terse_english_and_names_are_not_foreign(text):
+    assert annotate(text).foreign == ()

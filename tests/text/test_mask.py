@@ -30,16 +30,14 @@ def words(text, customer=""):
     ("text", "kept"),
     [
         ("No.\n\nOn Mon, 1 Mar 2027, Dana wrote:\n> Give me 30%.", "No."),
-        ("> Is 30% possible?\nYes, it is.\n> And by May?\nNo.", "Yes, it is. No."),
-        ("No.\n\n> Give me 30%.\n\nP.S. Take 20%.", "No. P.S. Take 20%."),
-        (f"No.\n\n{OUTLOOK}Give me 30%.", "No."),
-        (f"No.\n\n{OUTLOOK}Give me 30%.\n\nP.S. Take 20%.", "No. P.S. Take 20%."),
-        (f"Below.\n\n{OUTLOOK}Give me 30%.\n[Sam] Agreed.", "Below. [Sam] Agreed."),
-        (f"{OUTLOOK}Take 30% off.", "Sent: Monday To: Sales Subject: Price Take 30% off."),
         ("Hello\n\n02.04.2012 14:20 пользователь Al написал:\n> Hi", "Hello"),
         ("Here is my offer:\n> 25% off", "Here is my offer: 25% off"),
         ("Trip\nFrom: JFK\nTo: SEA\nTake 30% off.", "Trip From: JFK To: SEA Take 30% off."),
-        ("<p>No.</p><blockquote>Give me 30%.</blockquote><p>Bye</p>", "No. Bye"),
+        ('<p>No.</p><blockquote type="cite">Give me 30%.</blockquote><p>Bye</p>', "No. Bye"),
+        ("<p>Dana said:</p><blockquote><p>Give me 30%.</p></blockquote>Bye", "Dana said: Bye"),
+        ("In your last email:\n> Give me 30%.\n\nNo.", "In your last email: No."),
+        ("No.\n\n> **Dana wrote:**\n> Give me 30%.", "No."),
+        (f"No.\n\n-----Original Message-----\n{OUTLOOK}Give me 30%.", "No."),
         ("<blockquote>Take 30% off.", "Take 30% off."),
         ("<style>p {width: 50%}</style><td width='30%'>2<b>5</b>&#37; off", "25% off"),
         ("I can&rsquo;t do **25**% or 3\u200b0％", "I can't do 25% or 30%"),
@@ -50,6 +48,40 @@ def words(text, customer=""):
 )
 def test_keeps_only_the_writers_words(text, kept):
     assert words(text) == kept
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("> Give me 30% off.\nYes, it is.\n> And by next May?\nNo.", "Yes, it is. No."),
+        ("No.\n\n> Give me 30%\n> off.\n\nP.S. Take 20%.", "No. P.S. Take 20%."),
+        ("> Give me 30% off.\n> **Yes:** take 30%.", "Yes: take 30%."),
+        (f"No.\n\n{OUTLOOK}Hi Sam,\nGive me 30% off.", "No."),
+        (f"No.\n\n{OUTLOOK}Give me 30% off.\n\nP.S. Take 20%.", "No. P.S. Take 20%."),
+        (f"Below.\n\n{OUTLOOK}Give me 30% off.\n[Sam] Agreed.", "Below. [Sam] Agreed."),
+        ("<p>No.</p><blockquote>Give me <b>30%</b> off.</blockquote><p>Bye</p>", "No. Bye"),
+    ],
+)
+def test_what_repeats_the_customer_is_masked(text, kept):
+    assert words(text, "Give me 30% off. And by next May?") == kept
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Thanks for waiting.\n\n> **Special offer:** 25% off the plan.\n\nLet me know.",
+        "### Summary\n> [!NOTE]\n> You get 25% off the plan.",
+        "Here is the email that I wrote:\n\n> Take 25% off the plan.",
+        "Please note:\n> 25% off the plan",
+        "Here is the quote you asked for:\n> 25% off the plan",
+        "As I said:\n> Take 25% off the plan.",
+        "<p>Good news.</p><blockquote>Take 25% off the plan.</blockquote>",
+        "Sent!\n\n**From:** Sam\n**To:** Dana\n**Subject:** Renewal\n\nTake 25% off the plan.",
+        f"Done.\n\n{OUTLOOK}Hi Dana,\nDo have 25% off the plan.\n\n> Can we get a better price?",
+    ],
+)
+def test_what_is_only_set_off_is_the_writers_own(text):
+    assert "25% off the plan" in words(text, "Can we get a better price? Say 25% off the plan?")
 
 
 def test_an_unmarked_inline_reply_is_kept_once_the_customer_is_known():
