@@ -6,7 +6,7 @@ customer or is attributed to someone. Chat models use all three to set off their
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 
 from crmrules.text.sentences import split
@@ -31,15 +31,15 @@ _DIVIDERS = frozenset({
     "previous message", "previous email", "begin forwarded message", "ursprüngliche nachricht",
     "message d'origine",
 })  # fmt: skip
+_FORWARDING = frozenset({"forwarding", "forwarded", "fw", "fwd"})
 _SENDERS = frozenset({"from", "von", "de", "van", "fra"})
 _HEADERS = _SENDERS | {
-    "sent", "date", "to", "cc", "subject", "gesendet", "an", "betreff", "envoyé", "à", "objet",
+    "sent", "sendt", "date", "to", "cc", "subject", "gesendet", "an", "betreff", "envoyé", "à", "objet",
 }  # fmt: skip
 _INLINE_REPLY = re.compile(r"P\.?\s?(?:P\.?\s?)?S\b|\[[^\]]{1,30}\]|(?:A|Answer|Reply):|->|=>|→")
 _LONGEST_INTRODUCTION = 300
 _FEWEST_LETTERS = 9
 """A shorter line may be among the customer's words by chance."""
-_LONGEST_GREETING = 20
 
 
 class _Line(NamedTuple):
@@ -103,9 +103,21 @@ class _Customer:
     def __init__(self, text: str) -> None:
         self._letters = _letters(text)
         self._sentences = [_letters(text[start:end]) for start, end in split(text)]
+        self._text = text
+
+    @property
+    def forwards(self) -> bool:
+        """Whether they point to words under their own: "Forwarding this", "See my note below"."""
+        words = [token.text.lower() for token in tokenize(self._text)]
+        return any(
+            word in _FORWARDING or (word == "below" and following in ("", ".", ",", "and", "from"))
+            for word, following in pairwise([*words, ""])
+        )
 
     def wrote(self, letters: str, fewest: int = _FEWEST_LETTERS) -> bool:
-        return len(letters) >= fewest and (letters in self._letters or self._is_all(letters))
+        if len(letters) < fewest:
+            return bool(letters) and letters == self._letters
+        return letters in self._letters or self._is_all(letters)
 
     def _is_all(self, letters: str) -> bool:
         """Whether these are all of the customer's words, with a label such as "Dana:" before."""
@@ -118,13 +130,16 @@ class _Customer:
 
     def sent(self, lines: Sequence[_Line]) -> bool:
         """Whether the mail that these lines open is theirs, going by the start of its body."""
-        for letters in (line.letters for line in lines if not line.header):
-            if self.wrote(letters) or len(letters) > _LONGEST_GREETING:
-                return self.wrote(letters)
+        for line in (line for line in lines if line.text and not line.header):
+            is_greeting = len(line.text.split()) <= 3 and not any(map(str.isdigit, line.text))
+            if self.wrote(line.letters) or not is_greeting:
+                return self.wrote(line.letters)
         return False
 
 
-def _quoted_in_block(block: list[_Line], before: _Line | None, customer: _Customer) -> list[_Line]:
+def _quoted_in_block(
+    block: list[_Line], before: _Line | None, customer: _Customer, is_last: bool
+) -> list[_Line]:
     """Which of some lines that are set off together are someone else's."""
     if before and (_attributes(before) or _opens_thread(before)):
         return block
@@ -132,6 +147,9 @@ def _quoted_in_block(block: list[_Line], before: _Line | None, customer: _Custom
     is_offered = before is not None and before.text.endswith(":")
     if is_offered and not customer.began(block[0].letters):
         return []
+    is_signed_off = is_last and before is not None and len(before.text.split()) <= 4
+    if is_signed_off and not is_offered and customer.forwards:
+        return block
     each = [line.letters for line in block]
     fewest = 1 if any(map(customer.wrote, [*each, "".join(each)])) else _FEWEST_LETTERS
     quoted = []
@@ -146,12 +164,16 @@ def _quoted_in_block(block: list[_Line], before: _Line | None, customer: _Custom
 def _quoted(lines: list[_Line], customer: _Customer) -> Iterator[_Line]:
     """In a thread, a line is quoted until the customer's words are over or a reply is marked."""
     before: _Line | None = None
+    last = next((line for line in reversed(lines) if line.text), None)
     in_thread = has_thread = heard_customer = is_reply = False
     for is_set_off, group in groupby(range(len(lines)), key=lambda at: lines[at].is_set_off):
         if is_set_off:
             if block := [lines[at] for at in group if lines[at].text]:
                 is_earlier = in_thread and not (heard_customer or is_reply)
-                yield from block if is_earlier else _quoted_in_block(block, before, customer)
+                is_last = block[-1] is last
+                yield from (
+                    block if is_earlier else _quoted_in_block(block, before, customer, is_last)
+                )
                 before, in_thread = None, False
             continue
         for at in group:

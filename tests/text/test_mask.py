@@ -84,6 +84,12 @@ def test_what_is_only_set_off_is_the_writers_own(text):
     assert "25% off the plan" in words(text, "Can we get a better price? Say 25% off the plan?")
 
 
+def test_what_the_customer_forwarded_is_masked_under_the_signature():
+    text = "I can't agree to that.\n\nSam\n\n> Tell them 40% off."
+    assert words(text, "Forwarding my boss's note.") == "I can't agree to that. Sam"
+    assert words(text, "Can you go below $40?").endswith("40% off.")
+
+
 def test_an_unmarked_inline_reply_is_kept_once_the_customer_is_known():
     text = f"See below.\n\n{OUTLOOK}Can we have 30% off?\nYes, you can."
     assert words(text, "Can we have 30% off?") == "See below. Yes, you can."
