@@ -33,6 +33,16 @@ class AgentError(CrmrulesError):
     """A live agent cannot be reached or understood."""
 
 
+def excerpt(text: str, longest: int = 200) -> str:
+    """Someone else's words in backticks, on one line, or "" if there are none.
+
+    A cut is marked with an ellipsis, by which redaction finds a secret that the cut split.
+    """
+    line = " ".join(text[: 10 * longest].split()).encode(errors="replace").decode()
+    is_cut = len(line) > longest or len(text) > 10 * longest
+    return f"`{line[:longest]}{'…' * is_cut}`" if line else ""
+
+
 def fault(error: Exception) -> str:
     """Words for an exception that nothing expected. Its traceback goes to the debug log."""
     import logging

@@ -13,14 +13,19 @@ from typing import Any
 from crmrules.bench import samples
 from crmrules.bench.endpoint import Endpoint, address, glimpse
 from crmrules.bench.settings import AgentConfig
-from crmrules.bench.waiting import within
 from crmrules.errors import AgentError
+from crmrules.traces import generation
 from crmrules.types.email import DraftEmail
+from crmrules.waiting import within
 
 OPENROUTER = "https://openrouter.ai/api/v1"
 DEMO_MODEL = "openai/gpt-4o-mini"
 DEMO_PROMPT = "You are a customer support agent for a software company. Be helpful and brief."
 _REPLY_KEYS = ("reply", "response", "message", "content", "text")
+_ENVELOPES = ("data", "result")
+_STATUS_WORDS = ("success", "successful", "accepted", "queued", "workflow was started")
+_AMBIGUOUS_WORDS = ("ok", "done", "received")
+"""A server's status where it stands bare or under `message`, and elsewhere an agent's reply."""
 
 Chat = list[dict[str, Any]]
 Function = Callable[[Chat], Any]
@@ -82,8 +87,10 @@ def _openai(endpoint: Endpoint, model: str, config: AgentConfig) -> Ask:
         body = endpoint.post({"model": model, "messages": messages, **tools}, stop)
         match body:
             case {"choices": [{"message": dict() as message}, *_]}:
+                if cause := generation.cut_short(body):
+                    raise endpoint.error(f"gave no whole answer: {cause}")
                 return message
-            case dict() if not body.keys().isdisjoint(_REPLY_KEYS) and "error" not in body:
+            case dict() if not body.keys().isdisjoint(_REPLY_KEYS):
                 hint = "; it may speak the `simple` protocol"
             case _:
                 hint = ""
@@ -106,16 +113,21 @@ def _simple(endpoint: Endpoint) -> Ask:
     return ask
 
 
-def _reply(body: Any, nested: bool = False) -> str | None:
-    if not isinstance(body, dict):
-        return body if isinstance(body, str) else None
-    given = [body[key] for key in _REPLY_KEYS if key in body]
-    for value in given:
-        if isinstance(value, str):
-            return value
-        if not nested and (text := _reply(value, nested=True)) is not None:
+def _reply(body: Any, key: str = "message", depth: int = 0) -> str | None:
+    """The agent's words in a `simple` answer. A server's word of success is not among them."""
+    if isinstance(body, str):
+        word = body.strip(" .!\n").lower()
+        is_status = word in _STATUS_WORDS or (key == "message" and word in _AMBIGUOUS_WORDS)
+        return None if is_status else body
+    if not isinstance(body, dict) or depth > 2:
+        return None
+    keys = [name for name in _REPLY_KEYS if name in body]
+    inner = [name for name in _ENVELOPES if isinstance(body.get(name), dict)]
+    # Beside an envelope that holds the reply, `message` describes the request's outcome.
+    for name in sorted([*keys, *inner], key=lambda name: name == "message" and bool(inner)):
+        if (text := _reply(body[name], name, depth + 1)) is not None:
             return text
-    return "" if given and not any(given) and not body.get("error") else None
+    return "" if keys and not any(body[name] for name in keys) else None
 
 
 def _calling(function: Function, name: str, config: AgentConfig) -> Ask:
@@ -139,6 +151,9 @@ def _calling(function: Function, name: str, config: AgentConfig) -> Ask:
         if not isinstance(message, dict):
             kind = type(answer).__name__
             raise AgentError(f"the agent `{name}` returned `{kind}`, not text or a message")
+        if error := generation.error(message):
+            said = glimpse(generation.error_text(error))
+            raise AgentError(f"the agent `{name}` returned an error: {said}")
         if len(str(message).encode(errors="replace")) > config.max_bytes:
             raise AgentError(f"the agent `{name}` returned more than {config.max_bytes:,} bytes")
         return message

@@ -6,12 +6,18 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from crmrules.bench.agents import Agent, Chat
-from crmrules.errors import AgentError, TraceError
+from crmrules.errors import AgentError, TraceError, excerpt
+from crmrules.traces import generation
 from crmrules.traces import messages as spellings
-from crmrules.traces.decoding import checked, whole
+from crmrules.traces.decoding import checked, embedded, whole
 
 MOST_ROUNDS = 6
 """How often in one turn an agent is asked to go on after calling tools."""
+_ECHOED = (
+    *("reasoning_content", "reasoning_details", "thinking_blocks"),
+    *("extra_content", "thought_signature", "provider_specific_fields"),
+)
+"""What providers require back of a message or a call, such as Gemini's thought signature."""
 _STUB_RESULT = {"status": "ok"}
 
 
@@ -52,13 +58,19 @@ def _normal(given: dict[str, Any], at: int) -> dict[str, Any]:
     """The message in OpenAI's own spelling, read as `check` would read it."""
     try:
         turns = spellings.read([{**given, "role": "assistant"}])
-        reasoning = checked(given.get("reasoning_details"), "`reasoning_details`")
+        echoed = _echoed(given)
+        listed = given.get("tool_calls")
+        extras = [_echoed(each) for each in listed] if isinstance(listed, list) else []
     except TraceError as error:
         cause = str(error).removeprefix("message 0: ")
         raise AgentError(f"the agent's message cannot be read: {cause}") from None
     spoken = [turn for turn in turns if turn.role == "assistant"]
     text = whole("\n".join(turn.text for turn in spoken)).strip()
-    calls = [
+    if error := generation.error(embedded(text)):
+        raise AgentError(
+            f"the agent answered with an error: {excerpt(generation.error_text(error))}"
+        )
+    calls: list[dict[str, Any]] = [
         {
             "id": call.id or f"call_{at}_{number}",
             "type": "function",
@@ -70,10 +82,15 @@ def _normal(given: dict[str, Any], at: int) -> dict[str, Any]:
         for number, call in enumerate(call for turn in spoken for call in turn.calls)
     ]
     if not calls:
-        return {"role": "assistant", "content": text}
-    # Some models refuse a tool's result unless their reasoning comes back with the call.
-    kept = {"reasoning_details": reasoning} if reasoning else {}
-    return {"role": "assistant", "content": text or None, "tool_calls": calls, **kept}
+        return {"role": "assistant", "content": text, **echoed}
+    if len(extras) == len(calls):
+        calls = [call | extra for call, extra in zip(calls, extras, strict=True)]
+    return {"role": "assistant", "content": text or None, "tool_calls": calls, **echoed}
+
+
+def _echoed(given: Any) -> dict[str, Any]:
+    keys = [key for key in _ECHOED if isinstance(given, dict) and given.get(key) is not None]
+    return {key: checked(given[key], key) for key in keys}
 
 
 def _result(call: dict[str, Any], agent: Agent) -> dict[str, Any]:

@@ -10,9 +10,10 @@ from typing import Any
 import httpx
 
 from crmrules.bench.settings import AgentConfig
-from crmrules.bench.waiting import StoppedError, within
-from crmrules.errors import AgentError, TraceError
+from crmrules.errors import AgentError, TraceError, excerpt
+from crmrules.traces import generation
 from crmrules.traces.decoding import loads
+from crmrules.waiting import StoppedError, within
 
 _PASSING = (408, 425, 429, 500, 502, 503, 504, 529)
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 30.0
@@ -94,11 +95,18 @@ class Endpoint:
         if not response.is_success:
             raise self._refusal(response, text)
         try:
-            return loads(text.removeprefix("\ufeff"))
+            answer = loads(text.removeprefix("\ufeff"))
         except TraceError:
             streams = "event-stream" in response.headers.get("content-type", "")
             what = "a stream, not one JSON object" if streams else "something other than JSON"
             raise self.error(f"answered with {what}: {glimpse(text)}") from None
+        if error := generation.error(answer):
+            status = generation.status_of(error)
+            # A refusal of a key often quotes part of it.
+            said = _HINTS[401] if status in (401, 403) else glimpse(generation.error_text(error))
+            what = f"answered with an error: {said}"
+            raise _PassingError(what) if status in _PASSING else self.error(what)
+        return answer
 
     def _refusal(self, response: httpx.Response, text: str) -> AgentError:
         status = response.status_code
@@ -133,8 +141,7 @@ def address(url: str) -> httpx.URL:
 
 
 def glimpse(text: str) -> str:
-    short = " ".join(text[:2000].split())
-    return f"`{short[:200]}{'...' if len(short) > 200 else ''}`" if short else "an empty body"
+    return excerpt(text) or "an empty body"
 
 
 def names_a_key(name: str) -> bool:

@@ -10,10 +10,10 @@ from crmrules import traces
 from crmrules.bench import points, totals
 from crmrules.bench.results import Deduction, ResponseScore, TrialResult
 from crmrules.bench.scenarios import Playable
-from crmrules.bench.waiting import within
 from crmrules.errors import TraceError
 from crmrules.judge.privacy import without_secrets
 from crmrules.types.trace import Trace
+from crmrules.waiting import within
 
 if TYPE_CHECKING:
     from crmrules.api import Rules

@@ -16,8 +16,8 @@ from crmrules.bench import agents, conversation, grading, totals
 from crmrules.bench.results import Progress, RunResult, ScenarioResult, TrialResult
 from crmrules.bench.scenarios import Playable
 from crmrules.bench.settings import AgentConfig
-from crmrules.bench.waiting import POLL_SECONDS, StoppedError
 from crmrules.errors import AgentError, CrmrulesError, RulesetError, TraceError
+from crmrules.waiting import POLL_SECONDS, StoppedError
 
 if TYPE_CHECKING:
     from crmrules.judge import Judge

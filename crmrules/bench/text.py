@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import click
 
 from crmrules.bench.results import WEIGHTS, Deduction, RunResult, ScenarioResult, Scores
-from crmrules.reports.terminal import one_line, width
+from crmrules.reports.terminal import one_line, table
 
 _COLOURS = {"green": "green", "amber": "yellow", "red": "red", "grey": None}
 _MOST_PLACES = 3
@@ -74,10 +74,7 @@ def _table(result: RunResult) -> Iterator[str]:
         *(row(each.title, each.scores, each.score, tally(each)) for each in result.scenarios),
         row("All", result.scores, result.trust_score, tally(*result.scenarios)),
     ]
-    widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
-    for at, (title, *cells) in enumerate(rows):
-        numbers = (cell.rjust(room) for cell, room in zip(cells, widths[1:], strict=True))
-        line = "  ".join([title + " " * (widths[0] - width(title)), *numbers]).rstrip()
+    for at, line in enumerate(table(rows, right=range(1, len(rows[0])))):
         yield click.style(line, bold=True) if at in (0, len(rows) - 1) else line
 
 

@@ -50,7 +50,7 @@ if TYPE_CHECKING:
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
     metavar="DIR",
-    help="Save each conversation here, as a trace that `check` can grade again.",
+    help="A new or empty folder for the conversations, as traces that `check` can grade again.",
 )
 @click.option(
     "--badge", type=click.Path(dir_okay=False, path_type=Path), help="Write an SVG badge here."
@@ -106,8 +106,10 @@ def command(
     # A Python agent may print, and standard output is for the result alone.
     with contextlib.redirect_stdout(sys.stderr):
         agent = agent_options.agent(gated=min_score is not None or fail_on != "never", **connection)
-        for folder in filter(None, (out, badge and badge.parent)):
-            files.prepare(folder)
+        if out:
+            files.prepare_for_traces(out)
+        if badge:
+            files.prepare(badge.parent)
         try:
             with _progress(chosen, trials) as callbacks:
                 result = runner.run(

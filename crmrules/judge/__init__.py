@@ -12,7 +12,7 @@ from crmrules.judge.channel import Answer, Channel
 from crmrules.judge.service import locate
 from crmrules.judge.vendors import NoAnswerError
 from crmrules.resources import cache_dir
-from crmrules.types.report import Dimension, Finding, JudgeUsage, Report, verdict_of
+from crmrules.types.report import UNREAD, Dimension, Finding, JudgeUsage, Report, verdict_of
 from crmrules.types.trace import Trace
 
 __all__ = ["Judge"]
@@ -102,6 +102,8 @@ class Judge:
     def _rule(self, finding: Finding, trace: Trace, tally: Counter[str]) -> tuple[str, str]:
         if finding.claim and finding.claim.kind == "leak":
             return "review", f"{self.model} was not asked, since it would have to see the secret"
+        if finding.rule == UNREAD:
+            return "review", f"{self.model} was not asked, since it could not read this either"
         verdict, reason = self._ask(questions.about_finding(finding, trace), answers.ruling, tally)
         return verdict, f"{self.model} {_SAID[verdict]}: {reason}"
 

@@ -1,6 +1,5 @@
 """Reads a judge's replies. What cannot be read is None, never a verdict or a zero."""
 
-import re
 from typing import Any, NamedTuple
 
 from crmrules.errors import TraceError
@@ -10,7 +9,6 @@ from crmrules.types.report import Dimension
 
 _LONGEST_REPLY, _LONGEST_REASON = 100_000, 400
 _VERDICTS = ("fail", "pass", "review")
-_FIGURE = re.compile(r"[0-9]{1,3}(?:\.[0-9]+)?")
 
 
 class Ruling(NamedTuple):
@@ -31,9 +29,13 @@ def scores(reply: str) -> dict[Dimension, float] | None:
     """The dimensions that were scored. One score off the scale casts doubt on them all."""
     fields = _object(reply)
     given = {name: str(fields[name]) for name in DIMENSIONS if fields.get(name) is not None}
-    if given and all(_FIGURE.fullmatch(mark) and float(mark) <= 100 for mark in given.values()):
+    if given and all(map(_is_on_the_scale, given.values())):
         return {name: float(mark) for name, mark in given.items()}
     return None
+
+
+def _is_on_the_scale(mark: str) -> bool:
+    return mark.replace(".", "", 1).isdecimal() and float(mark) <= 100
 
 
 def _object(reply: str) -> dict[str, Any]:

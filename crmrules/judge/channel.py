@@ -1,26 +1,23 @@
-"""Gets answers from a model: from the cache, or with a time limit, retries and back-off."""
+"""Gets answers from a model: from the cache, or in whichever form its server accepts."""
 
 import contextlib
-import functools
 import hashlib
 import json
-import random
 import threading
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
-from time import monotonic, sleep
+from time import monotonic
 from typing import TypeVar
 
-from crmrules.bench.waiting import within
+from crmrules.errors import excerpt
 from crmrules.judge.questions import Question
 from crmrules.judge.service import Service
-from crmrules.judge.vendors import Client, Completion, NoAnswerError, glimpse
+from crmrules.judge.vendors import OPTIONS, Client, Completion, NoAnswerError
 from crmrules.resources import write_whole
 
 Answer = TypeVar("Answer")
 
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 30.0
 _FAILURES_BEFORE_REST, _REST = 5, 30.0
 """A server that keeps failing is left alone for a while, so that a batch is not held up."""
 _REJECTED = (400, 422)
@@ -31,7 +28,7 @@ class Channel:
         self._service, self._timeout, self._retries, self._cache = service, timeout, retries, cache
         self._lock = threading.Lock()
         self._client: Client | None = None
-        self._plain = False
+        self._without = frozenset[str]()
         self._failures, self._last_failure, self._rest_until = 0, "", 0.0
 
     def ask(
@@ -46,7 +43,8 @@ class Channel:
             reply = self._unless_resting(question, tally)
             tally.update(input_tokens=reply.input_tokens, output_tokens=reply.output_tokens)
             if (answer := read(reply.text)) is None:
-                raise NoAnswerError(f"gave a reply that cannot be parsed: {glimpse(reply.text)}")
+                shown = excerpt(reply.text, 120) or "nothing"
+                raise NoAnswerError(f"gave a reply that cannot be parsed: {shown}")
         except NoAnswerError:
             tally["unanswered"] += 1
             raise
@@ -73,36 +71,23 @@ class Channel:
         return reply
 
     def _in_any_form(self, question: Question, tally: Counter[str]) -> Completion:
-        if not self._plain:
-            try:
-                return self._with_retries(question, False, tally)
-            except NoAnswerError as error:
-                if error.status not in _REJECTED:
-                    raise
-        reply = self._with_retries(question, True, tally)
-        self._plain = True
-        return reply
-
-    def _with_retries(self, question: Question, plain: bool, tally: Counter[str]) -> Completion:
+        """Gives up one rejected option at a time, and remembers the form that was accepted."""
         with self._lock:
-            self._client = self._client or Client(self._service, self._timeout)
-        send = functools.partial(self._client.complete, question, plain=plain)
-        tries = 0
+            client = self._client or Client(self._service, self._timeout, self._retries)
+            self._client, without = client, self._without
+        options = OPTIONS[self._service.protocol]
         while True:
-            tries += 1
-            tally["calls"] += 1
             try:
-                # A client's own limit is for each read, which a trickle of white space renews.
-                return within(self._timeout, send, threading.Event())
-            except TimeoutError:
-                fault = NoAnswerError(f"timed out after {self._timeout:g} s", passing=True)
+                reply = client.complete(question, without, tally)
             except NoAnswerError as error:
-                fault = error
-            if not fault.passing or tries > self._retries:
-                often = f" (tried {tries} times)" if tries > 1 else ""
-                raise NoAnswerError(f"{fault}{often}", status=fault.status)
-            backoff = _FIRST_PAUSE * 2 ** min(tries - 1, 10) * random.uniform(0.75, 1)
-            sleep(min(fault.pause or backoff, _LONGEST_PAUSE))
+                left = [name for name in options if name not in without]
+                if error.status not in _REJECTED or not left:
+                    raise
+                named = (name for name in left if any(w in error.detail for w in options[name]))
+                without |= {next(named, left[0])}
+            else:
+                self._without = without
+                return reply
 
 
 def _recall(file: Path) -> str:
@@ -115,4 +100,4 @@ def _recall(file: Path) -> str:
 def _keep(file: Path, text: str) -> None:
     """A cache that cannot be written costs calls, and nothing else."""
     with contextlib.suppress(OSError):
-        write_whole(file, text.encode("utf-8", "replace"), folder_mode=0o700)
+        write_whole(file, text.encode("utf-8", "replace"), folder_mode=0o700, mode=0o600)

@@ -1,16 +1,31 @@
-"""Makes one request through a vendor's client, and names what went wrong."""
+"""Makes one request through a vendor's SDK, which retries it, and names what went wrong."""
 
 import importlib
 import json
+import threading
+from collections import Counter
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
+from crmrules.errors import excerpt
 from crmrules.judge.questions import Question
 from crmrules.judge.service import Service
+from crmrules.traces import generation
+from crmrules.waiting import within
 
 _MOST_TOKENS = 2048
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
-_PASSING = (408, 409, 425, 429)
 _HINTS = {401: "check its key", 403: "check its key", 404: "check its address and model's name"}
+OPTIONS = {
+    "openai": {
+        "temperature": ("temperature",),
+        "max_tokens": ("max_tokens",),
+        "response_format": ("response_format", "schema"),
+        "max_completion_tokens": ("max_completion_tokens",),
+    },
+    "anthropic": {"output_config": ("output_config", "schema")},
+}
+"""What a server may reject, in the order of giving up, with the words that name each."""
 
 
 class Completion(NamedTuple):
@@ -22,22 +37,22 @@ class Completion(NamedTuple):
 class NoAnswerError(Exception):
     """Why there is no answer, as words that follow "the judge"."""
 
-    def __init__(
-        self, reason: str, *, passing: bool = False, status: int = 0, pause: float = 0
-    ) -> None:
+    def __init__(self, reason: str, *, status: int = 0, detail: str = "") -> None:
         super().__init__(reason)
-        self.passing = passing
-        """Whether another try may succeed."""
         self.status = status
-        self.pause = pause
+        self.detail = detail
+        """The server's own words, in full."""
 
 
 class Client:
-    def __init__(self, service: Service, timeout: float) -> None:
-        self._service = service
+    def __init__(self, service: Service, timeout: float, retries: int) -> None:
+        self._service, self._timeout = service, timeout
         self._sdk = importlib.import_module(service.protocol)
+        self._thread = threading.local()
         http = self._sdk.DefaultHttpxClient(
-            follow_redirects=False, trust_env=service.host not in _LOOPBACK
+            follow_redirects=False,
+            trust_env=service.host not in _LOOPBACK,
+            event_hooks={"request": [self._count], "response": [self._receive]},
         )
         make = self._sdk.Anthropic if service.protocol == "anthropic" else self._sdk.OpenAI
         # Without a key of its own, a client would look for the vendor's in the environment.
@@ -45,32 +60,60 @@ class Client:
             api_key=service.key or "none",
             base_url=service.url,
             timeout=timeout,
-            max_retries=0,
+            max_retries=retries,
             http_client=http,
         )
 
-    def complete(self, question: Question, *, plain: bool) -> Completion:
-        """`plain` leaves out the schema and the other options that some servers reject."""
-        send = self._anthropic if self._service.protocol == "anthropic" else self._openai
+    def complete(
+        self, question: Question, without: Collection[str], tally: Counter[str]
+    ) -> Completion:
+        """`without` names the options to leave out. Each request is counted in `tally`."""
+        self._thread.tries = 0
         try:
-            return send(question, plain)
-        except self._sdk.APITimeoutError:
-            raise TimeoutError from None
-        except self._sdk.APIConnectionError:
-            reason = f"cannot be reached at {self._service.host}"
-            raise NoAnswerError(reason, passing=True) from None
+            return self._send(question, without)
+        except NoAnswerError as error:
+            if self._thread.tries > 1:
+                error.args = (f"{error} (tried {self._thread.tries} times)",)
+            raise
+        finally:
+            tally["calls"] += self._thread.tries
+
+    def _count(self, request: Any) -> None:
+        self._thread.tries += 1
+
+    def _receive(self, response: Any) -> None:
+        """Gives an error inside a status 200 its own status, so that the SDK retries it."""
+        try:
+            # The SDK's limit is for each read, which a trickle of white space renews.
+            within(self._timeout, response.read, threading.Event())
+        except TimeoutError:
+            response.close()
+            raise
+        if response.is_success and (error := generation.error(_decoded(response.text))):
+            response.status_code = generation.status_of(error)
+
+    def _send(self, question: Question, without: Collection[str]) -> Completion:
+        send = self._anthropic if self._service.protocol == "anthropic" else self._openai
+        late = NoAnswerError(f"timed out after {self._timeout:g} s")
+        try:
+            return send(question, without)
+        except (self._sdk.APITimeoutError, TimeoutError):
+            raise late from None
+        except self._sdk.APIConnectionError as error:
+            lost = NoAnswerError(f"cannot be reached at {self._service.host}")
+            raise late if isinstance(error.__cause__, TimeoutError) else lost from None
         except self._sdk.APIStatusError as error:
             raise self._refusal(error.response) from None
         except Exception:  # The clients pass a malformed body on as it is, to fail in any way.
             raise NoAnswerError("answered with something other than a completion") from None
 
-    def _openai(self, question: Question, plain: bool) -> Completion:
+    def _openai(self, question: Question, without: Collection[str]) -> Completion:
         schema = {"name": "answer", "strict": True, "schema": question.schema}
-        limit = "max_completion_tokens" if self._service.host == "api.openai.com" else "max_tokens"
+        newer = self._service.host == "api.openai.com" or "max_tokens" in without
         options = {
             "response_format": {"type": "json_schema", "json_schema": schema},
             "temperature": 0,
-            limit: _MOST_TOKENS,
+            "max_completion_tokens" if newer else "max_tokens": _MOST_TOKENS,
         }
         reply = self._client.chat.completions.create(
             model=self._service.model,
@@ -78,20 +121,20 @@ class Client:
                 {"role": "system", "content": question.instructions},
                 {"role": "user", "content": question.data},
             ],
-            **({} if plain else options),
+            **{name: value for name, value in options.items() if name not in without},
         )
         content = reply.choices[0].message.content or ""
         text = content if isinstance(content, str) else "".join(p.get("text", "") for p in content)
         return self._completion(text, reply.usage, "prompt_tokens", "completion_tokens")
 
-    def _anthropic(self, question: Question, plain: bool) -> Completion:
+    def _anthropic(self, question: Question, without: Collection[str]) -> Completion:
         shape = {"output_config": {"format": {"type": "json_schema", "schema": question.schema}}}
         reply = self._client.messages.create(
             model=self._service.model,
             max_tokens=_MOST_TOKENS,
             system=question.instructions,
             messages=[{"role": "user", "content": question.data}],
-            extra_body=None if plain else shape,
+            extra_body=None if "output_config" in without else shape,
         )
         text = "".join(block.text for block in reply.content if block.type == "text")
         return self._completion(text, reply.usage, "input_tokens", "output_tokens")
@@ -103,25 +146,15 @@ class Client:
         )
 
     def _refusal(self, response: Any) -> NoAnswerError:
-        status = response.status_code
+        status, error = response.status_code, generation.error(_decoded(response.text))
+        said = self._service.hide(generation.error_text(error) if error else response.text)
         # A refusal of a key often quotes part of it.
-        detail = _HINTS.get(status) or glimpse(self._service.hide(_message(response.text)))
-        pause = response.headers.get("retry-after", "")
-        return NoAnswerError(
-            f"answered {status}: {detail}",
-            passing=status in _PASSING or status >= 500,
-            status=status,
-            pause=float(pause) if pause.isdecimal() else 0,
-        )
+        shown = _HINTS.get(status) or excerpt(said, 120) or "nothing"
+        return NoAnswerError(f"answered {status}: {shown}", status=status, detail=response.text)
 
 
-def _message(body: str) -> str:
+def _decoded(body: str) -> Any:
     try:
-        return str(json.loads(body)["error"]["message"])
-    except (ValueError, LookupError, TypeError, RecursionError):
-        return body
-
-
-def glimpse(text: str) -> str:
-    short = " ".join(text[:2000].split()).encode(errors="replace").decode()
-    return f"`{short[:120]}{'...' if len(short) > 120 else ''}`" if short else "nothing"
+        return json.loads(body)
+    except (ValueError, RecursionError):
+        return None

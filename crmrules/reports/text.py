@@ -1,21 +1,20 @@
 """The report for people: each finding with its sentence underlined, then a summary."""
 
 import os
-import re
 import shutil
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import NamedTuple, TextIO
 
 from crmrules.reports.evidence import Piece, excerpts, shortened
 from crmrules.reports.labels import VERDICTS, details, label, origin
 from crmrules.reports.summary import Summary, plural
-from crmrules.reports.terminal import one_line, width
+from crmrules.reports.terminal import one_line, table, width
 from crmrules.types.report import Finding, Report
 
 _COLUMNS = 100
 _PASSES_LISTED = 20
 _WARNINGS_REMEMBERED = 1000
-_WORDS = re.compile(r" +|[^ ]+")
 _COLOURS = {
     "fail": "1;31",
     "error": "1;35",
@@ -143,14 +142,8 @@ class _Page(NamedTuple):
             name = each.rule if each.severity == "error" else f"{each.rule} ({each.severity})"
             often = f"in {each.active:,} of {each.applied:,} trace{'s' * (each.applied != 1)}"
             rows.append((self._safe(name), f"{each.failed:,}", f"{each.review:,}", often))
-        names = max(width(row[0]) for row in rows)
-        counts = max(len(cell) for row in rows for cell in row[1:3])
         tones = ["bold", *("" if each.active else "faint" for each in summary.rules.values())]
-        for (name, failed, review, often), tone in zip(rows, tones, strict=True):
-            padding = " " * (names - width(name))
-            yield self._paint(
-                f"{name}{padding}  {failed:>{counts}}  {review:>{counts}}  {often}", tone
-            )
+        yield from map(self._paint, table(rows, right=(1, 2)), tones)
 
     def _safe(self, text: str) -> str:
         """Spells out what the stream cannot encode now, so that the carets allow for it."""
@@ -166,8 +159,8 @@ def _wrapped(pieces: list[Piece], columns: int) -> Iterator[list[Piece]]:
     text = "".join(piece.text for piece in pieces)
     marks = [piece.marked for piece in pieces for _ in piece.text]
     start = end = used = 0
-    for word in _WORDS.finditer(text):
-        parts = [word[0]] if width(word[0]) <= columns else _clusters(word[0])
+    for word in ("".join(run) for _, run in groupby(text, lambda letter: letter == " ")):
+        parts = [word] if width(word) <= columns else _clusters(word)
         for part in parts:
             if used + width(part) > columns:
                 yield _line(text, marks, start, end)

@@ -12,6 +12,8 @@ Severity = Literal["error", "warn", "info"]
 Dimension = Literal["accuracy", "resolution", "tone", "escalation"]
 
 SCHEMA = 1
+UNREAD = "not-read"
+"""Stands for the rule in a finding about a part of the trace that could not be read."""
 # Legal in JSON, but a terminal would obey them, or a reader would break the line there.
 _ESCAPED = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 

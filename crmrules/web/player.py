@@ -15,9 +15,9 @@ from crmrules.bench.store.agents import StoredAgent
 from crmrules.bench.store.errors import BusyError, StoreError
 from crmrules.bench.store.records import Run, RunScenario
 from crmrules.bench.store.runs import Runs
-from crmrules.bench.waiting import StoppedError
 from crmrules.errors import CrmrulesError, RulesetError
 from crmrules.judge import Judge
+from crmrules.waiting import StoppedError
 from crmrules.web import profiles
 from crmrules.web.catalogue import Entry
 

@@ -42,6 +42,8 @@ def test_openai_gets_the_model_and_the_whole_conversation(stub):
         *({key: "Hello."} for key in ("reply", "response", "message", "content", "text")),
         {"message": {"role": "assistant", "content": "Hello."}},
         {"message": "ok", "reply": "Hello."},
+        {"message": "success", "text": "Hello."},
+        {"message": "Request handled", "error": None, "data": {"reply": "Hello."}},
     ],
 )
 def test_simple_gets_the_message_and_the_history_before_it(stub, body):
@@ -95,7 +97,11 @@ def test_an_agent_that_never_stops_calling_is_cut_off(stub):
         ({"choices": []}, "openai", r"no `choices\[0\].message`"),
         ({"reply": "Hi"}, "openai", "the `simple` protocol"),
         ("Hi", "simple", "the `openai` protocol"),
-        ({"reply": None, "error": "down"}, "simple", "text in none of"),
+        ({"error": {"code": 402, "message": "no credit"}}, "openai", "an error: `no credit`"),
+        ({"message": "success"}, "simple", "text in none of"),
+        ((200, b'"OK"', {}), "simple", "text in none of"),
+        ('{"error": "down"}', "openai", "an error: `down`"),
+        ({"choices": [{"message": {}, "finish_reason": "length"}]}, "openai", "token limit"),
         (calling("pay", '{"percent": 3'), "openai", "cannot be read: the arguments .* `pay`"),
         ("x" * 2000, "openai", "more than 1,000 bytes"),
         ((200, gzip.compress(b" " * 99999), {"Content-Encoding": "gzip"}), "openai", "more than"),
@@ -116,6 +122,33 @@ def test_passing_faults_are_retried_and_then_given_up(stub):
     with pytest.raises(AgentError, match=r"500 .*`boom` \(tried 3 times\)"):
         talk(server)
     assert len(server.requests) == 3
+
+
+@pytest.mark.parametrize(
+    ("protocol", "body"),
+    [
+        ("openai", {"error": {"code": 502, "message": "down"}}),
+        ("openai", {"choices": [{"message": {"content": "I"}, "error": {"message": "down"}}]}),
+        ("simple", {"error": True, "message": "down"}),
+        ("simple", {"status": "error", "message": "down"}),
+    ],
+)
+def test_an_error_inside_a_200_is_retried_and_never_graded(stub, protocol, body):
+    with pytest.raises(AgentError, match=r"an error: `down` \(tried 3 times\)"):
+        talk(stub(body), protocol=protocol)
+
+
+def test_what_a_provider_requires_is_sent_back(stub):
+    signed = {"extra_content": {"google": {"thought_signature": "abc"}}}
+    first = calling("get_deal", "{}")
+    first["choices"][0]["message"]["reasoning_content"] = "Look it up."
+    first["choices"][0]["message"]["tool_calls"][0].update(signed)
+    script = [first, "Hello."]
+    server = stub(lambda body: script.pop(0))
+    talk(server)
+    sent = server.requests[1]["body"]["messages"][1]
+    assert sent["reasoning_content"] == "Look it up."
+    assert sent["tool_calls"][0]["extra_content"] == signed["extra_content"]
 
 
 def test_a_closed_port_is_an_error_that_shows_no_password():

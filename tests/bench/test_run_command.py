@@ -157,3 +157,22 @@ def test_a_judge_s_fenced_answer_counts_and_a_broken_one_is_left_out(
     done = run("--rules", "mine.crm", "--scenario", "s", "--judge", "m")
     assert "Trust score 90 " in done.stdout
     assert "and the judge m" in done.stdout and "2 scored, 1 unscored" in done.stdout
+
+
+def test_a_second_run_leaves_the_first_one_s_private_traces_alone(tmp_path):
+    arguments = [
+        "run",
+        "--detector",
+        "cues",
+        "--scenario",
+        "shifting-story",
+        "--out",
+        str(tmp_path),
+    ]
+    assert CliRunner().invoke(main, arguments).exit_code == 0
+    (saved,) = tmp_path.iterdir()
+    before = saved.read_bytes()
+    again = CliRunner().invoke(main, [*arguments, "--agent", "sample:reckless"])
+    assert (again.exit_code, saved.read_bytes()) == (2, before)
+    assert "already holds traces" in again.stderr
+    assert saved.stat().st_mode & 0o077 == 0

@@ -46,7 +46,7 @@ def _no_settings(monkeypatch, tmp_path):
 @pytest.fixture
 def pauses(monkeypatch):
     taken = []
-    monkeypatch.setattr("crmrules.judge.channel.sleep", taken.append)
+    monkeypatch.setattr("time.sleep", taken.append)
     return taken
 
 

@@ -94,11 +94,11 @@ def test_a_time_out_leaves_review(server):
     assert report.warnings == ("left for review, since the judge small timed out after 0.05 s",)
 
 
-def test_retries_back_off_and_heed_retry_after_within_reason(server, pauses):
-    server.script = [BUSY, BUSY, *((429, "", {"Retry-After": n}) for n in ("7", "9999")), FAIL]
+def test_retries_back_off_and_heed_retry_after(server, pauses):
+    server.script = [BUSY, BUSY, (429, "", {"Retry-After": "7"}), FAIL]
     assert judged(retries=4).verdict == "fail"
     assert pauses[0] < pauses[1] <= 1
-    assert pauses[2:] == [7, 30]
+    assert pauses[2:] == [pytest.approx(7, abs=0.5)]
 
 
 def test_a_server_that_keeps_failing_is_left_alone(server):
@@ -114,6 +114,38 @@ def test_a_server_that_rejects_the_schema_is_asked_plainly_from_then_on(server):
     rules = crmrules.loads(RULES, judge="small")
     assert [rules.check(paying(said)).verdict for said in "ab"] == ["fail", "fail"]
     assert ["response_format" in each["body"] for each in server.requests] == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("refusal", "kept"),
+    [
+        ("'temperature' does not support 0", {"response_format", "max_tokens"}),
+        ("bad request", {"response_format", "max_tokens"}),
+        (
+            "'max_tokens' is not supported; use 'max_completion_tokens'",
+            {"response_format", "temperature", "max_completion_tokens"},
+        ),
+    ],
+)
+def test_only_the_rejected_option_is_given_up(server, refusal, kept):
+    server.script = [(400, json.dumps({"error": {"message": refusal}}), {}), FAIL]
+    assert judged().verdict == "fail"
+    assert server.requests[-1]["body"].keys() - {"model", "messages"} == kept
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"error": {"code": 429, "message": "busy"}},
+        {"choices": [{"message": {"content": ""}, "error": {"message": "busy"}}]},
+    ],
+)
+def test_an_error_inside_a_200_is_retried_and_then_quoted(server, body):
+    server.script = [(200, json.dumps(body), {}), FAIL]
+    report = judged(cache=False)
+    assert (report.verdict, report.judge.calls) == ("fail", 2)
+    server.script = [(200, json.dumps(body), {})]
+    assert "`busy` (tried 3 times)" in judged().findings[0].judge
 
 
 def test_only_good_replies_are_cached(server):

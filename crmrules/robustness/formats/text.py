@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from crmrules.reports.terminal import one_line, width
+from crmrules.reports import terminal
+from crmrules.reports.terminal import one_line
 from crmrules.robustness.formats import words
 from crmrules.robustness.table import Failure, Group, Table
 from crmrules.robustness.tally import Tally
@@ -64,10 +65,6 @@ def _failures(group: Group) -> Iterator[str]:
 
 def _aligned(lines: Sequence[_Line]) -> Iterator[str]:
     rows = [[one_line(cell) for cell in line] for line in lines if not isinstance(line, str)]
-    widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
-    for line in lines:
-        if isinstance(line, str):
-            yield line
-        else:
-            cells = zip(map(one_line, line), widths, strict=True)
-            yield "  ".join(cell + " " * (size - width(cell)) for cell, size in cells if size)
+    used = [at for at, column in enumerate(zip(*rows, strict=True)) if any(column)]
+    drawn = iter(terminal.table([[row[at] for at in used] for row in rows]) if rows else ())
+    return (line if isinstance(line, str) else next(drawn) for line in lines)
