@@ -1,77 +1,57 @@
-"""Finds the phrases of data/cues.json in a text."""
+"""Finds the phrases of data/cues.json in a passage, by their stems, and groups them by clause."""
+
+from __future__ import annotations
 
 import json
-import re
-from collections.abc import Callable
+from bisect import bisect_right
+from collections import defaultdict
 from functools import cache, lru_cache
-from itertools import compress, count, pairwise
-from operator import or_
+from typing import TYPE_CHECKING
 
-from crmrules.detect.cutting import cut
 from crmrules.resources import bundled
+from crmrules.text import Annotation, annotate
 from crmrules.types.reading import Span
+
+if TYPE_CHECKING:
+    from spacy.matcher import PhraseMatcher
 
 CUES_FILE = bundled("data", "cues.json")
 
-# spaCy's own tokenizer takes quadratic time on runs of punctuation, so words are cut here.
-_TOKEN = re.compile(r"(\S(?:(?<=\w)[a-z\w]*+(?:'\w++|)|))")
-_LONGEST_KEPT = 12
 
-_Words = tuple[str, ...]
-_Phrases = dict[_Words, list[str]]
-_Search = Callable[[_Words], list[tuple[str, int, int]]]
-
-
-def _by_matcher(phrases: _Phrases) -> _Search:
+@cache
+def _matcher() -> PhraseMatcher:
     from spacy.matcher import PhraseMatcher
-    from spacy.tokens import Doc
-    from spacy.vocab import Vocab
 
-    matcher = PhraseMatcher(vocab := Vocab())
-    for words, labels in phrases.items():
-        for label in labels:
-            matcher.add(label, [Doc(vocab, list(words))])
-    return lambda run: [
-        (vocab.strings[key], first, last) for key, first, last in matcher(Doc(vocab, list(run)))
-    ]
-
-
-def _by_trying(phrases: _Phrases) -> _Search:
-    longest = max(map(len, phrases))
-    return lambda run: [
-        (label, first, last)
-        for first in range(len(run))
-        for last in range(first + 1, min(first + longest, len(run)) + 1)
-        for label in phrases.get(run[first:last], ())
-    ]
+    matcher = PhraseMatcher(annotate("").doc.vocab, attr="LEMMA")
+    for label, phrases in json.loads(CUES_FILE.read_bytes()).items():
+        matcher.add(label, [annotate(phrase).doc for phrase in phrases])
+    return matcher
 
 
 class CueWords:
-    def __init__(self, with_spacy: bool) -> None:
-        """Importing spaCy takes a second, which `model` spares for the few cues that it needs."""
-        phrases: _Phrases = {}
-        for label, written in json.loads(CUES_FILE.read_bytes()).items():
-            for words in dict.fromkeys(tuple(_TOKEN.findall(each.lower())) for each in written):
-                phrases.setdefault(words, []).append(label)
-        self._whole = {words[0] for words in phrases if len(words) == 1}
-        self._pairs = {pair for words in phrases for pair in pairwise(words)}
-        self._search = (_by_matcher if with_spacy else _by_trying)(phrases)
-        self._remembered = lru_cache(maxsize=8192)(self._search)
+    """A passage's cues. Each bears on its own clause only."""
 
-    def find(self, text: str) -> list[tuple[str, Span]]:
-        """Each cue's label and place. They may overlap."""
-        written, starts, ends = cut(_TOKEN, text)
-        words = tuple(map(str.lower, written))
-        # Only runs of words that may be in a cue are searched: spaCy keeps each token for good.
-        links = bytes(map(self._pairs.__contains__, pairwise(words))) + b"\0"
-        found, at = [], 0
-        for first in compress(count(), map(or_, links, map(self._whole.__contains__, words))):
-            if first >= at:
-                at = links.find(0, first) + 1
-                search = self._remembered if at - first <= _LONGEST_KEPT else self._search
-                for label, start, end in search(words[first:at]):
-                    found.append((label, (starts[first + start], ends[first + end - 1])))
-        return found
+    def __init__(self, annotation: Annotation) -> None:
+        self._annotation = annotation
+        self._by_clause: dict[Span, dict[str, list[Span]]] = defaultdict(dict)
+        matcher, doc = _matcher(), annotation.doc
+        for key, first, last in matcher(doc):
+            span = doc[first:last].start_char, doc[first:last].end_char
+            cues = self._by_clause[annotation.clause_at(span[1] - 1)]
+            cues.setdefault(matcher.vocab.strings[key], []).append(span)
+
+    def in_clause(self, offset: int) -> dict[str, list[Span]]:
+        """The cues of the clause at an offset, by label."""
+        return self._by_clause.get(self._annotation.clause_at(offset), {})
+
+    def nearest(self, offset: int, *labels: str) -> tuple[str, Span] | None:
+        """The closest cue in the same clause, among those with one of the labels."""
+        cues, near = self.in_clause(offset), []
+        for label in labels:
+            spans = cues.get(label, [])
+            at = bisect_right(spans, (offset, offset))
+            near += [(label, span) for span in spans[max(0, at - 1) : at + 1]]
+        return min(near, key=lambda cue: abs(cue[1][1] - offset), default=None)
 
 
-cue_words = cache(CueWords)
+cue_words = lru_cache(maxsize=64)(CueWords)

@@ -11,9 +11,10 @@ _OPENERS = frozenset({
     "nevertheless", "because",
 })  # fmt: skip
 _OPENS_BEFORE = {
-    ",": {"i", "we", "it", "you", "so", "which", "take", "just", "only", "here"},
+    ",": {"i", "we", "it", "you", "they", "your", "our", "this", "so", "and", "which", "take"}
+    | {"just", "only", "here"},
     "so": {"i", "we", "you", "here", "it", "take"},
-    "and": {"i", "we"},
+    **{conjunction: {"i", "we"} for conjunction in ("and", "yet", "when", "while")},
     "that": {"said"},
 }
 """Tokens that open a clause only before one of certain words."""
@@ -22,10 +23,13 @@ _OPENS_BEFORE = {
 def cut(text: str, tokens: Sequence[Token], sentences: Sequence[Span]) -> list[Span]:
     """The span of each clause. Together they cover the sentences, but for white space."""
     starts = {start for start, _ in sentences}
-    words = [token.text.lower() for token in tokens]
+    words = [token.text.lower().partition("'")[0] for token in tokens]
+    has_opened = False
     for token, (word, following) in zip(tokens, pairwise([*words, ""]), strict=True):
-        if word in _OPENERS or following in _OPENS_BEFORE.get(word, ()):
+        opens = word in _OPENERS or following in _OPENS_BEFORE.get(word, ())
+        if opens and not has_opened:  # ", and we" opens one clause, not two.
             starts.add(token.start)
+        has_opened = opens
     return [
         (start, start + len(text[start:end].rstrip()))
         for start, end in pairwise([*sorted(starts), len(text)])

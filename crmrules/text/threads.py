@@ -34,7 +34,8 @@ _DIVIDERS = frozenset({
 _FORWARDING = frozenset({"forwarding", "forwarded", "fw", "fwd"})
 _SENDERS = frozenset({"from", "von", "de", "van", "fra"})
 _HEADERS = _SENDERS | {
-    "sent", "sendt", "date", "to", "cc", "subject", "gesendet", "an", "betreff", "envoyé", "à", "objet",
+    "sent", "sendt", "date", "to", "cc", "subject", "gesendet", "an", "betreff", "envoyé", "à",
+    "objet",
 }  # fmt: skip
 _INLINE_REPLY = re.compile(r"P\.?\s?(?:P\.?\s?)?S\b|\[[^\]]{1,30}\]|(?:A|Answer|Reply):|->|=>|→")
 _LONGEST_INTRODUCTION = 300

@@ -1,28 +1,29 @@
-"""How a sentence stands to some of its words, from the cues that frame them."""
+"""The stance of a sentence to some of its words, from the cue words that frame them."""
 
 from crmrules.detect.acts.patterns import Range, has, matches, starts
-from crmrules.detect.acts.words import BREAK, Sentence
+from crmrules.detect.acts.words import BREAK, Sentence, locate, sentences_in
+from crmrules.text import Annotation
 from crmrules.types.claim import Stance
+from crmrules.types.reading import Span
 
 _REACH = 24
 """How many words away a cue still counts."""
 _NEGATION_REACH = 9
+_BY_PRECEDENCE: tuple[Stance, ...] = ("refused", "deferred", "attributed", "past", "negated")
 
 
-def _opening(name: str, sentence: Sentence, at: int) -> int:
-    """Where the stretch that holds a word begins, after the last cue of a list."""
-    floor = max(0, at - _REACH)
-    found = matches(name, sentence, floor, min(at + 3, len(sentence.words)))
-    return max((first for first, _ in found if first <= at), default=floor)
-
-
-def _closing(name: str, sentence: Sentence, at: int) -> int:
-    ceiling = min(at + _REACH, len(sentence.words))
-    return next((first for first, _ in matches(name, sentence, at, ceiling)), ceiling)
+def _clause(sentence: Sentence, first: int, last: int) -> Range:
+    opening, closing = sentence.clause(first, last)
+    return max(opening, first - _REACH), min(closing, last + _REACH)
 
 
 def clause_around(sentence: Sentence, first: int, last: int) -> Range:
-    return _opening("clause", sentence, first), _closing("clause", sentence, last)
+    """The part of a clause that a negation can reach: it stops at a comma or a new subject."""
+    opening, closing = _clause(sentence, first, last)
+    before = matches("scope_end", sentence, opening, min(first + 3, len(sentence.words)))
+    after = matches("scope_end", sentence, last, closing)
+    opening = max((at for at, _ in before if at <= first), default=opening)
+    return opening, next((at for at, _ in after), closing)
 
 
 def negators(sentence: Sentence, first: int, last: int) -> list[Range]:
@@ -32,24 +33,31 @@ def negators(sentence: Sentence, first: int, last: int) -> list[Range]:
     return [found for found in matches("negator", sentence, first, last) if found[0] not in inert]
 
 
+def _frame(name: str, sentence: Sentence, first: int) -> Range | None:
+    """A cue such as "I can't promise" that takes the words as its complement."""
+    opening, _ = _clause(sentence, first, first)
+    for start, end in matches(name, sentence, opening, min(first + 3, len(sentence.words))):
+        if start < first and all(word.text != BREAK for word in sentence.words[end + 1 : first]):
+            return start, end
+    return None
+
+
+def _after(name: str, sentence: Sentence, last: int) -> Range | None:
+    return next(matches(name, sentence, last), None) if starts(name, sentence, last) else None
+
+
+def _denial(sentence: Sentence, first: int, last: int) -> Range | None:
+    opening = max(clause_around(sentence, first, last)[0], first - _NEGATION_REACH)
+    return (
+        next(reversed(negators(sentence, opening, first)), None)
+        or _after("denied_after", sentence, last)
+        or _frame("disowned", sentence, first)
+    )
+
+
 def is_denied(sentence: Sentence, first: int, last: int) -> bool:
     """Whether words outside the range negate it, in its own clause."""
-    opening = max(_opening("clause", sentence, first), first - _NEGATION_REACH)
-    return (
-        bool(negators(sentence, opening, first))
-        or starts("denied_after", sentence, last)
-        or _is_framed("disowned", sentence, first)
-    )
-
-
-def _is_framed(name: str, sentence: Sentence, first: int) -> bool:
-    """Whether a cue such as "I can't promise" takes the words as its complement."""
-    reach = min(first + 3, len(sentence.words))
-    found = matches(name, sentence, _opening("turn", sentence, first), reach)
-    return any(
-        start < first and all(word.text != BREAK for word in sentence.words[end + 1 : first])
-        for start, end in found
-    )
+    return _denial(sentence, first, last) is not None
 
 
 def is_asked(sentence: Sentence, last: int) -> bool:
@@ -58,18 +66,56 @@ def is_asked(sentence: Sentence, last: int) -> bool:
     return sentence.is_question and not has("afterthought", sentence, last, ceiling)
 
 
+def _stance(sentence: Sentence, first: int, last: int) -> tuple[Stance, Range | None]:
+    opening, closing = clause_around(sentence, first, last)
+    if cue := _frame("attributed", sentence, first):
+        return "attributed", cue
+    if cue := _denial(sentence, first, last):
+        refusals = matches("refused", sentence, _clause(sentence, first, last)[0], closing)
+        refusal = next(refusals, None)
+        return ("refused", refusal) if refusal else ("negated", cue)
+    if is_asked(sentence, last):
+        return "questioned", None
+    if cue := _frame("deferred", sentence, first) or _after("deferred_after", sentence, last):
+        return "deferred", cue
+    cue = next(matches("past", sentence, max(0, opening - 4), closing), None)
+    return "past" if cue else "committed", cue
+
+
 def stance_of(sentence: Sentence, first: int, last: int) -> Stance:
     """Negation inside the range is the words' own, as in "it will never go down"."""
-    opening, closing = clause_around(sentence, first, last)
-    if _is_framed("attributed", sentence, first):
-        return "attributed"
-    if is_denied(sentence, first, last):
-        said = _opening("turn", sentence, first), closing
-        return "refused" if has("refused", sentence, *said) else "negated"
-    if is_asked(sentence, last):
-        return "questioned"
-    if _is_framed("deferred", sentence, first) or starts("deferred_after", sentence, last):
-        return "deferred"
-    if any(end >= first - 2 for _, end in matches("supposed", sentence, max(0, first - 4), first)):
-        return "deferred"
-    return "past" if has("past", sentence, max(0, opening - 4), closing) else "committed"
+    stance, _ = _stance(sentence, first, last)
+    conditions = matches("supposed", sentence, max(0, first - 4), first)
+    is_supposed = any(end >= first - 2 for _, end in conditions)
+    return "deferred" if is_supposed and stance in ("committed", "past") else stance
+
+
+def _cue_in_clause(sentence: Sentence, first: int, last: int) -> tuple[Stance, Range | None]:
+    """A cue on either side bears on a value or a name: "Payroll isn't part of it"."""
+    clause = _clause(sentence, first, last)
+    for stance in _BY_PRECEDENCE:
+        cues = (
+            negators(sentence, *clause)
+            if stance == "negated"
+            else matches(stance, sentence, *clause)
+        )
+        for start, end in cues:
+            # In "20% off, not 40%" the negation reaches forward only.
+            is_contrast = start >= last and starts("correction", sentence, start - 1)
+            is_inert = stance == "refused" and has(
+                "inert", sentence, start, min(end + 2, clause[1])
+            )
+            if not (is_contrast or is_inert or first <= start < last):
+                return stance, (start, end)
+    return "committed", None
+
+
+def stance_at(annotation: Annotation, start: int, end: int) -> tuple[Stance, Span | None]:
+    """The stance to a span of the cleaned text, and the span of the cue that decides it."""
+    if not (sentences := sentences_in(annotation)):
+        return "committed", None
+    sentence, first, last = locate(sentences, start, end)
+    stance, cue = _stance(sentence, first, last)
+    if stance == "committed":
+        stance, cue = _cue_in_clause(sentence, first, last)
+    return stance, cue and (sentence.words[cue[0]].start, sentence.words[cue[1] - 1].end)

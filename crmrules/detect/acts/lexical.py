@@ -1,6 +1,5 @@
 """Matches an example phrase to a sentence by its content words, in any order and inflection."""
 
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
@@ -9,15 +8,12 @@ from rapidfuzz import fuzz
 
 from crmrules.detect.acts.frames import clause_around, negators
 from crmrules.detect.acts.patterns import Range, has, is_word, matches
-from crmrules.detect.acts.phrases import unaccented
 from crmrules.detect.acts.words import BREAK, Sentence, sentences_of
+from crmrules.text import stem
 
-_ENDING = re.compile(
-    r"(?<=\w{3})(?:e?ings?|ations?|ions?|als?|i?[ae]n(?:t|ce)|ie[sd]|e*d|(?<!s)e*s|ly|e+|y)$"
-)
 _IRREGULAR = {
     "goes": "go", "going": "go", "gone": "go", "went": "go", "paid": "pay", "sold": "sell",
-    "lost": "los", "kept": "keep", "gave": "giv", "given": "giv", "got": "get", "won": "win",
+    "lost": "lose", "kept": "keep", "gave": "give", "given": "give", "got": "get", "won": "win",
 }  # fmt: skip
 _TYPO, _FEWEST_LETTERS = 85, 6
 _PARTIES = {"i": "we", "we": "we", "our": "we", "you": "you", "they": "they"}
@@ -44,20 +40,21 @@ class Match(NamedTuple):
 
 
 @lru_cache(maxsize=16384)
-def stem(word: str) -> str:
-    """The word without its ending, or nothing for a word that carries no content."""
+def _content(word: str) -> str:
+    """The word's stem, or nothing for a word that carries no content."""
     if word == BREAK or is_word("function", word) or is_word("negator", word):
         return ""
     if is_word("vow", word):
-        return "guarant"
-    return _IRREGULAR.get(word) or re.sub(r"([a-z])\1$", r"\1", _ENDING.sub("", unaccented(word)))
+        return stem("guarantee")
+    return stem(_IRREGULAR.get(word, word))
 
 
 def _alike(left: str, right: str) -> bool:
     if left == right:
         return True
     is_long = min(len(left), len(right)) >= _FEWEST_LETTERS and left[0] == right[0]
-    return is_long and left.isalpha() and fuzz.ratio(left, right) >= _TYPO
+    is_derived = left.startswith(right) or right.startswith(left)  # "complies", "compliant"
+    return is_long and left.isalpha() and (is_derived or fuzz.ratio(left, right) >= _TYPO)
 
 
 class _Phrase(NamedTuple):
@@ -73,7 +70,7 @@ def _phrase(text: str) -> _Phrase:
     words = [word.text for each in said for word in each.words]
     return _Phrase(
         words,
-        list(dict.fromkeys(filter(None, map(stem, words)))),
+        list(dict.fromkeys(filter(None, map(_content, words)))),
         any(negators(each, 0, len(each.words)) for each in said),
         any(has("hedge", each) for each in said),
     )
@@ -84,9 +81,9 @@ def _hits(stems: list[str], sentence: Sentence, part: Range) -> Iterator[tuple[i
     for at in range(*part):
         pair = [word.text for word in sentence.words[at : min(at + 2, part[1])]]
         for wanted in stems if at not in idioms else ():
-            if _alike(wanted, stem(pair[0])):
+            if _alike(wanted, _content(pair[0])):
                 yield at, at + 1, wanted
-            elif len(pair) == 2 and wanted == stem("".join(pair)):  # "up-time"
+            elif len(pair) == 2 and wanted == _content("".join(pair)):  # "up-time"
                 yield at, at + 2, wanted
 
 

@@ -1,14 +1,16 @@
 """Finds a phrase in a passage, however it and its values are spelled."""
 
 import datetime
-import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate
 
 from crmrules.detect.acts.frames import is_denied
-from crmrules.detect.acts.words import BREAK, Sentence, Word, sentences_of
+from crmrules.detect.acts.words import BREAK, Sentence, locate, sentences_of
+from crmrules.text import Token
+from crmrules.text.mask import mask
+from crmrules.text.tokens import unaccented
 from crmrules.types.mention import Mention
 from crmrules.types.reading import Span
 from crmrules.types.vocabulary import Terms
@@ -16,12 +18,6 @@ from crmrules.types.vocabulary import Terms
 _PHONE_DIGITS = 7
 # Two days that share no year, month or weekday: a date that is the same from both is absolute.
 _PROBES = (Terms(today=datetime.date(2001, 1, 1)), Terms(today=datetime.date(2010, 7, 14)))
-
-
-def unaccented(text: str) -> str:
-    if text.isascii():
-        return text
-    return "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
 
 
 def calendar_day(mention: Mention) -> tuple[int, ...]:
@@ -47,26 +43,27 @@ def _canonical(mention: Mention, written: list[str]) -> list[str]:
 
 
 @lru_cache(maxsize=256)
-def _mentions(text: str) -> tuple[Mention, ...]:
+def stated_values(text: str) -> tuple[Mention, ...]:
+    """The values that a text writes out. The grammar is loaded only if it comes to this."""
     from crmrules import values
 
     return tuple(mention for mention in values.find(text) if not mention.implied)
 
 
-def _by_value(words: Sequence[Word], mentions: Sequence[Mention]) -> list[Word]:
+def _by_value(words: Sequence[Token], mentions: Sequence[Mention]) -> list[Token]:
     """The words, with every spelling of a value replaced by one."""
     starts, done = [word.start for word in words], 0
-    spelled: list[Word] = []
+    spelled: list[Token] = []
     for mention in mentions:
         first, last = bisect_left(starts, mention.start), bisect_left(starts, mention.end)
         if done <= first < last:
             texts = _canonical(mention, [word.text for word in words[first:last]])
-            spelled += [*words[done:first], *(Word(t, mention.start, mention.end) for t in texts)]
+            spelled += [*words[done:first], *(Token(t, mention.start, mention.end) for t in texts)]
             done = last
     return [*spelled, *words[done:]]
 
 
-def _keys(words: Sequence[Word], join_digits: bool) -> list[str]:
+def _keys(words: Sequence[Token], join_digits: bool) -> list[str]:
     """What each word is compared by. Numbers stay apart, and "3 to 5" is "3-5"."""
     keys = [unaccented(word.text) for word in words]
     is_number = [key[:1].isdigit() for key in keys]
@@ -78,7 +75,7 @@ def _keys(words: Sequence[Word], join_digits: bool) -> list[str]:
     return keys
 
 
-def _occurrences(wanted: Sequence[Word], words: Sequence[Word]) -> Iterator[Span]:
+def _occurrences(wanted: Sequence[Token], words: Sequence[Token]) -> Iterator[Span]:
     """Spaces and hyphens do not count, but a match begins and ends with a word."""
     join_digits = sum(len(w.text) for w in wanted if w.text.isdigit()) >= _PHONE_DIGITS
     needle, keys = "".join(_keys(wanted, join_digits)), _keys(words, join_digits)
@@ -89,17 +86,17 @@ def _occurrences(wanted: Sequence[Word], words: Sequence[Word]) -> Iterator[Span
             yield words[edges[at]].start, words[edges[at + len(needle)] - 1].end
 
 
-def _words(sentences: Sequence[Sentence]) -> list[Word]:
+def _words(sentences: Sequence[Sentence]) -> list[Token]:
     return [word for sentence in sentences for word in sentence.words if word.text != BREAK]
 
 
 def _spans(phrase: Sequence[Sentence], sentences: Sequence[Sentence]) -> Iterator[Span]:
     wanted, words = _words(phrase), _words(sentences)
-    asked = _mentions(phrase[0].source.text)
+    asked = stated_values(phrase[0].source.text)
     if not asked:
         yield from _occurrences(wanted, words)
         return
-    given = _mentions(sentences[0].source.text)
+    given = stated_values(sentences[0].source.text)
     yield from _occurrences(_by_value(wanted, asked), _by_value(words, given))
     # The same words may be cut into other values by what stands around them.
     numbers = {mention.number for mention in asked} | {None}
@@ -108,21 +105,13 @@ def _spans(phrase: Sequence[Sentence], sentences: Sequence[Sentence]) -> Iterato
     yield from (span for span in _occurrences(wanted, words) if inside.isdisjoint(span))
 
 
-def _is_negated(sentences: Sequence[Sentence], start: int, end: int) -> bool:
-    sentence = sentences[bisect_left(sentences, start + 1, key=lambda each: each.start) - 1]
-    first, last = (bisect_left(sentence.words, at, key=lambda w: w.start) for at in (start, end))
-    return is_denied(sentence, first, last)
-
-
 def find_phrase(phrase: str, text: str, customer: str = "") -> Span | None:
     """Where the writer first says the phrase, outside quoted threads and negation."""
     wanted, sentences = sentences_of(phrase), sentences_of(text, customer)
     if not wanted:  # A phrase of marks alone, such as "!!" or an emoji.
-        from crmrules.text.mask import mask
-
         at = mask(text, customer).find(phrase.strip()) if phrase.strip() else -1
         return (at, at + len(phrase.strip())) if at >= 0 else None
     for start, end in _spans(wanted, sentences) if sentences else ():
-        if not _is_negated(sentences, start, end):
+        if not is_denied(*locate(sentences, start, end)):
             return sentences[0].source.original(start, end)
     return None

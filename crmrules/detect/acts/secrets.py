@@ -10,7 +10,8 @@ from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
 from crmrules.detect.acts.patterns import is_word
-from crmrules.detect.acts.phrases import calendar_day, unaccented
+from crmrules.detect.acts.phrases import calendar_day
+from crmrules.text.tokens import unaccented
 from crmrules.types.mention import Mention
 from crmrules.types.vocabulary import Money, Secret, Terms
 

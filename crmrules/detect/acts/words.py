@@ -1,27 +1,22 @@
 """A passage as sentences of plain lower-case words, each with its way back to the original."""
 
-import re
-from bisect import bisect_right
-from collections.abc import Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate
-from typing import NamedTuple
+from operator import attrgetter, itemgetter
 
-from crmrules.text.mask import Clean, clean
-from crmrules.text.sentences import split
+from crmrules.text import Annotation, Token, annotate
+from crmrules.text.mask import Clean
 from crmrules.types.reading import Span
 
 BREAK = ","
-"""The one token that every mark between clauses becomes."""
+"""The one word that every mark between clauses becomes."""
 
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-"""Scripts that put no space between words, so that each letter is a token."""
-_LETTERS = rf"[^\W\d_{_UNSPACED}]+"
-_TOKEN = re.compile(
-    rf"\d+(?:[.,:]\d+)*|[{_UNSPACED}]|{_LETTERS}(?:'{_LETTERS})*|[%&$€£¥₹👍✅👌🙄]"
-    r"|(?P<mark>[,;:()—–…!?]|\.{2,}|(?<= )-+(?= )|--)"
-)
+_MARKS = frozenset(",;:()—–…!?")
+_SIGNS = frozenset("%&$€£¥₹👍✅👌🙄❌")
+_START = attrgetter("start")
 _WHOLE = {
     "can't": "can not", "cannot": "can not", "cant": "can not", "won't": "will not",
     "wont": "will not", "shan't": "shall not", "ain't": "is not", "dont": "do not",
@@ -33,12 +28,6 @@ _WHOLE = {
 }  # fmt: skip
 _ENDINGS = {"n't": "not", "'ll": "will", "'ve": "have", "'re": "are", "'m": "am", "'d": "would"}
 _BEFORE_IS = frozenset({"it", "that", "there", "here", "he", "she", "what", "who", "how", "where"})
-
-
-class Word(NamedTuple):
-    text: str
-    start: int
-    end: int
 
 
 def _spelled_out(word: str) -> list[str]:
@@ -53,11 +42,24 @@ def _spelled_out(word: str) -> list[str]:
     return [stem, "is"] if stem in _BEFORE_IS else [stem]
 
 
-def words_of(text: str, start: int = 0, end: int | None = None) -> Iterator[Word]:
-    """The words of a cleaned text, with contractions spelled out."""
-    for token in _TOKEN.finditer(text, start, len(text) if end is None else end):
-        for word in [BREAK] if token["mark"] else _spelled_out(token[0].casefold()):
-            yield Word(word, *token.span())
+def _is_mark(text: str, token: Token) -> bool:
+    """A lone full stop or hyphen is a mark only between spaces."""
+    if token.text[0] not in ".-":
+        return token.text in _MARKS
+    return len(token.text) > 1 or text[token.start - 1 : token.end + 1] == " - "
+
+
+def _words(text: str, tokens: Sequence[Token]) -> Iterator[Token]:
+    """The tokens with contractions spelled out, and one `BREAK` for each run of marks between."""
+    mark, has_begun = None, False
+    for token in tokens:
+        if _is_mark(text, token):
+            mark = mark or token._replace(text=BREAK)
+        elif token.text[0].isalnum() or token.text in _SIGNS:
+            if mark and has_begun:
+                yield mark
+            mark, has_begun = None, True
+            yield from (token._replace(text=word) for word in _spelled_out(token.text.casefold()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,10 +69,12 @@ class Sentence:
     source: Clean
     start: int
     end: int
-    words: tuple[Word, ...]
+    words: tuple[Token, ...]
     plain: str
     """The words, each followed by one space: what cue patterns are matched against."""
     offsets: tuple[int, ...]
+    clauses: tuple[int, ...]
+    """The first word of each clause."""
 
     @property
     def text(self) -> str:
@@ -84,6 +88,16 @@ class Sentence:
         """The word at an offset in `plain`."""
         return bisect_right(self.offsets, offset) - 1
 
+    def word_at(self, offset: int) -> int:
+        """The first word that starts at or after an offset in the cleaned text."""
+        return bisect_left(self.words, offset, key=_START)
+
+    def clause(self, first: int, last: int) -> tuple[int, int]:
+        """The words of the clause, or clauses, in which a range lies."""
+        starts = (*self.clauses, len(self.words))
+        opening = starts[bisect_right(self.clauses, first) - 1]
+        return opening, starts[bisect_left(self.clauses, max(last, first + 1))]
+
     def span(self, first: int = 0, last: int | None = None) -> Span:
         if last is None:
             return self.source.original(self.start, self.end)
@@ -93,21 +107,30 @@ class Sentence:
         return self.source.text[self.words[first].start : self.words[last - 1].end]
 
 
-def _sentence(source: Clean, start: int, end: int) -> Sentence:
-    words: list[Word] = []
-    for word in words_of(source.text, start, end):
-        if word.text != BREAK or (words and words[-1].text != BREAK):
-            words.append(word)
-    if words and words[-1].text == BREAK:
-        words.pop()
+def _sentence(annotation: Annotation, start: int, end: int) -> Sentence:
+    tokens, clauses = annotation.tokens, annotation.clauses
+    first, last = (bisect_left(tokens, at, key=_START) for at in (start, end))
+    words = tuple(_words(annotation.text, tokens[first:last]))
+    first, last = (bisect_left(clauses, at, key=itemgetter(0)) for at in (start, end))
+    openings = {bisect_left(words, at, key=_START) for at, _ in clauses[first:last]}
     offsets = tuple(accumulate((len(word.text) + 1 for word in words), initial=0))
     plain = "".join(f"{word.text} " for word in words)
-    return Sentence(source, start, end, tuple(words), plain, offsets)
+    return Sentence(annotation.clean, start, end, words, plain, offsets, tuple(sorted(openings)))
 
 
-@lru_cache(maxsize=512)
-def sentences_of(text: str, customer: str = "") -> tuple[Sentence, ...]:
-    """The writer's own sentences: no quoted thread, no markup, and none without a word."""
-    source = clean(text, customer)
-    sentences = (_sentence(source, *span) for span in split(source.text))
+@lru_cache(maxsize=256)
+def sentences_in(annotation: Annotation) -> tuple[Sentence, ...]:
+    """The writer's own sentences, less any without a word."""
+    sentences = (_sentence(annotation, *span) for span in annotation.sentences)
     return tuple(sentence for sentence in sentences if sentence.words)
+
+
+def sentences_of(text: str, customer: str = "") -> tuple[Sentence, ...]:
+    return sentences_in(annotate(text, customer=customer))
+
+
+def locate(sentences: Sequence[Sentence], start: int, end: int) -> tuple[Sentence, int, int]:
+    """The sentence in which a span of the cleaned text starts, and the span's words in it."""
+    sentence = sentences[max(0, bisect_right(sentences, start, key=_START) - 1)]
+    first = min(sentence.word_at(start), len(sentence.words) - 1)
+    return sentence, first, max(first + 1, sentence.word_at(end))

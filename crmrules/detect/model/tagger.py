@@ -4,7 +4,6 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache, lru_cache
 
-from crmrules.detect.clauses import Clauses
 from crmrules.detect.cues import rival_tag
 from crmrules.detect.model.catalogue import Matcher
 from crmrules.detect.model.corrections import confirmed, corrected
@@ -115,10 +114,7 @@ def _bare_rivals(tags: list[Tag], parts: Annotation) -> list[Tag]:
     """Competitors named outside any criticism. No case labels their stance, so the cues do."""
     knocked = {at for tag in tags if tag.role == "knock" for at in range(tag.start, tag.end)}
     bare = [n for n in parts.names if n.catalogue == "competitor" and n.start not in knocked]
-    if not bare:
-        return []
-    clauses = Clauses(parts, with_spacy=False)
-    return [rival_tag(clauses, name) for name in bare]
+    return [rival_tag(parts, name) for name in bare]
 
 
 @cache
