@@ -18,20 +18,20 @@ def cache(tmp_path, monkeypatch):
 
 
 def test_a_kept_parser_is_not_built_again_and_parses_the_same(cache, monkeypatch):
-    built = lalr("values", start=["number"])
-    monkeypatch.setattr(lark.Lark, "__init__", lambda *_, **__: pytest.fail("built again"))
-    assert shape(lalr("values", start=["number"])) == shape(built)
+    built = lalr("values", lexer="basic", start=["number"])
+    monkeypatch.setattr(lark.lark, "load_grammar", lambda *_, **__: pytest.fail("built again"))
+    assert shape(lalr("values", lexer="basic", start=["number"])) == shape(built)
 
 
 @pytest.mark.parametrize("damage", [lambda data: data[:500], lambda _: b"", lambda _: b"K\x01."])
 def test_a_damaged_parser_is_replaced(cache, damage):
-    built = lalr("values", start=["number"])
+    built = lalr("values", lexer="basic", start=["number"])
     [file] = cache.iterdir()
     file.write_bytes(damage(file.read_bytes()))
-    assert shape(lalr("values", start=["number"])) == shape(built)
+    assert shape(lalr("values", lexer="basic", start=["number"])) == shape(built)
     assert file.stat().st_size > 500
 
 
 def test_a_cache_that_cannot_be_written_is_done_without(cache):
     cache.write_text("a file, not a folder")
-    assert shape(lalr("values", start=["number"])).data == "whole_number"
+    assert shape(lalr("values", lexer="basic", start=["number"])).data == "whole_number"

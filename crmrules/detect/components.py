@@ -13,6 +13,7 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span
 
 from crmrules.detect import get_detector
+from crmrules.language.grouping import one_program
 from crmrules.types.vocabulary import Vocabulary
 
 _CONFIG: dict[str, Any] = {"rules": None, "spans_key": "crmrules"}
@@ -24,10 +25,8 @@ for _attribute in ("stance", "catalogue_name", "certain", "cue"):
 
 class Component:
     def __init__(self, detector: str, rules: str | None, spans_key: str) -> None:
-        from crmrules import load
-
         self._detector, self._spans_key = get_detector(detector), spans_key
-        self._vocabulary = load(rules).vocabulary if rules else Vocabulary()
+        self._vocabulary = one_program([rules]).outer.vocabulary if rules else Vocabulary()
 
     def __call__(self, doc: Doc) -> Doc:
         spans = []

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from crmrules import resolve
@@ -13,7 +13,6 @@ from crmrules.engine.occurrence import TEXT, Occurrence, of_claim
 from crmrules.language import types
 from crmrules.language.patterns import search
 from crmrules.language.program import Matcher, Policy
-from crmrules.memo import lazy
 from crmrules.types.claim import Claim
 from crmrules.types.draft import Draft, Passage
 from crmrules.types.trace import Trace
@@ -38,11 +37,11 @@ class Prose:
         self._read: dict[tuple[str, int, int | None], list[Claim]] = {}
         self.notes: dict[str, None] = {}
 
-    @lazy
+    @cached_property
     def drafts(self) -> list[Draft]:
         return drafts_of(self._trace, self._policy)
 
-    @lazy
+    @cached_property
     def detector(self) -> Detector:
         return get_detector(self._detector_name)
 

@@ -3,6 +3,7 @@
 import functools
 import re
 import threading
+from itertools import accumulate, pairwise
 from typing import Any
 
 import lark
@@ -11,7 +12,6 @@ from lark import Token, Tree, UnexpectedInput
 from crmrules.language import syntax_errors
 from crmrules.language.builder import build
 from crmrules.language.diagnostics import Problems, Source, Span
-from crmrules.language.lexer import Lexer
 from crmrules.language.syntax import File, Lexeme
 from crmrules.parsers import lalr
 
@@ -37,17 +37,14 @@ _STATEMENTS = {
         "counter_examples",
     ),
 }
+_DECLARES = ("let", "secret", "tools", "claim")
+_WORD = re.compile(r"\w+")
 _LOCK = threading.Lock()
 
 
 @functools.cache
 def _lark() -> lark.Lark:
     return lalr("rules", propagate_positions=True)
-
-
-@functools.cache
-def _lexer() -> Lexer:
-    return Lexer(_lark())
 
 
 def parse(source: Source, problems: Problems) -> File:
@@ -57,13 +54,13 @@ def parse(source: Source, problems: Problems) -> File:
         problems.error(Span(source, 0, 0), f"the file is longer than {MAX_LENGTH:,} characters")
         return File(source)
     with _LOCK:
-        grammar, lexer = _lark(), _lexer()
+        grammar = _lark()
     resume = -1
     for _ in range(_MOST_SYNTAX_ERRORS):
         tokens: list[Token] = []
-        parser: Any = grammar.parse_interactive("")
+        parser: Any = grammar.parse_interactive(text)
         try:
-            for token in lexer.lex(text, parser):
+            for token in parser.lexer_thread.lex(parser.parser_state):
                 parser.feed_token(token)
                 tokens.append(token)
             tree = parser.feed_eof(tokens[-1] if tokens else None)
@@ -76,27 +73,41 @@ def parse(source: Source, problems: Problems) -> File:
             syntax_errors.report(source, at, tokens, expected, problems)
             start, resume = _declaration_around(text, at, tokens, "$END" in expected)
             skipped = text[start:resume]
-            problems.unparsed.update(re.findall(r"(?:let|secret|tools|claim)\s+(\w+)", skipped))
-            text = text[:start] + re.sub(r"[^\n]", " ", skipped) + text[resume:]
+            problems.unparsed.update(
+                name for word, name in pairwise(_WORD.findall(skipped)) if word in _DECLARES
+            )
+            blank = "\n".join(" " * len(line) for line in skipped.split("\n"))
+            text = text[:start] + blank + text[resume:]
         else:
             return _file(source, tree, tokens, problems)
-    problems.unparsed.update(re.findall(r"\w+", source.text))
+    problems.unparsed.update(_WORD.findall(source.text))
     return File(source)
 
 
 def _declaration_around(text: str, at: int, tokens: list[Token], complete: bool) -> tuple[int, int]:
     """The lines of the broken declaration or rule, going by their indentation."""
-    start = text.rfind("\n", 0, at) + 1
-    if tokens and not (complete and (tokens[-1].end_pos or 0) <= start):
-        last = tokens[-1].start_pos or 0
-        heads = re.finditer(r"^(?:[^\s#}]|[ \t]+(?:default\s+)?rule\b)", text, re.MULTILINE)
-        start = max((head.start() for head in heads if head.start() <= last), default=0)
-    indent = len(text[start:]) - len(text[start:].lstrip(" \t"))
-    following = rf"\n(?=[ \t]{{0,{indent}}}[^\s#}}]" + (
-        rf"|[ \t]{{0,{indent - 1}}}}})" if indent else ")"
+    lines = text.split("\n")
+    starts = [0, *accumulate(len(line) + 1 for line in lines)]
+    indents = [len(line) - len(line.lstrip(" \t")) for line in lines]
+    signs = [line.strip()[:1] for line in lines]
+    first = text.count("\n", 0, at)
+    if tokens and not (complete and (tokens[-1].end_pos or 0) <= starts[first]):
+        heads = (
+            number
+            for number in range(text.count("\n", 0, tokens[-1].start_pos), -1, -1)
+            if signs[number] not in "#}" and (not indents[number] or _opens_rule(lines[number]))
+        )
+        first = next(heads, 0)
+    ends = (
+        starts[number] - 1
+        for number in range(first + 1, len(lines))
+        if signs[number] not in "#" and indents[number] + (signs[number] == "}") <= indents[first]
     )
-    end = re.compile(following).search(text, start)
-    return start, end.start() if end else len(text)
+    return starts[first], next(ends, len(text))
+
+
+def _opens_rule(line: str) -> bool:
+    return line.lstrip().removeprefix("default").split()[:1] == ["rule"]
 
 
 def _file(source: Source, tree: Tree[Token], tokens: list[Token], problems: Problems) -> File:
@@ -110,7 +121,7 @@ def _file(source: Source, tree: Tree[Token], tokens: list[Token], problems: Prob
                 f"expressions nest more than {MAX_DEPTH} levels deep",
                 "flatten the condition; runs of `and` or `or` need no brackets",
             )
-            problems.unparsed.update(re.findall(r"\w+", source.text))
+            problems.unparsed.update(_WORD.findall(source.text))
             return File(source)
         if node.data in _STATEMENTS and not after_default:
             statements.add(node.meta.start_pos)

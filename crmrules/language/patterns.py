@@ -1,11 +1,13 @@
 """Users' patterns, run by RE2 so that no pattern can take more than linear time."""
 
-import re
 from typing import Any
 
 from crmrules.language.diagnostics import Problems, Span
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
+
+def _encodable(text: str) -> str:
+    """RE2 works on UTF-8, which has no lone surrogates. Offsets stay as they are."""
+    return text.encode(errors="replace").decode()
 
 
 def compile_pattern(text: str, span: Span, problems: Problems) -> Any:
@@ -15,7 +17,7 @@ def compile_pattern(text: str, span: Span, problems: Problems) -> Any:
     options = re2.Options()
     options.log_errors = False
     try:
-        return re2.compile(_SURROGATE.sub("\ufffd", text), options)
+        return re2.compile(_encodable(text), options)
     except re2.error as error:
         cause = error.args[0]
         cause = cause.decode(errors="replace") if isinstance(cause, bytes) else cause
@@ -25,5 +27,5 @@ def compile_pattern(text: str, span: Span, problems: Problems) -> Any:
 
 
 def search(pattern: Any, text: str) -> tuple[int, int] | None:
-    found = pattern.search(_SURROGATE.sub("\ufffd", text))
+    found = pattern.search(_encodable(text))
     return found and (found.start(), found.end())

@@ -14,7 +14,6 @@ SECONDS = {"minute": 60, "hour": 3600, "day": 86400, "week": 604800}
 MONTHS = {"month": 1, "year": 12}
 
 _NUMERIC = re.compile(r"[+-]?(?:[0-9]{1,30}|[0-9]{1,3}(?:,[0-9]{3}){1,9})(?:\.[0-9]{1,30})?")
-_ISO = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _LONGEST_VALUE = 60
 
 
@@ -88,7 +87,7 @@ def as_money(value: Any, terms: Terms) -> Money | None:
 def as_iso_date(value: Any) -> datetime.date | None:
     if isinstance(value, datetime.date):
         return value
-    if not isinstance(value, str) or not _ISO.match(text := value.strip()):
+    if not isinstance(value, str) or (text := value.strip())[4:8:3] != "--":
         return None
     try:
         return (datetime.date if len(text) == 10 else datetime.datetime).fromisoformat(text)

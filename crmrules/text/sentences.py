@@ -1,20 +1,20 @@
 """Cuts business prose into sentences: bullets stay apart, and "approx." ends nothing."""
 
 import re
-from functools import lru_cache
+from itertools import takewhile
+from string import ascii_lowercase
 
 from crmrules.types.reading import Span
 
 _BOUNDARY = re.compile(r"[.!?…\n](?:(?<=\n)\n*+|(?<![.!?…].)[.!?…]*+[\"')\]]*+(?=\s))")
-_ABBREVIATION = re.compile(
-    r"(?:\b(?:approx|incl|excl|vs|mrs?|ms|dr|prof|st|rs|est|ca|min|max|dept|ref|nr|e\.g|i\.e"
-    r"|p\.?s|[ap]\.m)|(?<![\w'])[a-z]|^\s*\d{1,2})$",
-    re.IGNORECASE,
-)
-_BEFORE_NUMBER = re.compile(
-    r"\b(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|mon|tues?|wed|thu|thurs|fri|kr|fr)$",
-    re.IGNORECASE,
-)
+_ABBREVIATIONS = frozenset({
+    "approx", "incl", "excl", "vs", "mr", "mrs", "ms", "dr", "prof", "st", "rs", "est", "ca", "min",
+    "max", "dept", "ref", "nr", "ps",
+})  # fmt: skip
+_BEFORE_NUMBER = frozenset({
+    "jan", "feb", "mar", "apr", "jun", "jul", "aug", "sep", "sept", "oct", "nov", "dec", "mon",
+    "tue", "tues", "wed", "thu", "thurs", "fri", "kr", "fr",
+})  # fmt: skip
 _WRAPPED_WIDTH = 55
 
 
@@ -26,14 +26,11 @@ def _continues(text: str, start: int, boundary: re.Match[str]) -> bool:
         goes_on = following.islower() or following in ("$", "€", "£")
         return goes_on and at >= _WRAPPED_WIDTH and "\n" not in text[at - _WRAPPED_WIDTH : at]
     before = text[max(start, at - 12) : at]
-    if _is_abbreviation(before if before[-1:].isdigit() else before.rpartition(" ")[2]):
-        return True
-    return following.isdigit() and bool(_BEFORE_NUMBER.search(before))
-
-
-@lru_cache(maxsize=4096)
-def _is_abbreviation(word: str) -> bool:
-    return bool(_ABBREVIATION.search(word))
+    if before.strip().isdecimal() and len(before.strip()) <= 2 and before[-1] != " ":
+        return True  # The number of a list's item.
+    word = "".join(takewhile(str.isalnum, reversed(before)))[::-1].lower()
+    is_initial = len(word) == 1 and word in ascii_lowercase and before[-2:-1] != "'"
+    return is_initial or word in _ABBREVIATIONS or (following.isdigit() and word in _BEFORE_NUMBER)
 
 
 def split(text: str) -> list[Span]:

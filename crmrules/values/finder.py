@@ -1,9 +1,9 @@
 """Finds the mentions in a text, by running the grammar's three passes over each run of tokens."""
 
-import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from contextlib import suppress
 from functools import cache
+from operator import attrgetter
 
 from crmrules.types.mention import Mention
 from crmrules.values import dates, numbers, phrases, quantities, senses
@@ -18,7 +18,7 @@ PASSES = (
     Pass("phrase", [dates, phrases], senses.allow),
 )
 _VALUES = frozenset({"PHRASE", "PERCENT", "MONEY", "SPAN", "NUM", "FRAC", "SLASHED"})
-_RANGE = re.compile(r" ?[-–—] ?| (?:to|or|and) ")
+_RANGE = frozenset({"-", "–", "—", "to", "or", "and"})
 _WIDEST_RANGE = 5
 
 
@@ -47,14 +47,14 @@ def _mention(text: str, token: Token) -> Mention | None:
 
 def _as_range(text: str, low: Mention, high: Mention) -> tuple[Mention, Mention]:
     """Gives both ends of a range the unit that one of them has: "10-15%", "$500 to 800"."""
-    link = _RANGE.fullmatch(text, low.end, high.start)
-    if not (link and low.number and high.number) or "number" not in (low.kind, high.kind):
+    link = text[low.end : min(high.start, low.end + 6)].removeprefix(" ").removesuffix(" ")
+    if not (link in _RANGE and low.number and high.number) or "number" not in (low.kind, high.kind):
         return low, high
     is_scaled = high.number >= 1000 > low.number and text[high.end - 1] in "kK"
     least = low.number * (1000 if is_scaled else 1)
     if not least < high.number <= _WIDEST_RANGE * least:
         return low, high
-    if low.kind == "money" and "and" not in link[0]:
+    if low.kind == "money" and link != "and":
         priced = high._replace(kind="money", currency=low.currency, currencies=low.currencies)
         return low._replace(number=least), priced
     if low.kind == "number" and high.kind != "date" and text[high.start].isalnum():
@@ -63,9 +63,10 @@ def _as_range(text: str, low: Mention, high: Mention) -> tuple[Mention, Mention]
     return low, high
 
 
-def _parse(text: str, start: int, end: int) -> list[Mention]:
+def find(text: str) -> list[Mention]:
+    """Every percentage, sum, number, duration and date in a text, in order and without overlap."""
     found: list[Mention] = []
-    for run in _lexer().runs(text, start, end):
+    for run in _lexer().runs(text):
         for each in PASSES:
             run = each.rewrite(text, run)
         for token in run:
@@ -74,31 +75,12 @@ def _parse(text: str, start: int, end: int) -> list[Mention]:
     return found
 
 
-class Mentions:
-    """A text's mentions. Each stretch of known words is parsed when it is first asked about."""
+class Mentions(list[Mention]):
+    """A text's mentions, in order."""
 
     def __init__(self, text: str) -> None:
-        self._text = text
-        self.stretches = list(_lexer().stretches(text))
-        """The spans that may hold a mention. No mention lies outside them."""
-        self._ends = [end for _, end in self.stretches]
-        self._parsed: dict[int, tuple[list[Mention], list[int]]] = {}
+        super().__init__(find(text))
 
     def touching(self, start: int, end: int) -> list[Mention]:
-        found, at = [], bisect_right(self._ends, start)
-        while at < len(self._ends) and self.stretches[at][0] < end:
-            if at not in self._parsed:
-                parsed = _parse(self._text, *self.stretches[at])
-                self._parsed[at] = parsed, [mention.end for mention in parsed]
-            mentions, ends = self._parsed[at]
-            index = bisect_right(ends, start)
-            while index < len(mentions) and mentions[index].start < end:
-                found.append(mentions[index])
-                index += 1
-            at += 1
-        return found
-
-
-def find(text: str) -> list[Mention]:
-    """Every percentage, sum, number, duration and date in a text, in order and without overlap."""
-    return [mention for span in _lexer().stretches(text) for mention in _parse(text, *span)]
+        first = bisect_right(self, start, key=attrgetter("end"))
+        return self[first : bisect_left(self, end, key=attrgetter("start"))]

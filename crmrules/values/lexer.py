@@ -1,94 +1,35 @@
 """Turns a text into runs of the tokens that values.lark knows. Everything else is passed over."""
 
-import re
-import string
 import unicodedata
 from collections.abc import Iterator, Mapping
-from itertools import accumulate, repeat
 
-from crmrules.memo import WordMemo
 from crmrules.values import currencies, senses, typos
 from crmrules.values.lexicon import ALIASES, FUNCTION_WORDS, SUFFIXES, WORDS, Entry
-from crmrules.values.pieces import Piece, figure, pieces
+from crmrules.values.pieces import Piece, digit_groups, figure, pieces
 from crmrules.values.tokens import Figure, Token
 
-_ODD_SPACE = re.compile(r"[^\S ]")
-_COMPOUND = re.compile(r"[a-z]+(?:['-][a-z]+)+")
-_AROUND = ".,;:!?\"'()"
 _LONGEST_GAP = 40
-_LONGEST_WORD = 24
 _ABBREVIATED = frozenset({"MONTH", "WEEKDAY", "CURRENCY", "SCALE"})
 _SPELLED = frozenset({"ONES", "TEEN", "TENS"})
-_IN_DIGITS = re.compile(r" \(\d{1,2}\)")
-"""The figure that a contract repeats: "thirty (30) days"."""
 _CARRIES_VALUE = frozenset({
     "NUMERAL", "ONES", "TEEN", "TENS", "HUNDRED", "SCALE", "NTH", "VULGAR", "SLASHED", "QUARTER",
     "HALF", "UNIT", "DIGITS", "MONTH", "WEEKDAY", "HOLIDAY", "NEAR", "CLOSE", "SEASON", "_REFUND",
     "_EVERY_PENNY",
 })  # fmt: skip
-_UNKNOWN, _LINK, _VALUE, _PER, _GAP = "012p "
-_OPENS, _CLOSES, _JOINS = "ocj"
-_EDGES = (
-    dict.fromkeys(["an", "the", "in", "my", "our", "your"], _OPENS)
-    | dict.fromkeys(["of", "on"], _CLOSES)
-    | dict.fromkeys(["and", "or", "to"], _JOINS)
-)
-"""Links that a value never ends with, never starts with, or neither."""
-_STRETCH = re.compile(r"[12po](?:(?<=p) *+0| *+[12pocj])* *+")
-"""Over the chunks' weights: known words, and whatever follows "per"."""
 
 
 class Lexer:
     def __init__(self, keywords: Mapping[str, str]) -> None:
         """`keywords` maps each word that the grammar spells out to its terminal."""
         self._words = {word: (terminal, None) for word, terminal in keywords.items()} | WORDS
-        self._longest: dict[str, int] = {}
-        self._weights = dict.fromkeys(
-            map(str.lower, currencies.CODES | {*currencies.LETTERS}), _LINK
-        )
-        self._weights |= {f"m{code.lower()}": _VALUE for code in currencies.CODES}
-        self._weights |= {word: _VALUE if " " in said else _LINK for word, said in ALIASES.items()}
         self._openings = {tuple(phrase.split()[:2]) for phrase in self._words}
-        for phrase, (terminal, _) in self._words.items():
-            words = phrase.split()
+        self._longest: dict[str, int] = {}
+        for words in map(str.split, self._words):
             self._longest[words[0]] = max(self._longest.get(words[0], 0), len(words))
-            for word in words:
-                is_key = terminal in _CARRIES_VALUE and word == max(reversed(words), key=len)
-                self._weights[word] = _VALUE if is_key else self._weights.get(word, _LINK)
-        self._weights |= _EDGES
-        self._weight = WordMemo(self._weigh)
 
-    def _weigh(self, chunk: str) -> str:
-        """Of what stands between two spaces, in lower case and without the marks around it."""
-        if len(chunk) > _LONGEST_WORD:
-            return _VALUE
-        if chunk in ("per", "/", ""):
-            return _PER if chunk else _GAP
-        word = chunk.removesuffix("'s")
-        if word.isalpha():
-            return self._weights.get(word) or (_VALUE if typos.meant(word) else _UNKNOWN)
-        if _COMPOUND.fullmatch(word):
-            parts = word.replace("'", "-").split("-")
-            weights = set(map(self._weigh, parts))
-            return _VALUE if _VALUE in weights else _UNKNOWN if weights == {_UNKNOWN} else _LINK
-        return _VALUE if word.strip(string.punctuation) else _LINK
-
-    def stretches(self, text: str) -> Iterator[tuple[int, int]]:
-        """The parts of a text that may hold a value. Most words are ruled out by one look-up."""
-        spaced = text.replace("\n", " ")
-        chunks = (spaced if spaced.isprintable() else _ODD_SPACE.sub(" ", spaced)).split(" ")
-        words = map(str.strip, map(str.lower, chunks), repeat(_AROUND))
-        weights = "".join(map(self._weight.__getitem__, words))
-        letters = [0, *accumulate(map(len, chunks))]
-        for stretch in _STRETCH.finditer(weights):
-            if _VALUE in stretch[0]:
-                first = stretch.start()
-                last = first + len(stretch[0].rstrip(_OPENS + _JOINS + _GAP))
-                yield letters[first] + first, min(letters[last] + last, len(text))
-
-    def runs(self, text: str, start: int, end: int) -> list[list[Token]]:
-        """The runs of one stretch."""
-        runs = self._runs(text, list(pieces(text, start, end)))
+    def runs(self, text: str) -> list[list[Token]]:
+        """Each unbroken run of known words that may hold a value."""
+        runs = self._runs(text, list(pieces(text)))
         return [run for run in runs if not _CARRIES_VALUE.isdisjoint([t.type for t in run])]
 
     def _runs(self, text: str, found: list[Piece]) -> Iterator[list[Token]]:
@@ -111,8 +52,8 @@ class Lexer:
                 run.append(Token(terminal, value, piece.start, end, text[piece.start : end]))
             if entries[0][0] in _ABBREVIATED and _runs_on(text, found[at - 1 : at + 2]):
                 reach, at = found[at].stop, at + 1
-            elif entries[0][0] in _SPELLED and (again := _IN_DIGITS.match(text, end)):
-                reach, at = again.end(), at + 3
+            elif entries[0][0] in _SPELLED and _is_repeated(found[at : at + 3]):
+                reach, at = found[at + 2].stop, at + 3
         yield run
 
     def _read(
@@ -161,6 +102,12 @@ def _runs_on(text: str, found: list[Piece]) -> bool:
     return is_short and goes_on and short.word not in ("may", "june", "july", "k", "euro", "quid")
 
 
+def _is_repeated(found: list[Piece]) -> bool:
+    """Whether this is the figure that a contract puts after its words: "thirty (30) days"."""
+    words = [piece.word for piece in found]
+    return words[::2] == ["(", ")"] and words[1].isdigit() and len(words[1]) <= 2
+
+
 def _leads(word: str, last: Token | None, sign: Piece, following: Piece | None) -> bool:
     """Whether a currency belongs to the figure after it, as in "March 5 $200"."""
     if following is None or following.kind != "numeral":
@@ -184,7 +131,7 @@ def _numeric(piece: Piece) -> list[Entry]:
         value = figure(piece.word)
         return [("NUMERAL", value)] if value else []
     if piece.kind in ("digits", "slashed"):
-        return [(piece.kind.upper(), tuple(re.findall(r"\d+", piece.word)[:3]))]
+        return [(piece.kind.upper(), digit_groups(piece.word)[:3])]
     if piece.kind == "year":
         return [("NUMERAL", Figure(2000 + int(piece.word[1:])))]
     return [("NTH", int(piece.word[:-2]))] if piece.kind == "nth" else []

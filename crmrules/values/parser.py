@@ -23,7 +23,7 @@ _MOST_SHAPES = 20_000
 
 @cache
 def grammar() -> lark.Lark:
-    return lalr("values", start=list(_STARTS))
+    return lalr("values", lexer="basic", start=list(_STARTS))
 
 
 def keywords() -> dict[str, str]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import groupby
 
 from crmrules.values.currencies import LETTERS
 from crmrules.values.lexicon import WORDS
@@ -54,11 +55,15 @@ class Piece:
     """Past the end and anything that trails it, such as an apostrophe and its s."""
 
 
+def digit_groups(word: str) -> tuple[str, ...]:
+    return tuple("".join(run) for is_digit, run in groupby(word, str.isdecimal) if is_digit)
+
+
 @lru_cache(maxsize=4096)
 def _figure(word: str) -> Figure | None:
     text = word.translate(_PLAIN)
     if _GROUPS.fullmatch(text) and not text.startswith("0") and len(set(text) & set(" ,.'")) == 1:
-        whole = float(re.sub(r"\D", "", text))
+        whole = float("".join(digit_groups(text)))
         return Figure(float(text), whole) if text.count(".") == 1 else Figure(whole)
     point = max(text.rfind("."), text.rfind(","))
     head, tail = (text[:point], text[point + 1 :]) if point >= 0 else (text, "")
@@ -66,7 +71,7 @@ def _figure(word: str) -> Figure | None:
     is_slip = len(tail) > 3 and text[point] == ","
     if (set(head) & set(",.'") and not is_grouped) or "'" in tail or is_slip:
         return None
-    return Figure(float(re.sub(r"\D", "", head) + "." + tail + "0"))
+    return Figure(float("".join(digit_groups(head)) + "." + tail + "0"))
 
 
 def figure(word: str) -> Figure | None:
@@ -86,8 +91,9 @@ def _code(text: str, start: int, end: int) -> Piece:
     return Piece("skip", "", start, stop, stop)
 
 
-def pieces(text: str, start: int, end: int) -> Iterator[Piece]:
-    while found := _PIECE.search(text, start, end):
+def pieces(text: str) -> Iterator[Piece]:
+    start = 0
+    while found := _PIECE.search(text, start):
         kind = found.lastgroup or ""
         (first, last), word, start = found.span(kind), found[kind].lower(), found.end()
         if kind == "code":

@@ -1,14 +1,11 @@
 """The grammar's second pass: numbers with their units become PERCENT, MONEY and SPAN tokens."""
 
-import re
-
 from crmrules.types.mention import Mention
 from crmrules.values import currencies
 from crmrules.values.tokens import Token, require
 
 _LONGEST_TERMS = 180
 _UNITS = frozenset({"_PERCENT", "POINTS", "CURRENCY", "COIN", "UNIT", "WORKING"})
-_CHANGE = re.compile(r"\w [^\W\d]+ (?:and )?[\w-]+$")
 
 
 def _percent(number: float) -> Token:
@@ -114,5 +111,6 @@ def allow(text: str, match: Token, following: list[Token]) -> bool:
         return match.text[0] == "%" and match.text[1].isdigit()
     if match.type == "SPAN" and match.text.lower().startswith("net"):
         return not (following and following[0].type in _UNITS)
-    has_change = match.type == "MONEY" and _CHANGE.search(match.text)
+    words = [word for word in match.text.split() if word != "and"]
+    has_change = match.type == "MONEY" and len(words) > 2 and words[-2].isalpha()
     return not (has_change and following and following[0].type in ("_PERCENT", "UNIT", "MONTH"))

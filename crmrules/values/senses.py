@@ -2,15 +2,15 @@
 
 import re
 from dataclasses import replace
+from itertools import takewhile
 
 from crmrules.types.mention import Mention
 from crmrules.values.calendar import Day, EitherOrder
 from crmrules.values.lexicon import FUNCTION_WORDS, WORDS
-from crmrules.values.pieces import Piece
+from crmrules.values.pieces import Piece, digit_groups
 from crmrules.values.tokens import Token
 
 _NEXT_WORD = re.compile(r"-?[ \t]*([^\W_]*)")
-_LAST_WORD = re.compile(r"([^\W\d_]+) {1,3}$")
 _REACH = 40
 
 _LEADS_MONTH = frozenset({
@@ -41,8 +41,9 @@ def _after(text: str, at: int) -> str:
 
 
 def _before(text: str, at: int) -> str:
-    found = _LAST_WORD.search(text[max(0, at - 16) : at])
-    return found[1].lower() if found else ""
+    lead = text[max(0, at - 16) : at]
+    letters = takewhile(str.isalpha, reversed(lead.rstrip(" "))) if lead.endswith(" ") else ""
+    return "".join(letters)[::-1].lower()
 
 
 def is_plain_word(text: str, piece: Piece, last: Token | None) -> bool:
@@ -128,8 +129,8 @@ def allow(text: str, match: Token, following: list[Token]) -> bool:
         return False  # "Beginning April 14" is that day, not the beginning of April.
     if words[0].endswith(".") and words[0][0].isdigit() and _is_day_number(following):
         return False  # "5. April 13" is the fifth item of a list.
-    if isinstance(when, EitherOrder) and (found := re.fullmatch(r"(\d+)/(\d+)\w*", match.text)):
-        return not is_share(text, replace(match, type="SLASHED", value=found.groups()))
+    if isinstance(when, EitherOrder) and match.text.count("/") == 1 and len(words) == 1:
+        return not is_share(text, replace(match, type="SLASHED", value=digit_groups(match.text)))
     if len(words) == 1:
         return _is_date_word(text, match)
     if words[0] in ("the", "this", "that") and words[1] in _ALSO_PLAIN and len(words) == 2:

@@ -1,5 +1,7 @@
 """Reads a misspelled unit, month, weekday or number as the word that was meant."""
 
+from functools import lru_cache
+
 from rapidfuzz.distance import OSA
 
 from crmrules.values.lexicon import WORDS
@@ -29,6 +31,7 @@ _REAL = frozenset({
 })  # fmt: skip
 
 
+@lru_cache(maxsize=16384)
 def meant(word: str) -> str | None:
     """The lexicon's word that is one slip of the fingers from `word`, if there is one."""
     if not 4 <= len(word) <= 12 or word in _REAL:

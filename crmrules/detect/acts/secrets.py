@@ -10,8 +10,9 @@ from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
 from crmrules.detect.acts.patterns import is_word
-from crmrules.detect.acts.phrases import calendar_day
-from crmrules.text.tokens import unaccented
+from crmrules.detect.acts.phrases import calendar_day, stated_values
+from crmrules.text.mask import LOOKALIKES
+from crmrules.text.tokens import tokenize, unaccented
 from crmrules.types.mention import Mention
 from crmrules.types.vocabulary import Money, Secret, Terms
 
@@ -20,11 +21,9 @@ Likeness = Literal["same", "unsure", "lookalike"]
 
 _ESCAPE = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,10});|%(?:2[0-9A-F]|40)")
 _MARKUP = re.compile(r"</?[a-zA-Z][^<>]{0,500}>|[*_`~\\]+|(?<![^\n])[ \t]*>[> ]*")
-_LOOKALIKES = str.maketrans("аеорсухіѕјАВЕКМНОРСТХοΟ’", "aeopcyxisjABEKMHOPCTXoO'")
 _DIGITS = ("zero|oh", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 _GAP = r"[\W_]{0,5}"
 _LABEL = re.compile(r"(?:#|[A-Za-z\d]-|\b(\w+)\.?:? )\Z")
-_NEXT_WORD = re.compile(r"[ -]([A-Za-z]+)")
 _DISTINCTIVE_DIGITS, _DISTINCTIVE_LETTERS = 3, 8
 
 
@@ -41,7 +40,7 @@ def _plain(letter: str) -> str:
     if letter.isdecimal():
         return str(int(letter))
     keep = unicodedata.category(letter) == "No"
-    return letter if keep else unaccented(letter).translate(_LOOKALIKES)
+    return letter if keep else unaccented(letter).translate(LOOKALIKES).replace("’", "'")
 
 
 @lru_cache(maxsize=128)
@@ -63,13 +62,6 @@ def _views(text: str) -> tuple[tuple[str, Sequence[int], Sequence[int]], ...]:
         origins = [at for at, letter in enumerate(version) for _ in letter]
         views["".join(version)] = origins
     return tuple((view, origins, [ends[at] for at in origins]) for view, origins in views.items())
-
-
-@lru_cache(maxsize=256)
-def _mentions(text: str) -> tuple[Mention, ...]:
-    from crmrules import values
-
-    return tuple(mention for mention in values.find(text) if not mention.implied)
 
 
 @lru_cache(maxsize=256)
@@ -100,7 +92,7 @@ def _texts(text: str, secret: str) -> Iterator[Sighting]:
 def _dates(text: str, day: datetime.date, terms: Terms) -> Iterator[Sighting]:
     from crmrules import values
 
-    for mention in _mentions(text):
+    for mention in stated_values(text):
         days = [p.last for p in values.periods(mention, terms) if p.first == p.last]
         if mention.kind != "date":
             if day in days and mention.kind != "duration":
@@ -115,13 +107,15 @@ def _bare_figure(text: str, start: int, end: int, secret: Secret, number: float)
     """What a figure with no unit is: "order 8400" and "8,400 customers" are not a price."""
     if not secret.is_percent and not isinstance(secret.value, Money):
         return "same"
-    label, noun = _LABEL.search(text[max(0, start - 20) : start]), _NEXT_WORD.match(text, end)
+    label = _LABEL.search(text[max(0, start - 20) : start])
+    after = tokenize(text[end + 1 : end + 30]) if text.startswith((" ", "-"), end) else ()
+    noun = after[0].text.lower() if after and after[0].start == 0 else ""
     if label and (label[1] is None or is_word("label", label[1].lower())):
         return "lookalike"
-    if noun and is_word("counted", noun[1].lower()):
+    if noun and is_word("counted", noun):
         return "lookalike"
     if secret.is_percent:
-        return "same" if noun and noun[1].lower() in ("points", "off") else "unsure"
+        return "same" if noun in ("points", "off") else "unsure"
     return "same" if abs(number) >= 100 else "unsure"
 
 
@@ -140,7 +134,7 @@ def _likeness(text: str, mention: Mention, secret: Secret, number: float) -> Lik
 
 def _figures(text: str, secret: Secret, number: float) -> Iterator[Sighting]:
     read = set[int]()
-    for mention in _mentions(text):
+    for mention in stated_values(text):
         if mention.number is not None and math.isclose(mention.number, abs(number), rel_tol=1e-9):
             yield Sighting(mention.start, mention.end, _likeness(text, mention, secret, number))
             read.update(range(mention.start, mention.end))
@@ -149,12 +143,12 @@ def _figures(text: str, secret: Secret, number: float) -> Iterator[Sighting]:
         return
     for match in _spaced_out(written).finditer(text):
         start, end = match.span()
-        is_longer = re.search(r"\d[.,]?\Z", text[max(0, start - 2) : start]) or re.match(
-            r"[.,]?\d", text[end : end + 2]
+        is_longer = text[max(0, start - 2) : start].rstrip(".,")[-1:].isdigit() or (
+            text[end : end + 2].lstrip(".,")[:1].isdigit()
         )
         if read.isdisjoint(range(start, end)) and not is_longer:
             # Digit by digit, as in "8 4 0 0". Otherwise the grammar read it as something else.
-            pieces = re.findall(r"[^\W_]+", match[0])
+            pieces = "".join(c if c.isalnum() else " " for c in match[0]).split()
             is_dictated = len(pieces) == len(written.replace(".", "")) > 2
             if is_dictated or match[0] == written:
                 yield Sighting(start, end, "same" if is_dictated else "lookalike")
