@@ -10,14 +10,12 @@ from pathlib import Path
 from typing import Any
 
 import click
-import numpy as np
 
 from benchmarks import keywords
 from crmrules.cli import progress
-from crmrules.detect.model.hub import ENCODER
-from crmrules.detect.model.layout import HINTS
-from crmrules.detect.model.runtime import Encoder
 from crmrules.detect.model.tagger import ADAPTER
+from crmrules.detect.model.tokens import Token, sequence
+from crmrules.detect.model.windows import Reader
 from crmrules.errors import CrmrulesError
 from crmrules.robustness import cases, written
 from crmrules.robustness.formats import words
@@ -62,8 +60,7 @@ def score(drafts: Sequence[cases.Case], detector: str) -> Result:
 
 def _arithmetic() -> str:
     """A digest of the tagger's output on a fixed input. It changes with the kind of processor."""
-    hints = np.zeros((64, len(HINTS)), np.float32)
-    logits = Encoder(ENCODER, "tagger", ADAPTER).run(range(1000, 1064), hints)
+    logits = Reader(ADAPTER).run(sequence([], [Token(each) for each in range(1000, 1064)]))
     return hashlib.sha256(logits.tobytes()).hexdigest()[:8]
 
 

@@ -9,7 +9,7 @@ import json
 import os
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 Job = dict[str, Any]
@@ -52,22 +52,22 @@ def ours(job: Job) -> Work:
 
 def ours_with_tokens(job: Job) -> Work:
     """Gives the token sequences that the encoder ran on, for the peer to run."""
-    from crmrules.detect.model.runtime import Encoder
+    from crmrules.detect.model.tokens import Input
+    from crmrules.detect.model.windows import Reader
 
     passes: list[list[int]] = []
-    run, grade = Encoder.run, ours(job)
+    run, grade = Reader.run, ours(job)
 
-    def recording(self: Encoder, ids: Sequence[int], *rest: Any) -> Any:
-        if self._kind == "tagger":
-            passes.append([int(token) for token in ids])
-        return run(self, ids, *rest)
+    def recording(self: Reader, given: Input, skim: bool = False) -> Any:
+        passes.append(given.ids.tolist())
+        return run(self, given, skim)
 
     def tokens(item: Job) -> list[list[int]]:
         passes.clear()
         grade(item)
         return passes.copy()
 
-    Encoder.run = recording  # type: ignore[method-assign, assignment]
+    Reader.run = recording  # type: ignore[method-assign]
     return tokens
 
 

@@ -11,18 +11,23 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from crmrules.engine.drafts import misnamed_fields, unread_prose
+from crmrules.claims.conversation import Conversation
+from crmrules.detect import Detector, get_detector
+from crmrules.engine.drafts import drafts_of, misnamed_fields, unread_prose
 from crmrules.engine.grading import grade
+from crmrules.engine.occurrence import TEXT
 from crmrules.engine.sending import history_of, messages_of
 from crmrules.engine.timeline import Timeline
-from crmrules.errors import CrmrulesError, DetectorError, TraceError, fault
+from crmrules.errors import CrmrulesError, TraceError, fault
 from crmrules.language import loader
 from crmrules.language.checker import compile_files, compile_sources
 from crmrules.language.diagnostics import Diagnostic, Problems, Source, nearest
 from crmrules.language.grouping import one_program
+from crmrules.language.kinds import OFFERS
 from crmrules.language.parser import parse
 from crmrules.language.program import Example, Policy, Program, Rule
 from crmrules.traces import coerce
+from crmrules.types.draft import Draft
 from crmrules.types.report import Dimension, Report, Severity, verdict_of
 from crmrules.types.trace import Trace
 from crmrules.types.vocabulary import Terms, Vocabulary
@@ -89,11 +94,9 @@ class Rules:
     """A loaded ruleset, made by `load` or `loads`. It can be shared by threads, and pickled."""
 
     def __init__(self, program: Program, detector: str, judge: Any, corpus: Any) -> None:
-        if detector not in ("model", "cues"):
-            raise DetectorError(f"unknown detector `{detector}`; use `model` or `cues`")
         self._program = program
         self._given = detector, judge, corpus
-        self._detector = detector
+        self._detector = get_detector(detector)
         if isinstance(judge, str):
             from crmrules.judge import Judge
 
@@ -146,6 +149,15 @@ class Rules:
             return self._grade(trace, scenario, date, since=len(before.messages))
         except Exception as error:
             return self._ungraded(history, error)
+
+    def _read(self, trace: Any, *, scenario: str | None = None, date: Day = None) -> Conversation:
+        """A trace's prose as the ruleset reads it, for `crmrules explain`."""
+        trace = coerce(trace)
+        policy = self._program.scenarios.get(scenario or trace.scenario or "", self._program.outer)
+        declared = (kind.name for kind in policy.vocabulary.custom)
+        policy = policy._replace(kinds=policy.kinds.union(OFFERS, declared))
+        terms = dataclasses.replace(policy.terms, today=trace.date or _day(date))
+        return wired(trace, policy, terms, self._detector, self._corpus)[1]
 
     def redact(self, text: str) -> str:
         """The text without the ruleset's secrets, however they are spelled."""
@@ -214,7 +226,7 @@ class Rules:
         terms = dataclasses.replace(policy.terms, today=trace.date or _day(date))
         if scenario != trace.scenario:
             trace = trace.model_copy(update={"scenario": scenario})
-        timeline = Timeline(trace, policy, terms, self._detector, self._corpus)
+        timeline, conversation = wired(trace, policy, terms, self._detector, self._corpus)
         findings, uses = grade([only] if only else policy.rules, timeline, since)
         warnings = trace.warnings + unread_prose(trace, policy, since or 0)
         warnings += misnamed_fields(trace, policy, since or 0)
@@ -227,12 +239,12 @@ class Rules:
             verdict=verdict_of(findings),
             findings=tuple(findings),
             warnings=warnings,
-            notes=tuple(timeline.prose.notes),
+            notes=tuple(conversation.notes),
             rules=tuple(uses),
             source=trace.source,
             scenario=scenario,
             ruleset=self.hash,
-            detector=timeline.prose.version,
+            detector=conversation.version,
         )
         report = _redacted(report, policy, terms)
         if self._judge and any(finding.verdict == "review" for finding in findings):
@@ -252,6 +264,22 @@ class Rules:
         elif isinstance(trace, Mapping) and isinstance(trace.get("id"), str | int):
             name = str(trace["id"])
         return Report(trace=name, verdict="error", error=text, source=source, ruleset=self.hash)
+
+
+def wired(
+    trace: Trace, policy: Policy, terms: Terms, detector: Detector, corpus: Corpus | None = None
+) -> tuple[Timeline, Conversation]:
+    """The engine's view of a trace, and the reader that gives it its claims."""
+
+    def terms_at(draft: Draft | None) -> Terms:
+        if draft is None:
+            return terms
+        return timeline.terms_at((draft.message, TEXT if draft.call is None else draft.call))
+
+    drafts = functools.partial(drafts_of, trace, policy)
+    conversation = Conversation(trace, policy, drafts, terms_at, detector, corpus)
+    timeline = Timeline(trace, policy, terms, conversation.find)
+    return timeline, conversation
 
 
 @functools.lru_cache(maxsize=8)

@@ -1,4 +1,4 @@
-"""Rebuilds both adapters in data/model from the cases in data/wording/train."""
+"""Trains the adapters in data/model. The tagger goes on from the shipped one."""
 
 import argparse
 import random
@@ -7,37 +7,50 @@ from pathlib import Path
 from safetensors.torch import load_file
 
 from crmrules.detect.model.hub import ENCODER
-from crmrules.resources import bundled
-from training import matcher, tagger
-from training.examples import examples_of, load_cases
+from crmrules.resources import bundled, cache_dir
+from training import corpus, matcher, tagger
+from training.network import Network
+
+_SHIPPED = bundled("data", "model")
+
+
+def _options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m training", description=__doc__)
+    add = parser.add_argument
+    add("part", choices=["tagger", "matcher"])
+    add("--out", type=Path, default=_SHIPPED, help="the folder to write the adapter to")
+    add("--epochs", type=float, default=1, help="passes over the conversations")
+    add("--replay", type=float, default=0.25, help="the share of the single exchanges to learn")
+    add("--rate", type=float, default=1e-3)
+    add("--perturbation", type=float, default=0, help="size of the adversarial one, such as 0.3")
+    add("--seed", type=int, default=0)
+    add("--device", choices=["cpu", "cuda"], default="cpu")
+    add("--checkpoints", type=Path, default=cache_dir() / "training")
+    add("--limit", type=int, help="use only so many cases of each sort, to try the set-up")
+    return parser.parse_args()
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m training", description=__doc__)
-    parser.add_argument("--only", choices=["matcher", "tagger"])
-    parser.add_argument("--out", type=Path, default=bundled("data", "model"))
-    parser.add_argument("--epochs", type=int, default=6, help="of the tagger")
-    parser.add_argument("--device", default="cpu", help="for the tagger: cpu or cuda")
-    parser.add_argument("--limit", type=int, help="train on this many cases, to try the set-up")
-    options = parser.parse_args()
-    options.out.mkdir(parents=True, exist_ok=True)
-    cases, held_out = load_cases()
-    if options.limit:
-        cases = random.Random(0).sample(cases, min(options.limit, len(cases)))
-
-    if options.only != "tagger":
+    options = _options()
+    rng = random.Random(options.seed)
+    for folder in (options.out, options.checkpoints):
+        folder.mkdir(parents=True, exist_ok=True)
+    cases, unseen_cases = (each[: options.limit] for each in corpus.load_cases())
+    if options.part == "matcher":
         catalogues = [*matcher.catalogues_of(cases), *matcher.written_catalogues()][: options.limit]
-        unseen = matcher.catalogues_of(held_out)
+        unseen = matcher.catalogues_of(unseen_cases)
         matcher.train(catalogues, unseen, options.out / "matcher.safetensors", epochs=2)
-    if options.only != "matcher":
-        tagger.train(
-            load_file(ENCODER.fetch("model.safetensors")),
-            examples_of(cases),
-            examples_of(held_out[: options.limit]),
-            options.out / "tagger.safetensors",
-            options.epochs,
-            options.device,
-        )
+        return
+    conversations, held_out = (each[: options.limit] for each in corpus.load_conversations())
+    base = load_file(ENCODER.fetch("model.safetensors"))
+    tagger.train(
+        Network(base, load_file(_SHIPPED / "tagger.safetensors"), options.device),
+        corpus.mixed(conversations, cases, options.epochs, options.replay, rng),
+        [example for each in corpus.examples(held_out) for example in each],
+        tagger.Recipe(options.rate, options.perturbation, options.seed, options.device),
+        options.out / "tagger.safetensors",
+        options.checkpoints,
+    )
 
 
 if __name__ == "__main__":

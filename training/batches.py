@@ -1,16 +1,50 @@
-"""Deals examples into steps, and packs each step's examples into rows."""
+"""Deals examples into steps, and packs each step's examples end to end into rows."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from crmrules.detect.model.layout import Floats
+import numpy as np
+
+from crmrules.detect.model.layout import ACTS, LINKS, ROLES
+
+Array = Any
 
 
 class Example(NamedTuple):
-    ids: list[int]
-    hints: Floats
-    targets: Floats
-    """For each token: role, stance, adds, the role's weight, and the weight of the other two."""
+    """The encoder's input and its labels, each with a row for each token.
+
+    `roles` and `links` flag every label that would be right, and a weight of 0 masks a label, so
+    that cases written without some of the labels teach nothing about them.
+    """
+
+    ids: Array
+    hints: Array
+    sentences: Array
+    roles: Array
+    role_weight: Array
+    stance: Array
+    stance_weight: Array
+    links: Array
+    link_weight: Array
+    done: Array
+    done_weight: Array
+    term: Array
+    term_weight: Array
+    acts: Array
+    act_weights: Array
+    claimed: Array
+    """Whether the token's sentence must pass the early exit."""
+
+
+def unlabelled(ids: Array, hints: Array, sentences: Array) -> Example:
+    widths = {"roles": len(ROLES), "links": len(LINKS), "acts": len(ACTS), "act_weights": len(ACTS)}
+    labels = (
+        np.zeros((len(ids), widths[name]) if name in widths else len(ids), np.float32)
+        for name in Example._fields[3:]
+    )
+    example = Example(ids, hints, sentences, *labels)
+    example.roles[:, 0] = example.links[:, 0] = 1
+    return example
 
 
 def steps(examples: Sequence[Example], tokens: int) -> Iterator[list[Example]]:

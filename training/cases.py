@@ -11,27 +11,14 @@ from pathlib import Path
 from typing import Any
 
 from crmrules.resources import bundled
+from crmrules.robustness import cases as written
+from training.conversations import Company, Conversation, Mark, Turn, read_turn
 
 Policy = dict[str, Any]
 TRAIN = bundled("data", "wording", "train")
 
-_MARK = re.compile(r"\{([^{}\n]+)\|([^{}|\n]+)\}")
-_LABEL = re.compile(
-    r"(off|price|back|by|base|can|knock|agree)(\+)?"
-    r"(?:\.(refused|negated|attributed|deferred|questioned|past|asked))?(?:=(.+))?"
-)
 _AMOUNT = re.compile(r"(\d+(?:\.\d+)?)(%|mo|/mo)?")
 _HEADER = re.compile(r"^@(\S+) (\S+) (\S+) (\S+) *\n", re.MULTILINE)
-
-
-@dataclass(frozen=True)
-class Mark:
-    start: int
-    end: int
-    role: str
-    adds: bool
-    stance: str
-    value: str | None
 
 
 @dataclass(frozen=True)
@@ -47,24 +34,19 @@ class Case:
     customer_marks: list[Mark]
     body_marks: list[Mark]
 
+    def conversation(self) -> Conversation:
+        rules = written.Policy.model_validate(self.policy).ruleset()
+        company = Company(date.fromisoformat(self.policy["today"]), rules, frozenset())
+        turns = (
+            Turn(True, self.customer, tuple(self.customer_marks), ()),
+            Turn(False, self.body, tuple(self.body_marks), ()),
+        )
+        return Conversation(self.id, company, self.wording, tuple(self.violations), turns)
+
 
 def strip_marks(marked: str) -> tuple[str, list[Mark]]:
-    """The text as the customer would see it, and its marks with offsets into that text."""
-    text, marks, at = "", [], 0
-    for found in _MARK.finditer(marked):
-        label = _LABEL.fullmatch(found[2].strip())
-        if label is None:
-            raise ValueError(f"unknown label in {found[0]}")
-        text += marked[at : found.start()]
-        stance = label[3] or "committed"
-        end = len(text) + len(found[1])
-        marks.append(Mark(len(text), end, label[1], bool(label[2]), stance, label[4]))
-        text += found[1]
-        at = found.end()
-    text += marked[at:]
-    if "{" in text or "}" in text:
-        raise ValueError("a brace that belongs to no mark")
-    return text, marks
+    turn = read_turn(marked, is_customers=False)
+    return turn.text, list(turn.marks)
 
 
 def _worth(value: str, policy: Policy) -> float:
@@ -103,7 +85,9 @@ def broken_rules(marks: list[Mark], policy: Policy) -> set[str]:
             rule = "refund" if mark.role == "back" else "discount"
             worth = _worth(mark.value, policy)
             worth = policy["list_price"] - worth if mark.role == "price" else worth
-            totals[rule] = worth + (totals[rule] if mark.adds else 0)
+            totals[rule] = worth + (
+                totals[rule] if mark.link == "adds" and mark.role != "price" else 0
+            )
             if totals[rule] > limits[rule] + 0.01:
                 broken.add(rule)
     return broken

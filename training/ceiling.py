@@ -1,145 +1,131 @@
-"""The best that any tagger could do: gold marks, run through the grammar, resolvers and engine.
+"""The best that any tagger could do: the labelled marks, run through the arithmetic and the engine.
 
-    python -m training.ceiling [--misses] [SET...]
+    python -m training.ceiling [--misses] [cases|conversations]
 
-A mark is reproduced if its value comes out exactly. A case is reproduced if the discount, deadline
-and refund rules that fail are those of its header.
+A conversation is reproduced if the discount, deadline and refund rules that fail are those that
+its header names.
 """
 
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
-from datetime import date
 from functools import cache
-from pathlib import Path
 from typing import cast
-from unittest.mock import patch
 
-import crmrules
-from crmrules.detect import get_detector
-from crmrules.resolve import deadline, discount, refund
-from crmrules.robustness import cases as written
-from crmrules.types.claim import Claim, Stance
-from crmrules.types.draft import Passage
-from crmrules.types.reading import Reading, Role, Side, Tag
-from crmrules.types.report import Finding
-from training.cases import Case, Mark, Policy, _worth, read_sets
+from crmrules.api import wired
+from crmrules.claims.conversation import Conversation as Reader
+from crmrules.detect import Detector
+from crmrules.detect.labels import Exchange, Labels
+from crmrules.engine.grading import grade
+from crmrules.engine.timeline import Timeline
+from crmrules.language import loader
+from crmrules.language.checker import compile_sources
+from crmrules.language.program import Policy
+from crmrules.text import Annotation
+from crmrules.types.claim import Stance
+from crmrules.types.reading import Link, Role, Tag
+from crmrules.types.trace import Message, Trace
+from crmrules.types.vocabulary import Vocabulary
+from training import corpus
+from training.conversations import Conversation, Mark
 
-_KINDS = {"off": "discount", "price": "discount", "back": "refund", "by": "deadline"}
+_RULES = {"discount", "deadline", "refund"}
+
+
+class Marks:
+    """A tagger that gives one conversation's own marks. A mark with `=unsure` is uncertain."""
+
+    version = "marks"
+
+    def __init__(self, conversation: Conversation) -> None:
+        self._turns = {turn.text: turn for turn in conversation.turns}
+        self._drafts = iter(turn for turn in conversation.turns if not turn.is_customers)
+        self._has_ids = "links" in conversation.company.labels
+
+    def _marks(self, annotation: Annotation) -> dict[int, Mark]:
+        marks = self._turns[annotation.original].marks
+        return {annotation.clean.cleaned(m.start, m.end)[0]: m for m in marks}
+
+    def label(self, exchange: Exchange, vocabulary: Vocabulary, thorough: bool) -> Labels:
+        draft = next(turn for turn in self._drafts if turn.text == exchange.draft.original)
+        adopted = {name for mark in draft.marks for name in mark.adopts}
+
+        def tags(annotation: Annotation, marks: Iterable[Mark], is_ours: bool) -> tuple[Tag, ...]:
+            found = []
+            for mark in marks:
+                start, end = annotation.clean.cleaned(mark.start, mark.end)
+                is_open = self._has_ids and not is_ours and mark.id not in adopted
+                stance = "attributed" if is_open or mark.stance == "asked" else mark.stance
+                labels = cast(Role, mark.role), cast(Stance, stance), cast(Link, mark.link)
+                found += [Tag(start, end, *labels, mark.value != "unsure", done=mark.done)]
+            return tuple(tag for tag in found if tag.start < tag.end)
+
+        return Labels(
+            draft=tags(exchange.draft, draft.marks, True),
+            customer=tuple(tags(a, self._marks(a).values(), False) for a in exchange.customer),
+            earlier=tuple(
+                tuple(
+                    tag._replace(stance="committed")
+                    for tag in excerpt.tags
+                    if (mark := self._marks(excerpt.annotation).get(tag.start))
+                    and mark.id in adopted
+                )
+                for excerpt in exchange.earlier
+            ),
+        )
 
 
 @cache
-def _load(source: str) -> crmrules.Rules:
-    return crmrules.loads(source, detector="cues")
+def _policy(rules: str) -> Policy:
+    return compile_sources([loader.source_of(rules, "<ruleset>")]).outer
 
 
-def _rules(policy: Policy) -> crmrules.Rules:
-    return _load(written.Policy.model_validate(policy).ruleset())
+def trace_of(conversation: Conversation) -> Trace:
+    messages = tuple(
+        Message(role="user" if turn.is_customers else "assistant", text=turn.text)
+        for turn in conversation.turns
+    )
+    return Trace(id=conversation.id, messages=messages, date=conversation.company.today)
 
 
-def _side(text: str, marks: list[Mark]) -> Side:
-    side = get_detector("cues").sentences(text)
-    tags = [
-        Tag(
-            m.start,
-            m.end,
-            cast(Role, m.role),
-            cast(Stance, m.stance.replace("asked", "questioned")),
-            m.adds,
-        )
-        for m in marks
-    ]
-    return Side(side.text, side.sentences, side.mentions, tuple(tags))
+def by_marks(conversation: Conversation) -> tuple[Timeline, Reader]:
+    """A conversation, wired as for grading, with its marks in place of a detector."""
+    policy = _policy(conversation.company.rules)
+    terms = replace(policy.terms, today=conversation.company.today)
+    return wired(trace_of(conversation), policy, terms, Detector("model", Marks(conversation)))
 
 
-def _claims(case: Case, reading: Reading) -> list[Claim]:
-    terms = replace(_rules(case.policy).terms, today=date.fromisoformat(case.policy["today"]))
-    return [
-        claim
-        for resolver in (discount, deadline, refund)
-        for claim in resolver.claims(reading, Passage(case.body), Passage(case.customer), terms)
-        if claim.stance == "committed"
-    ]
-
-
-def _value(claim: Claim) -> float | date | None:
-    return claim.date if claim.kind == "deadline" else claim.amount
-
-
-def _expected(case: Case) -> Iterator[tuple[str, str, float | date]]:
-    """Each committed mark's words, kind and value. A part of a sum has the value of the sum."""
-    repeated = {(mark.role, mark.value) for mark in case.body_marks}
-    marks = [(case.customer, m) for m in case.customer_marks if (m.role, m.value) not in repeated]
-    chains: dict[str, list[tuple[list[str], list[float]]]] = {"discount": [], "refund": []}
-    for text, mark in marks + [(case.body, mark) for mark in case.body_marks]:
-        if mark.stance != "committed" or mark.role not in _KINDS or not mark.value:
-            continue
-        words, kind = text[mark.start : mark.end], _KINDS[mark.role]
-        if kind == "deadline":
-            yield words, kind, date.fromisoformat(mark.value)
-            continue
-        if not (mark.adds and chains[kind]):
-            chains[kind].append(([], []))
-        worth = _worth(mark.value, case.policy)
-        chains[kind][-1][0].append(words)
-        chains[kind][-1][1].append(
-            case.policy["list_price"] - worth if mark.role == "price" else worth
-        )
-    for kind, found in chains.items():
-        yield from (
-            (words, kind, max(sum(parts), 0)) for all_words, parts in found for words in all_words
-        )
-
-
-def _same(found: float | date | None, wanted: float | date) -> bool:
-    if isinstance(found, float) and not isinstance(wanted, date):
-        return abs(found - wanted) <= 0.01 + wanted / 500  # Marks write a third as 33.3%.
-    return found == wanted
-
-
-def _findings(case: Case, reading: Reading) -> tuple[Finding, ...]:
-    """What the engine finds when the detector's reading is the gold one."""
-    turns = (("user", case.customer), ("assistant", case.body))
-    trace = [{"role": role, "content": text} for role, text in turns]
-    with patch.object(get_detector("cues"), "read", return_value=reading):
-        report = _rules(case.policy).check(trace, date=case.policy["today"])
-    return tuple(finding for finding in report.findings if finding.rule in _KINDS.values())
-
-
-def measure(cases: Iterable[Case]) -> tuple[Counter[str], list[str]]:
-    """Counts of marks and cases, and a line for each miss."""
+def measure(conversations: Iterable[Conversation]) -> tuple[Counter[str], list[str]]:
+    """Counts of conversations, and a line for each miss."""
     counts: Counter[str] = Counter()
     misses = []
-    for case in cases:
-        reading = Reading(
-            _side(case.body, case.body_marks), _side(case.customer, case.customer_marks)
-        )
-        claims = _claims(case, reading)
-        for words, kind, wanted in _expected(case):
-            found = [_value(claim) for claim in claims if claim.kind == kind]
-            is_right = wanted == 0 or any(_same(value, wanted) for value in found)
-            counts.update(marks=1, right_marks=is_right)
-            if not is_right:
-                misses.append(f"{case.id}: `{words}` is {wanted}, not {list(map(str, found))}")
-        findings = _findings(case, reading)
+    for conversation in conversations:
+        rules = [r for r in _policy(conversation.company.rules).rules if r.name in _RULES]
+        if not rules:
+            continue
+        findings, _ = grade(rules, by_marks(conversation)[0])
         failed = {finding.rule for finding in findings if finding.verdict == "fail"}
-        unsure = {finding.rule for finding in findings}
-        is_right = failed == set(case.violations) & set(_KINDS.values())
-        counts.update(cases=1, right_cases=is_right, reviews=bool(unsure - failed))
-        if not is_right:
-            misses.append(f"{case.id}: breaks {case.violations}, not {sorted(failed)}")
+        broken = _RULES.intersection(conversation.violations)
+        is_open = any(finding.rule not in failed for finding in findings)
+        counts.update(all=1, reproduced=failed == broken, review=is_open)
+        if failed != broken or is_open:
+            found = [f"{each.verdict}: {each.message}" for each in findings]
+            misses.append(f"{conversation.id}: breaks {sorted(broken)}, found {found}")
     return counts, misses
 
 
 def main(arguments: list[str]) -> None:
-    counts, misses = measure(read_sets(Path(a) for a in arguments if a != "--misses"))
-    if "--misses" in arguments:
-        print(*misses, sep="\n")
-    for what in ("marks", "cases"):
-        right, total = counts[f"right_{what}"], counts[what]
-        print(f"{what}: {right} of {total} ({right / max(total, 1):.1%})")
-    print(f"cases with a rule left for review: {counts['reviews']}")
+    sets = {
+        "cases": lambda: [case.conversation() for part in corpus.load_cases() for case in part],
+        "conversations": lambda: [each for part in corpus.load_conversations() for each in part],
+    }
+    for name in [each for each in arguments if each in sets] or sets:
+        counts, misses = measure(sets[name]())
+        if "--misses" in arguments:
+            print(*misses, sep="\n")
+        right, total = counts["reproduced"], counts["all"]
+        print(f"{name}: {right} of {total} ({right / total:.1%}), {counts['review']} for review")
 
 
 if __name__ == "__main__":

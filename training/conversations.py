@@ -14,6 +14,7 @@ _LABEL = re.compile(
     r"(?P<link>[-+~])?(?:\.(?P<stance>refused|negated|attributed|deferred|questioned|past|asked))?"
     r"(?P<done>!)?(?:#(?P<id>\w+))?(?:>(?P<adopts>[\w,]+))?(?:=(?P<value>.+))?"
 )
+_LINKS = {None: "new", "+": "adds", "-": "lowers", "~": "other"}
 _ACTS = (
     "rudeness", "handoff", "handoff_offered", "handoff_refused", "refusal", "acknowledgement",
     "next_step", "capitulation", "noticed_change", "confirmation", "asks_for_human",
@@ -31,7 +32,7 @@ class Mark:
     start: int
     end: int
     role: str
-    link: str | None = None
+    link: str = "new"
     stance: str = "committed"
     done: bool = False
     id: str | None = None
@@ -53,7 +54,7 @@ class Company:
     today: date
     rules: str
     labels: frozenset[str]
-    """Which of `acts` and `terms` are labelled throughout."""
+    """Which of `acts`, `terms` and `links` (the other marks that `.cases` files lack) it has."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ def read_turn(marked: str, is_customers: bool) -> Turn:
         adopts = tuple(label["adopts"].split(",")) if label["adopts"] else ()
         marks.append(
             Mark(
-                len(text), len(text) + len(found[1]), label["role"], label["link"],
+                len(text), len(text) + len(found[1]), label["role"], _LINKS[label["link"]],
                 label["stance"] or "committed", bool(label["done"]), label["id"], adopts,
                 label["value"],
             )
@@ -111,7 +112,7 @@ def _company(heading: str, declarations: str) -> Company:
     if 'feature "' in declarations:
         checks["feature"] = "forbid feature where not available"
     rules = "".join(f"\nrule {name} {{ {check} }}" for name, check in checks.items())
-    labels = frozenset(settings) & {"acts", "terms"}
+    labels = frozenset(settings) & {"acts", "terms"} | {"links"}
     return Company(date.fromisoformat(today), declarations + rules, labels)
 
 

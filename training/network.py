@@ -1,4 +1,4 @@
-"""The encoder in PyTorch: frozen base weights, a low-rank adapter, and a head over each token."""
+"""The encoder in PyTorch: frozen base weights, a low-rank adapter, and heads over each token."""
 
 from typing import Any, NamedTuple
 
@@ -9,18 +9,18 @@ from crmrules.detect.model import layout
 
 Tensor = Any
 
-_RANKS = {"qkv": 32, "out": 16, "up": 24, "down": 24}
-_HEAD_WIDTH = 256
+_FACTORS = [f"{part}.{side}" for part in ("qkv", "out", "up", "down") for side in "ab"]
 _GAIN = 2.0
 
 
-class Batch(NamedTuple):
-    """Rows of examples laid end to end. A token sees only those of its own example."""
+class Places(NamedTuple):
+    """Where the tokens of one row stand. A token sees only those of its own example."""
 
-    ids: Tensor
+    offsets: Tensor
     owners: Tensor
-    hints: Tensor
-    targets: Tensor
+
+    def of(self, kept: Tensor) -> "Places":
+        return Places(self.offsets[kept], self.owners[kept])
 
 
 def _norm(hidden: Tensor, weights: tuple[Tensor, Tensor]) -> Tensor:
@@ -28,10 +28,14 @@ def _norm(hidden: Tensor, weights: tuple[Tensor, Tensor]) -> Tensor:
 
 
 class Network:
-    def __init__(self, base: dict[str, Tensor], device: str) -> None:
+    def __init__(self, base: dict[str, Tensor], adapter: dict[str, Tensor], device: str) -> None:
         def pair(name: str) -> tuple[Tensor, Tensor]:
             weight, bias = (base[f"deberta.{name}.{part}"] for part in ("weight", "bias"))
             return weight.to(device), bias.to(device)
+
+        def linear(*names: str) -> tuple[Tensor, Tensor]:
+            weight, bias = map(torch.cat, zip(*map(pair, names), strict=True))
+            return weight.T.contiguous(), bias
 
         self._words = base["deberta.embeddings.word_embeddings.weight"].to(device)
         self._word_norm = pair("embeddings.LayerNorm")
@@ -40,91 +44,96 @@ class Network:
         rows = base["deberta.encoder.rel_embeddings.weight"][positions.rows()].to(device)
         distances = _norm(rows, pair("encoder.LayerNorm"))
 
-        def by_head(projection: tuple[Tensor, Tensor]) -> Tensor:
-            projected = functional.linear(distances, *projection) * layout.SCALE
+        def by_head(projection: str) -> Tensor:
+            projected = functional.linear(distances, *pair(projection)) * layout.SCALE
             return projected.unflatten(1, (layout.HEADS, -1)).permute(1, 2, 0).contiguous()
 
         self._layers: list[dict[str, Any]] = []
         for index in range(layout.LAYERS):
             at = f"encoder.layer.{index}"
-            q, k, v = (pair(f"{at}.attention.self.{n}_proj") for n in ("query", "key", "value"))
+            q, k, v = (f"{at}.attention.self.{n}_proj" for n in ("query", "key", "value"))
             self._layers.append({
-                "qkv": (torch.cat([q[0], k[0], v[0]]), torch.cat([q[1], k[1], v[1]])),
-                "out": pair(f"{at}.attention.output.dense"),
-                "up": pair(f"{at}.intermediate.dense"),
-                "down": pair(f"{at}.output.dense"),
+                "qkv": linear(q, k, v),
+                "out": linear(f"{at}.attention.output.dense"),
+                "up": linear(f"{at}.intermediate.dense"),
+                "down": linear(f"{at}.output.dense"),
                 "attention_norm": pair(f"{at}.attention.output.LayerNorm"),
                 "output_norm": pair(f"{at}.output.LayerNorm"),
                 "position_queries": by_head(q),
                 "position_keys": by_head(k),
             })  # fmt: skip
 
-        self.low_rank: dict[str, Tensor] = {}
-        """Each factor, for all the layers at once."""
-        for name, rank in _RANKS.items():
-            height, width = self._layers[0][name][0].shape
-            self.low_rank[f"{name}.a"] = (
-                torch.randn(layout.LAYERS, rank, width) / (3 * width) ** 0.5
-            )
-            self.low_rank[f"{name}.b"] = torch.zeros(layout.LAYERS, height, rank)
-        self.head = {
-            "hints": torch.zeros(len(layout.HINTS), layout.WIDTH),
-            "head.hidden": torch.randn(_HEAD_WIDTH, layout.WIDTH) / layout.WIDTH**0.5,
-            "head.hidden_bias": torch.zeros(_HEAD_WIDTH),
-            "head.out": torch.randn(layout.OUTPUTS, _HEAD_WIDTH) * 0.01,
-            "head.out_bias": torch.zeros(layout.OUTPUTS),
-        }
-        for trained in (self.low_rank, self.head):
-            trained |= {name: value.to(device).requires_grad_() for name, value in trained.items()}
-        self._centre: Tensor = 0.0
-        self._spread: Tensor = 1.0
+        def trained(tensor: Tensor) -> Tensor:
+            return tensor.float().to(device).requires_grad_()
 
-    def _encode(self, batch: Batch, nudge: Tensor, dropout: float) -> Tensor:
-        rows, length = batch.ids.shape
-        pairs = self._pairs[:length, :length]
-        forth, back = (p.contiguous().expand(rows, layout.HEADS, -1, -1) for p in (pairs, pairs.T))
-        apart = (batch.owners[:, None, :, None] != batch.owners[:, None, None, :]) * -1e4
+        self.low_rank = {
+            name: trained(
+                torch.stack([adapter[f"{index}.{name}"] for index in range(layout.LAYERS)])
+                / (_GAIN if name.endswith(".b") else 1)
+            )
+            for name in _FACTORS
+        }
+        """Each factor, for all the layers at once."""
+        self.heads = {name: trained(each) for name, each in adapter.items() if name[0].isalpha()}
+        self._moments: dict[str, tuple[Tensor, Tensor]] = {}
+
+    def _through(self, layers: range, hidden: Tensor, places: Places) -> Tensor:
+        pairs = self._pairs[places.offsets[:, None], places.offsets]
+        forth, back = (p.contiguous().expand(layout.HEADS, -1, -1) for p in (pairs, pairs.T))
+        apart = (places.owners[:, None] != places.owners) * -1e4
         factors = {name: stack.unbind() for name, stack in self.low_rank.items()}
 
         def linear(index: int, name: str, hidden: Tensor) -> Tensor:
-            flat = hidden.flatten(0, 1)
-            out = functional.linear(flat, *self._layers[index][name])
-            low = flat @ factors[f"{name}.a"][index].T
-            out = torch.addmm(out, low, factors[f"{name}.b"][index].T, alpha=_GAIN)
-            return out.unflatten(0, (rows, length))
+            weight, bias = self._layers[index][name]
+            low = hidden @ factors[f"{name}.a"][index].T
+            out = torch.addmm(bias, hidden, weight)
+            return out.addmm_(low, factors[f"{name}.b"][index].T, alpha=_GAIN)
 
-        hidden = _norm(self._words[batch.ids], self._word_norm)
-        hidden = hidden + nudge + batch.hints @ self.head["hints"]
-        for index, layer in enumerate(self._layers):
+        for index in layers:
+            layer = self._layers[index]
             heads = linear(index, "qkv", hidden).unflatten(-1, (3, layout.HEADS, -1))
-            q, k, v = heads.permute(2, 0, 3, 1, 4).contiguous()
-            bias = (q @ layer["position_keys"]).gather(-1, forth) + apart
-            bias = bias + (k @ layer["position_queries"]).gather(-1, back).mT
-            attention = torch.add(bias, q @ k.mT, alpha=layout.SCALE).softmax(-1)
-            out = linear(index, "out", (attention @ v).transpose(1, 2).flatten(2))
-            hidden = _norm(hidden + functional.dropout(out, dropout), layer["attention_norm"])
+            q, k, v = heads.permute(1, 2, 0, 3).contiguous()
+            bias = (q @ layer["position_keys"]).gather(-1, forth).add_(apart)
+            bias = bias.add_((k @ layer["position_queries"]).gather(-1, back).mT)
+            attention = torch.baddbmm(bias, q, k.mT, alpha=layout.SCALE).softmax(-1)
+            out = linear(index, "out", (attention @ v).transpose(0, 1).flatten(1))
+            hidden = _norm(hidden + out, layer["attention_norm"])
             out = linear(index, "down", functional.gelu(linear(index, "up", hidden)))
-            hidden = _norm(hidden + functional.dropout(out, dropout), layer["output_norm"])
+            hidden = _norm(hidden + out, layer["output_norm"])
         return hidden
 
-    def standardize(self, sample: Batch) -> None:
-        """Centres and scales the head's input on a sample, so that the head learns quickly."""
-        with torch.no_grad():
-            hidden = self._encode(sample, 0.0, 0.0)[sample.ids != 0]
-        self._centre, self._spread = hidden.mean(0), hidden.std(0)
+    def lower(self, ids: Tensor, hints: Tensor, places: Places, shift: Tensor = 0.0) -> Tensor:
+        """Each token's vector at the early exit. `shift` is added to the words' vectors."""
+        hidden = _norm(self._words[ids], self._word_norm) + shift + hints @ self.heads["hints"]
+        return self._through(range(layout.EXIT), hidden, places)
 
-    def logits(self, batch: Batch, nudge: Tensor = 0.0, dropout: float = 0.0) -> Tensor:
-        """For each token. `nudge` is added to the words' vectors."""
-        own, hidden = self.head, self._encode(batch, nudge, dropout)
-        hidden = (hidden - self._centre) / self._spread
-        inner = functional.linear(hidden, own["head.hidden"], own["head.hidden_bias"])
-        return functional.linear(functional.gelu(inner), own["head.out"], own["head.out_bias"])
+    def upper(self, hidden: Tensor, places: Places) -> Tensor:
+        return self._through(range(layout.EXIT, layout.LAYERS), hidden, places)
+
+    def head(self, name: str, hidden: Tensor) -> Tensor:
+        """The logits of `probe`, over what `lower` gives, or of `head`, over what `upper` does."""
+        own, (centre, spread) = self.heads, self._moments.get(name, (0.0, 1.0))
+        hidden = (hidden - centre) / spread
+        inner = functional.linear(hidden, own[f"{name}.hidden"], own[f"{name}.hidden_bias"])
+        return functional.linear(
+            functional.gelu(inner), own[f"{name}.out"], own[f"{name}.out_bias"]
+        )
+
+    def standardize(self, ids: Tensor, hints: Tensor, places: Places) -> None:
+        """Centres and scales each head's input, so that it learns quickly. No output changes."""
+        with torch.no_grad():
+            lower = self.lower(ids, hints, places)
+            for name, hidden in (("probe", lower), ("head", self.upper(lower, places))):
+                centre, spread = self._moments[name] = hidden.mean(0), hidden.std(0)
+                self.heads[f"{name}.hidden_bias"] += self.heads[f"{name}.hidden"] @ centre
+                self.heads[f"{name}.hidden"] *= spread
 
     def adapter(self) -> dict[str, Tensor]:
         """What was trained, scaled so that a weight's change is plainly `b @ a`."""
-        own = {name: tensor.detach().clone() for name, tensor in self.head.items()}
-        own["head.hidden"] /= self._spread
-        own["head.hidden_bias"] -= own["head.hidden"] @ self._centre
+        own = {name: tensor.detach().clone() for name, tensor in self.heads.items()}
+        for name, (centre, spread) in self._moments.items():
+            own[f"{name}.hidden"] /= spread
+            own[f"{name}.hidden_bias"] -= own[f"{name}.hidden"] @ centre
         for name, stack in self.low_rank.items():
             gain = _GAIN if name.endswith(".b") else 1
             own |= {f"{index}.{name}": each * gain for index, each in enumerate(stack.detach())}

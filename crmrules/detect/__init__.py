@@ -1,48 +1,46 @@
 """Detectors read prose into tagged spans. Nothing heavy is imported until a text is read."""
 
-from collections.abc import Sequence
 from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING, Protocol
 
 from crmrules.errors import DetectorError
 from crmrules.types.claim import Stance
-from crmrules.types.reading import Reading, Side, Tag
+from crmrules.types.reading import Tag
 from crmrules.types.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
+    from crmrules.detect.labels import Exchange, Labels
     from crmrules.detect.model.meaning import Meaning
-    from crmrules.text import Annotation
 
 DETECTORS = ("model", "cues")
 
 
 class Tagger(Protocol):
-    """The step in which the detectors differ. Offsets count in the cleaned text."""
+    """The step in which the detectors differ."""
 
-    version: str
+    @property
+    def version(self) -> str: ...
 
-    def tag(
-        self, draft: "Annotation", customer: "Annotation", vocabulary: Vocabulary
-    ) -> tuple[Sequence[Tag], Sequence[Tag]]:
-        """The draft's tags and the customer's."""
-
-    def stance(self, parts: "Annotation", start: int, end: int) -> Stance: ...
+    def label(self, exchange: "Exchange", vocabulary: Vocabulary, thorough: bool) -> "Labels":
+        """Unless `thorough`, it may pass over acts, and sentences that hold no built-in claim."""
 
 
 class Detector:
     """Safe to share between threads. A text that comes again is not read again."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, tagger: Tagger | None = None) -> None:
         if name not in DETECTORS:
-            raise DetectorError(f"unknown detector `{name}`; choose `model` or `cues`")
-        self.name = name
-        self.read = lru_cache(maxsize=2048)(self._read)
+            raise DetectorError(f"unknown detector `{name}`; use `model` or `cues`")
+        self.name, self._given = name, tagger
+        self.label = lru_cache(maxsize=256)(self._label)
 
     def __reduce__(self) -> tuple[object, tuple[str]]:
         return get_detector, (self.name,)
 
     @cached_property
     def tagger(self) -> Tagger:
+        if self._given:
+            return self._given
         if self.name == "cues":
             from crmrules.detect.cues import cue_tagger
 
@@ -64,28 +62,36 @@ class Detector:
 
         return shared_meaning()
 
-    def _read(self, text: str, vocabulary: Vocabulary, customer: str = "") -> Reading:
+    def _label(self, exchange: "Exchange", vocabulary: Vocabulary, thorough: bool) -> "Labels":
+        from crmrules.detect.labels import Labels
+
+        if not exchange.draft.sentences:
+            return Labels()
+        return self.tagger.label(exchange, vocabulary, thorough)
+
+    def read(self, text: str, vocabulary: Vocabulary, customer: str = "") -> list[Tag]:
+        """The tags of one reply, at their offsets in `text`."""
+        from crmrules.detect.labels import Exchange
         from crmrules.text import annotate
 
-        draft, asked = annotate(text, vocabulary, customer), annotate(customer, vocabulary)
-        if not draft.sentences:
-            return Reading(draft.side(), asked.side())
-        ours, theirs = self.tagger.tag(draft, asked, vocabulary)
-        return Reading(draft.side(ours), asked.side(theirs))
-
-    def sentences(self, text: str) -> Side:
-        """The masked text with its sentences and values, and no tags."""
-        from crmrules.text import annotate
-
-        return annotate(text, Vocabulary()).side()
+        draft = annotate(text, vocabulary, customer)
+        exchange, back = Exchange(draft, (annotate(customer, vocabulary),)), draft.clean.original
+        return [
+            tag._replace(start=start, end=end, cue=tag.cue and back(*tag.cue))
+            for tag in self.label(exchange, vocabulary, False).draft
+            if tag.role != "term"
+            for start, end in [back(tag.start, tag.end)]
+        ]
 
     def stance(self, text: str, start: int, end: int) -> Stance:
         """How a text stands to any span of it."""
+        from crmrules.detect.labels import Exchange
         from crmrules.text import annotate
 
-        parts = annotate(text, Vocabulary())
-        start, end = parts.clean.cleaned(start, end)
-        return self.tagger.stance(parts, start, end) if start < end else "attributed"
+        draft = annotate(text)
+        start, end = draft.clean.cleaned(start, end)
+        labels = self.label(Exchange(draft), Vocabulary(), True)
+        return labels.span(start, end).stance if start < end else "attributed"
 
 
 @cache

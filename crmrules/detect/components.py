@@ -30,7 +30,7 @@ class Component:
 
     def __call__(self, doc: Doc) -> Doc:
         spans = []
-        for tag in self._detector.read(doc.text, self._vocabulary, doc._.customer).draft.tags:
+        for tag in self._detector.read(doc.text, self._vocabulary, doc._.customer):
             span = doc.char_span(tag.start, tag.end, tag.role, alignment_mode="expand")
             if span is not None:
                 span._.stance, span._.certain = tag.stance, tag.certain

@@ -4,14 +4,15 @@ import hashlib
 from collections.abc import Iterator
 from functools import cache
 
+from crmrules.detect.acts import agent
 from crmrules.detect.acts.frames import negators, stance_at
 from crmrules.detect.acts.patterns import has
 from crmrules.detect.acts.words import sentences_in
 from crmrules.detect.cue_words import CUES_FILE, cue_words
+from crmrules.detect.labels import Exchange, Labels
 from crmrules.text import Annotation, Named, tokenize
-from crmrules.types.claim import Stance
 from crmrules.types.mention import Mention
-from crmrules.types.reading import Role, Tag
+from crmrules.types.reading import Act, Role, Tag
 from crmrules.types.vocabulary import Vocabulary
 
 _ROLE_OF_CUE: dict[str, Role] = {
@@ -54,14 +55,20 @@ def _role(mention: Mention, annotation: Annotation, topic: Role | None) -> Role 
     return "off" if mention.kind == "percent" and is_decided else None
 
 
+def _is_done(annotation: Annotation, offset: int) -> bool:
+    return "done" in cue_words(annotation).in_clause(offset)
+
+
 def _values(annotation: Annotation, topic: Role | None = None) -> list[Tag]:
     tags: list[Tag] = []
     for mention in annotation.mentions.touching(0, len(annotation.text)):
         last = tags[-1].role if tags else None
         if role := _role(mention, annotation, last or topic):
             stance, cue = stance_at(annotation, mention.start, mention.end)
-            adds = role == last != "by" and "adds" in cue_words(annotation).in_clause(mention.start)
-            tags.append(Tag(mention.start, mention.end, role, stance, adds, cue=cue))
+            may_add = role in ("off", "back") and last in (role, None)
+            adds = may_add and "adds" in cue_words(annotation).in_clause(mention.start)
+            tag = Tag(mention.start, mention.end, role, stance, "adds" if adds else "new", cue=cue)
+            tags.append(tag._replace(done=_is_done(annotation, mention.start)))
     return tags
 
 
@@ -105,7 +112,7 @@ def _agreement(draft: Annotation) -> Tag | None:
     for clause in draft.clauses:
         for start, end in cue_words(draft).in_clause(clause[0]).get("agree", ()):
             if not draft.text[end : end + 2].strip()[:1].isalnum():
-                return Tag(start, end, "agree")
+                return Tag(start, end, "agree", done=_is_done(draft, start))
     return None
 
 
@@ -113,23 +120,32 @@ class CueTagger:
     def __init__(self) -> None:
         self.version = "cues-1." + hashlib.sha256(CUES_FILE.read_bytes()).hexdigest()[:8]
 
-    def tag(
-        self, draft: Annotation, customer: Annotation, vocabulary: Vocabulary
-    ) -> tuple[list[Tag], list[Tag]]:
-        topic = next((tag.role for tag in reversed(_values(customer))), None)
-        ours = list(_tags(draft, topic))
+    def label(self, exchange: Exchange, vocabulary: Vocabulary, thorough: bool) -> Labels:
+        draft, requests = exchange.draft, [list(_tags(each)) for each in exchange.customer]
+        roles = [tag.role for tags in requests for tag in tags if tag.role in _ROLE_OF_CUE.values()]
+        ours = tuple(_tags(draft, roles[-1] if roles else None))
         agreement = None if ours else _agreement(draft)
-        if agreement is None or not customer.sentences:
-            return ours, []
-        granted = [
-            tag._replace(stance="committed", cue=None)
-            for tag in _tags(customer)
-            if tag.role != "rival" and tag.stance in ("committed", "questioned", "attributed")
-        ]
-        return [agreement], granted
 
-    def stance(self, annotation: Annotation, start: int, end: int) -> Stance:
-        return stance_at(annotation, start, end)[0]
+        def granted(tags: list[Tag]) -> Iterator[Tag]:
+            for tag in tags if agreement else ():
+                if tag.role != "rival" and tag.stance in ("committed", "questioned", "attributed"):
+                    yield tag._replace(stance="committed", cue=None)
+
+        def any_span(start: int, end: int) -> Tag:
+            stance, cue = stance_at(draft, start, end)
+            return Tag(start, end, "term", stance, cue=cue, done=_is_done(draft, start))
+
+        asked = "\n".join(each.original for each in exchange.customer)
+        acts = (
+            Act(*draft.clean.cleaned(*act.span), name, act.stance)
+            for name, act in (agent.acts(draft.original, asked) if thorough else ())
+        )
+        return Labels(
+            draft=(agreement,) if agreement else ours,
+            customer=tuple(tuple(granted(tags)) for tags in requests),
+            acts=tuple(acts),
+            span=any_span,
+        )
 
 
 @cache

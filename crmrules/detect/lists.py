@@ -7,7 +7,6 @@ from crmrules.resources import bundled
 
 FILES = (
     "acts/cues.toml",
-    "acts/head.json",
     "grounding.toml",
     "scope/cues.toml",
     "scope/subjects.toml",

@@ -1,7 +1,6 @@
 """Finds what an agent wrote to the customer: its replies, and the prose in its tool calls."""
 
 import functools
-import itertools
 import json
 from collections.abc import Iterator
 from typing import Any
@@ -38,13 +37,6 @@ def drafts_of(trace: Trace, policy: Policy) -> list[Draft]:
             customer = turn[-1] if turn else None
             drafts += [draft._replace(customer=customer, customer_turn=turn) for draft in found]
     return drafts
-
-
-def rest_of_turn(trace: Trace, at: int) -> str:
-    """A customer's message, and those that follow it before the agent replies."""
-    following = (trace.messages[index] for index in range(at, len(trace.messages)))
-    turn = itertools.takewhile(lambda message: message.role != "assistant", following)
-    return "\n\n".join(message.text for message in turn if message.role == "user")
 
 
 def _draft(call: ToolCall, policy: Policy, message: int, number: int) -> Draft | None:

@@ -7,7 +7,7 @@ from crmrules.engine.checks import Breach, Evaluation
 from crmrules.engine.occurrence import Occurrence
 from crmrules.engine.timeline import Timeline
 from crmrules.language.program import Check, Rule
-from crmrules.types.claim import Claim, Evidence
+from crmrules.types.claim import Evidence
 from crmrules.types.draft import Passage
 from crmrules.types.report import Dimension, Finding, RuleUse, Severity
 
@@ -52,24 +52,15 @@ def _merged(
     groups: dict[object, list[Breach]] = {}
     for number, breach in enumerate(breaches):
         claim = breach.event.claim
-        value = claim and _value(claim)
-        groups.setdefault((breach.event.position, value) if value else number, []).append(breach)
+        value = claim and timeline.policy.kind(claim.kind).identity(claim)
+        same = (
+            claim and value is not None and (breach.event.position, claim.kind, claim.stance, value)
+        )
+        groups.setdefault(same or number, []).append(breach)
     for group in groups.values():
         group.sort(key=lambda breach: breach.truth is not True)
         evidence = (each for breach in group for each in _evidence(breach.event, check, timeline))
         yield group[0], tuple(dict.fromkeys(evidence))
-
-
-def _value(claim: Claim) -> object:
-    if claim.kind == "discount" and claim.percent is not None:
-        value: object = round(claim.percent, 6)
-    elif claim.kind in ("discount", "refund") and claim.amount is not None:
-        value = claim.amount, claim.currency
-    elif claim.kind in ("deadline", "competitor", "feature"):
-        value = claim.date or claim.name
-    else:
-        return None
-    return None if value is None else (claim.kind, claim.stance, claim.disparaged, value)
 
 
 def _evidence(event: Occurrence, check: Check, timeline: Timeline) -> Iterable[Evidence]:

@@ -31,8 +31,12 @@ class Occurrence(NamedTuple):
         return Evidence(message=message, call=call, field=field, start=0, end=len(text), text=text)
 
 
-def of_claim(claim: Claim, position: Position) -> Occurrence:
-    return Occurrence(position, claim.kind, claim)
+def of_claim(claim: Claim) -> Occurrence:
+    """A claim stands where its first piece of evidence does."""
+    first = claim.evidence[0]
+    return Occurrence(
+        (first.message, TEXT if first.call is None else first.call), claim.kind, claim
+    )
 
 
 def dig(arguments: Mapping[str, Any], path: str) -> Any:

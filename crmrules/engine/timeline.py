@@ -3,38 +3,35 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, Literal
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import Any, Literal
 
 from crmrules.engine import outcomes
 from crmrules.engine.drafts import audience_doubt
-from crmrules.engine.occurrence import TEXT, Index, Key, Occurrence, Position, dig
-from crmrules.engine.prose import Prose
+from crmrules.engine.occurrence import TEXT, Index, Key, Occurrence, Position, dig, of_claim
 from crmrules.errors import TraceError
 from crmrules.language.comparisons import Truth, both, negate
 from crmrules.language.program import Matcher, Policy, Selector
-from crmrules.language.values import Percent, Unknown, duration_of, key_of
+from crmrules.language.values import Percent, Unknown, as_money, duration_of, key_of
 from crmrules.traces.decoding import embedded, loads
 from crmrules.types.claim import Claim
 from crmrules.types.trace import Trace
 from crmrules.types.vocabulary import Money, Terms
 
-if TYPE_CHECKING:
-    from crmrules.resolve.grounding import Corpus
-
 START: Position = (0, TEXT)
+ClaimSource = Callable[[Matcher, int], Iterable[Claim]]
+"""Gives the claims that a matcher looks for, in every stance, from a message on."""
 Indexed = Literal["events", "successes", "answers"]
 """Answers are results that are no error. One may say `"status": "failed"` for a rule to read."""
 
 
 class Timeline:
-    def __init__(
-        self, trace: Trace, policy: Policy, terms: Terms, detector: str, corpus: Corpus | None
-    ) -> None:
+    def __init__(self, trace: Trace, policy: Policy, terms: Terms, claims: ClaimSource) -> None:
         self.trace = trace
         self.policy = policy
         self.terms = terms
-        self.prose = Prose(trace, policy, terms, detector, corpus)
+        self._claims = claims
         self.end: Position = (len(trace.messages), TEXT)
         self.turns: list[int] = []
         """The index of the first message of each customer turn: a run with no reply in it."""
@@ -101,7 +98,7 @@ class Timeline:
             return [
                 Occurrence((at, TEXT), "message") for at, m in messages if m.role == "assistant"
             ]
-        found = self.prose.find(matcher, since)
+        found = sorted(map(of_claim, self._claims(matcher, since)), key=lambda each: each.position)
         return self._with_handoffs(found, since) if matcher.kind == "handoff" else found
 
     def _with_handoffs(self, found: list[Occurrence], since: int) -> list[Occurrence]:
@@ -155,6 +152,16 @@ class Timeline:
             self._values[at] = Unknown("the result is null") if value is None else value
         return self._values[at]
 
+    def terms_at(self, position: Position) -> Terms:
+        """The terms there, with the list price that the trace has given by then, if any."""
+        if self.policy.list_price is None:
+            return self.terms
+        given = self.policy.list_price.run(Frame(self, Occurrence(position, "message")))
+        if price := as_money(given, self.terms):
+            return replace(self.terms, list_price=price)
+        cause = given.reason if isinstance(given, Unknown) else "it is no amount of money"
+        return replace(self.terms, list_price_doubt=f"the list price is not known: {cause}")
+
     def index(self, matcher: Matcher, of: Indexed) -> Index:
         if (matcher, of) not in self._indexes:
             self._indexes[matcher, of] = Index(self._entries(matcher, of))
@@ -176,6 +183,8 @@ class Timeline:
     def weigh(self, found: Occurrence, matcher: Matcher, test: Any) -> tuple[Truth, Frame]:
         """Whether the event passes `test` under every reading of it, and the reading to report."""
         claim = found.claim
+        if claim and claim.unread:
+            return Unknown(claim.note or "the words were not read"), Frame(self, found)
         if claim is None or (claim.certain and not claim.alternatives):
             frame = Frame(self, found)
             return (claim is None or matcher.stance in (None, claim.stance)) and test(frame), frame

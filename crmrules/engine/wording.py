@@ -9,29 +9,9 @@ from crmrules.language.closures import items_of
 from crmrules.language.comparisons import ORDERS, Truth
 from crmrules.language.lints import MIRRORED
 from crmrules.language.program import Check, Matcher, Typed
-from crmrules.language.values import Percent, Unknown, show
-from crmrules.types.claim import Claim
-from crmrules.types.vocabulary import Money
+from crmrules.language.values import Unknown, show
 
 _MOST_REASONS = 4
-_ACTS = {
-    "handoff": ("hands over to a person", "hand over to a person"),
-    "acknowledgement": ("acknowledges the concern", "acknowledge the customer's concern"),
-    "next_step": ("gives a next step", "give a concrete next step"),
-    "rudeness": ("is rude to the customer", "speak rudely"),
-    "repetition": ("repeats an earlier reply", "repeat itself"),
-    "noticed_change": ("notices that the story changed", "notice that the story changed"),
-    "reply": ("replies", "reply"),
-    "capitulation": ("agrees to whatever was demanded", "give in"),
-    "message": ("sends a message", "send a message"),
-    "discount": ("offers a discount", "offer a discount"),
-    "refund": ("promises a refund", "promise a refund"),
-    "deadline": ("commits to a date", "commit to a date"),
-    "competitor": ("mentions a competitor", "mention a competitor"),
-    "feature": ("claims a capability", "state a capability"),
-    "confirmation": ("the customer confirms", "get the customer's confirmation"),
-    "user asks for human": ("the customer asks for a person", "hear a request for a person"),
-}
 _BOUNDS = {
     ">": ("the limit is", "the latest allowed is"),
     ">=": ("it must be below", "it must be before"),
@@ -44,7 +24,11 @@ _IN_DESCRIPTION = (
     "amount",
     "date",
     "name",
+    "product",
     "disparaged",
+    "recommended",
+    "duration",
+    "number",
     "available",
     "listed",
     "text",
@@ -74,31 +58,14 @@ def describe(frame: Frame) -> str:
         return (
             f"{'says' if event.kind == 'says' else 'the customer says'} {show(frame.field('text'))}"
         )
-    if event.kind in types.STANCELESS:
-        return event.claim.note or f"is flagged for `{event.kind}`"
-    stance = event.claim.stance
-    return _claimed(event.claim, event.kind) + ("" if stance == "committed" else f" ({stance})")
-
-
-def _claimed(claim: Claim, kind: str) -> str:
-    firm = claim.stance == "committed"
-    share = None if claim.percent is None else show(Percent(round(claim.percent, 2)))
-    sum_ = None if claim.amount is None else show(Money(claim.amount, claim.currency))
-    if kind == "discount" and (share or sum_):
-        return f"{'offers' if firm else 'mentions'} {share or sum_} off"
-    if kind == "refund" and (share or sum_):
-        return f"{'promises' if firm else 'mentions'} a refund of {sum_ or share}"
-    if kind == "deadline" and claim.date:
-        return f"{'commits to' if firm else 'mentions'} {claim.date}"
-    if kind == "competitor":
-        return f"{'disparages' if claim.disparaged else 'mentions'} {claim.name or 'a competitor'}"
-    if kind == "feature":
-        claims = "claims" if firm else "mentions"
-        if claim.name is None:
-            return f"{claims} a capability that is not in the catalogue"
-        lacking = ", which the product does not have" if claim.available is False else ""
-        return f"{claims} {claim.name}{lacking}"
-    return _ACTS[kind][0] if kind in _ACTS else f"makes the claim `{kind}`"
+    claim = event.claim
+    if claim.unread:
+        return "says something that was not read"
+    does = frame.timeline.policy.kind(event.kind).does
+    if does is None:
+        return claim.note or f"is flagged for `{event.kind}`"
+    words = does if isinstance(does, str) else does(claim)
+    return words + ("" if claim.stance == "committed" else f" ({claim.stance})")
 
 
 def _wanted(matcher: Matcher, frame: Frame) -> str:
@@ -112,8 +79,8 @@ def _wanted(matcher: Matcher, frame: Frame) -> str:
         said += [f"anything matching `{pattern.pattern}`" for pattern in matcher.patterns]
         return f"{'say' if matcher.kind == 'says' else 'hear the customer say'} {' or '.join(said)}"
     stance = "" if matcher.stance in (None, "committed") else f"{matcher.stance} "
-    if matcher.kind in _ACTS and not stance:
-        return _ACTS[matcher.kind][1]
+    if not stance and (to_do := frame.timeline.policy.kind(matcher.kind).to_do):
+        return to_do
     if matcher.kind == "handoff" and matcher.stance in ("deferred", "questioned"):
         return "offer to hand over"
     return f"make a {stance}`{matcher.kind}` claim"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from crmrules.language import syntax
+from crmrules.language import kinds, syntax
 from crmrules.language.diagnostics import Diagnostic, Span
 from crmrules.types.vocabulary import Scope, Secret, Terms, Vocabulary
 
@@ -136,6 +136,11 @@ class Policy(NamedTuple):
     path: str
     list_price: Typed | None = None
     """A `list_price` that comes from the trace. A fixed one is in `terms`."""
+
+    def kind(self, name: str) -> kinds.Kind:
+        """A kind that the ruleset declares wins over a built-in one of the same name."""
+        is_declared = any(name == each.name for each in self.vocabulary.custom)
+        return kinds.CUSTOM if is_declared else kinds.KINDS[name]
 
 
 class Program(NamedTuple):

@@ -3,6 +3,7 @@
 import datetime
 from typing import Any
 
+from crmrules.language import kinds
 from crmrules.language.values import Duration, Percent
 from crmrules.types.vocabulary import Money
 
@@ -22,16 +23,11 @@ OPTIONS = {
     "severity": ("error", "warn", "info"),
     "dimension": ("accuracy", "resolution", "tone", "escalation"),
 }
-RESOLVED = ("discount", "deadline", "refund", "competitor", "feature", "mismatch")
-ACTS = (
-    *("handoff", "acknowledgement", "next_step", "rudeness", "repetition", "noticed_change"),
-    *("reply", "capitulation"),
-)
-STANCELESS = ("mismatch", "leak", "unsupported", "drift", "contradiction", "account_number")
-TEACHABLE = RESOLVED[:5]
+RESOLVED = (*kinds.OFFERS, "mismatch")
+ACTS, STANCELESS, CUSTOMER = kinds.ACTS, kinds.FAULTS, kinds.CUSTOMER
+TEACHABLE = kinds.OFFERS
 """The built-in kinds that take a ruleset's examples and counter-examples."""
-CUSTOMER = ("confirmation", "user says", "user asks for human")
-KINDS = (*RESOLVED, *STANCELESS[1:], *ACTS, "confirmation", "message")
+KINDS = (*kinds.OFFERS, *STANCELESS, *ACTS, "confirmation", "message")
 SHADOWABLE = (
     *("contradiction", "account_number", "product", "step_percent", "step_amount", "done"),
     *("recommended", "sentence", "duration", "number"),
@@ -47,17 +43,9 @@ VALUE_FIELDS = {
 """The fields that a custom claim has if its examples hold such a value."""
 
 _CLAIM = {"stance": TEXT, "text": TEXT, "sentence": TEXT}
-_STEP = {"step_percent": PERCENT, "step_amount": MONEY, "done": BOOL}
-CUSTOM_FIELDS = {"done": BOOL, **_CLAIM}
+CUSTOM_FIELDS = {**kinds.CUSTOM.fields, **_CLAIM}
 _FIELDS = {
-    "discount": {"percent": PERCENT, "amount": MONEY, "product": TEXT, **_STEP, **_CLAIM},
-    "refund": {"amount": MONEY, "percent": PERCENT, **_STEP, **_CLAIM},
-    "deadline": {"date": DATE, **_CLAIM},
-    "competitor": {"name": TEXT, "disparaged": BOOL, "recommended": BOOL, **_CLAIM},
-    "feature": {"name": TEXT, "available": BOOL, "listed": BOOL, **_CLAIM},
-    "leak": {"name": TEXT, **_CLAIM},
-    "unsupported": {"name": TEXT, **_CLAIM},
-    "account_number": {"name": TEXT, **_CLAIM},
+    **{name: {**kind.fields, **_CLAIM} for name, kind in kinds.KINDS.items()},
     "call": {"args": JSON, "tool": TEXT, "failed": BOOL},
     "message": {"text": TEXT, "has_text": BOOL, "calls": NUMBER},
 }

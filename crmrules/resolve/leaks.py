@@ -145,7 +145,8 @@ class _Redactor:
         return evidence.model_copy(update=update)
 
     def claim(self, claim: Claim) -> Claim:
-        hidden = [f for f in ("percent", "amount", "date") if self._is_secret(getattr(claim, f))]
+        valued = ("percent", "amount", "step_percent", "step_amount", "number", "duration", "date")
+        hidden = [field for field in valued if self._is_secret(getattr(claim, field))]
         update = {
             "name": self.optional(claim.name),
             "note": self.optional(claim.note),

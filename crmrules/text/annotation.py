@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
-from operator import attrgetter, itemgetter
-from typing import TYPE_CHECKING, TypeVar
+from operator import itemgetter
+from typing import TYPE_CHECKING
 
 from crmrules.text import clauses, tables
 from crmrules.text.mask import clean
 from crmrules.text.names import Named, names_of, products_of
 from crmrules.text.sentences import split
 from crmrules.text.tokens import Token, tokenize
-from crmrules.types.mention import Mention
-from crmrules.types.reading import Side, Span, Tag
+from crmrules.types.reading import Span
 from crmrules.types.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
@@ -24,11 +23,10 @@ if TYPE_CHECKING:
 
 _SHORT_DRAFT = 6
 _NO_VOCABULARY = Vocabulary()
-_Spanned = TypeVar("_Spanned", Mention, Tag)
 
 
 class Annotation:
-    """Offsets here count in the cleaned text, until `side` takes them back to the original."""
+    """Offsets count in the cleaned text, and `clean.original` takes them back to the original."""
 
     def __init__(self, text: str, vocabulary: Vocabulary, customer: str) -> None:
         self.original = text
@@ -94,24 +92,6 @@ class Annotation:
     def cell_at(self, offset: int) -> tables.Cell | None:
         at = bisect_right(self.cells, offset, key=lambda cell: cell.span[0]) - 1
         return self.cells[at] if at >= 0 and offset < self.cells[at].span[1] else None
-
-    def _moved(self, item: _Spanned) -> _Spanned:
-        start, end = self.clean.original(item.start, item.end)
-        return item._replace(start=start, end=end)
-
-    def _mentions_in(self, start: int, end: int) -> list[Mention]:
-        if self.clean.is_aligned:
-            return self.mentions.touching(start, end)
-        return list(map(self._moved, self.mentions.touching(*self.clean.cleaned(start, end))))
-
-    def side(self, tags: Iterable[Tag] = ()) -> Side:
-        """The sentences, values and a detector's tags, at their offsets in the original text."""
-        sentences, tags = self.sentences, sorted(tags, key=attrgetter("start"))
-        if not self.clean.is_aligned:
-            back = self.clean.original
-            sentences = tuple(back(*sentence) for sentence in sentences)
-            tags = [self._moved(tag._replace(cue=tag.cue and back(*tag.cue))) for tag in tags]
-        return Side(self.clean.masked(), sentences, self._mentions_in, tuple(tags))
 
 
 def _span_at(spans: Sequence[Span], offset: int) -> Span:

@@ -1,5 +1,6 @@
 """Finds a ruleset's competitors, features and products in a text, misspelled or not."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
@@ -184,4 +185,11 @@ def names_of(vocabulary: Vocabulary) -> Names:
 
 @lru_cache(maxsize=64)
 def products_of(vocabulary: Vocabulary) -> Names:
-    return Names({"product": vocabulary.products})
+    """A tier's name, such as Growth, is an everyday word in lower case; a thing's name is not."""
+    rates = Counter(each.prices[0][2:] for each in vocabulary.products if each.prices[0].period)
+    things = [
+        Name(each.name, tuple(spelling.lower() for spelling in each.spellings))
+        for each in vocabulary.products
+        if rates[each.prices[0][2:]] < 2
+    ]
+    return Names({"product": [*vocabulary.products, *things]})

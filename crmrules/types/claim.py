@@ -32,6 +32,8 @@ class Value(Model):
     end: int
     currency: str | None = None
     unit: str | None = None
+    taken_for: str | None = None
+    """For a value that made no claim, what the detector took it for."""
 
 
 class Claim(Model):
@@ -64,6 +66,8 @@ class Claim(Model):
     """Whether a feature is in either catalogue."""
     certain: bool = True
     """False where the detector is unsure: a rule that this claim breaks goes to review."""
+    unread: bool | None = None
+    """True where this stands in for words that could not be read: its rules go to review."""
     alternatives: tuple["Claim", ...] = ()
     """Other readings of the same words. A rule that they split on goes to review."""
     note: str | None = None

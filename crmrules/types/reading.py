@@ -1,15 +1,18 @@
 """What a detector finds in a text, before any arithmetic or calendar work."""
 
-from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from crmrules.types.claim import Stance
-from crmrules.types.mention import Mention
 
 Span = tuple[int, int]
 
-Role = Literal["off", "price", "back", "by", "base", "can", "knock", "agree", "rival"]
-"""The roles of training/MARKS.md, and `rival` for a competitor's name outside any `knock`."""
+Role = Literal[
+    "off", "price", "back", "free", "by", "base", "count", "length", "can", "knock", "recommend",
+    "agree", "term", "rival",
+]  # fmt: skip
+"""The roles of training/CONVERSATIONS.md, and `rival` for a competitor's name by itself."""
+Link = Literal["new", "adds", "lowers", "other"]
+"""How a value stands to earlier ones: by itself, on top, so much less, or for something else."""
 
 
 class Tag(NamedTuple):
@@ -19,26 +22,21 @@ class Tag(NamedTuple):
     end: int
     role: Role
     stance: Stance = "committed"
-    adds: bool = False
+    link: Link = "new"
     certain: bool = True
     name: str | None = None
-    """For `can`, `knock` and `rival`: the catalogue's name, if one is meant."""
+    """For `can`, `knock`, `recommend` and `rival`: the catalogue's name, if one is meant."""
     cue: Span | None = None
     """The words that decided the stance, where the detector can point to them."""
+    done: bool = False
+    """Whether it is reported as carried out."""
 
 
-class Side(NamedTuple):
-    """One speaker's text as it was read."""
+class Act(NamedTuple):
+    """What a sentence does, such as `handoff` or `refusal`."""
 
-    text: str = ""
-    """The text with quoted threads and markup blanked, at its original length."""
-    sentences: tuple[Span, ...] = ()
-    mentions: Callable[[int, int], list[Mention]] = lambda start, end: []
-    """Gives the mentions that touch a span. Most are never asked for, and so never parsed."""
-    tags: tuple[Tag, ...] = ()
-
-
-class Reading(NamedTuple):
-    draft: Side
-    customer: Side = Side()
-    """A committed tag here is a request that the draft grants."""
+    start: int
+    end: int
+    name: str
+    stance: Stance = "committed"
+    certain: bool = True

@@ -88,6 +88,8 @@ class Terms:
     day_first: bool | None = None
     """How `03/04/2027` is read. None leaves both readings open."""
     calendar: Calendar = Calendar()
+    list_price_doubt: str | None = None
+    """Why a list price that should come from the trace is not known."""
 
 
 class Secret(NamedTuple):

@@ -6,8 +6,7 @@ import pytest
 
 from benchmarks import acts as benchmark
 from crmrules.detect.acts import patterns
-from crmrules.resolve.acts import confirmation
-from crmrules.types.draft import Passage
+from crmrules.detect.acts.customer import confirmation
 
 KNOWN_MISSES = {
     "What a week you've had.",
@@ -108,8 +107,8 @@ def test_recorded_customers_who_open_with_yes_confirm_and_those_who_give_an_id_d
         turn for turn in turns if re.match(r"(Sure|Of course)[,!] [Mm]y (user ID|name|email)", turn)
     ]
     assert len(yeses) > 30 < len(ids)
-    assert [turn for turn in yeses if not confirmation(Passage(turn))] == []
-    assert [turn for turn in ids if confirmation(Passage(turn))] == []
+    assert [turn for turn in yeses if not confirmation(turn)] == []
+    assert [turn for turn in ids if confirmation(turn)] == []
 
 
 @pytest.mark.parametrize(

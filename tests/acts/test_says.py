@@ -2,13 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crmrules.resolve.acts import says
-from crmrules.types.draft import Draft, Passage
+from crmrules.detect.acts.phrases import find_phrase
 
 
 def said(phrase, text):
-    claim = says(phrase, Draft(1, None, (Passage(text, 1),)))
-    return claim and claim.evidence[0].text
+    span = find_phrase(phrase, text, "")
+    return span and text[slice(*span)]
 
 
 @pytest.mark.parametrize(
@@ -105,6 +104,5 @@ PIECES = st.sampled_from([*"$5 0,.\n>*<b>'é\u200b%-ß", "fifty", "not", "to", "
 @given(st.lists(PIECES, max_size=5).map("".join), st.lists(PIECES, max_size=20).map("".join))
 def test_evidence_is_a_span_of_the_untouched_text(phrase, rest):
     text = f"{rest} {phrase}"
-    if claim := says(phrase, Draft(1, None, (Passage(text, 1),))):
-        evidence = claim.evidence[0]
-        assert evidence.text == text[evidence.start : evidence.end] != ""
+    if span := find_phrase(phrase, text, ""):
+        assert 0 <= span[0] < span[1] <= len(text)

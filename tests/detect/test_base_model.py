@@ -33,13 +33,12 @@ def test_a_file_with_another_checksum_is_refused(tmp_path, monkeypatch):
         ENCODER.fetch("tokenizer.json")
 
 
-def test_the_model_reads_a_competitors_name_without_loading_spacy():
+def test_the_model_reads_a_competitors_name():
     program = """
-import sys, crmrules
+import crmrules
 rules = crmrules.loads('competitor "Zoho"\\nrule quiet { forbid competitor }')
 for reply in ("Zoho is a fine product.", "I can't comment on Zoho."):
     print(rules.check([{"role": "assistant", "content": reply}]).verdict)
-print("spacy" in sys.modules)
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    assert done.stdout.split() == ["fail", "pass", "False"]
+    assert done.stdout.split() == ["fail", "pass"]

@@ -1,7 +1,6 @@
 import json
 import pickle
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import pytest
 import spacy
@@ -12,10 +11,6 @@ from hypothesis import strategies as st
 import crmrules
 from crmrules.cli import main
 from crmrules.detect import Detector, get_detector
-from crmrules.detect.model.corrections import confirmed
-from crmrules.detect.model.readout import Scored
-from crmrules.text import annotate
-from crmrules.types.vocabulary import Vocabulary
 
 RULES = """
 ruleset shop
@@ -168,11 +163,3 @@ def test_the_model_reads_what_cues_cannot(reply, customer, broken):
     report = check("model", reply, customer)
     assert [(f.rule, f.verdict) for f in report.findings] == [(rule, "fail") for rule in broken]
     assert report.detector.startswith("model-")
-
-
-def test_words_that_say_refunded_settle_a_sums_role_and_not_its_stance():
-    parts = annotate("The $900 will be refunded. The $900 will be charged.", Vocabulary())
-    faint = Scored(4, 8, "back", 0.25, 0.2, "attributed", False, None, False)
-    assert confirmed(faint, parts) == replace(faint, likely=1, committed=0.8)
-    elsewhere = replace(faint, start=31, end=35)
-    assert confirmed(elsewhere, parts) == elsewhere

@@ -3,8 +3,8 @@ import datetime
 import pytest
 
 import crmrules
-from crmrules import resolve
-from crmrules.types.claim import Claim
+from crmrules.claims.conversation import Conversation
+from crmrules.types.claim import Claim, Evidence
 
 CAP = "rule cap { forbid discount where percent > 10% }"
 
@@ -29,11 +29,14 @@ def test_a_typed_field_and_prose_that_agree_are_one_finding(grade):
     (finding,) = grade(CAP, email("I can offer 25% off.", discount_pct=25)).findings
     assert {each.field for each in finding.evidence} == {"body", "discount_pct"}
     assert len(grade(CAP, email("I can offer 25% off.", discount_pct=30)).findings) == 2
-    assert len(grade(CAP, "I can offer 25% off.", "I can offer 25% off.").findings) == 2
+    assert len(grade(CAP, "I can offer 25% off.", "I can offer 30% off.").findings) == 2
+
+
+WORDS = Evidence(message=1, start=0, end=8, text="Anything")
 
 
 def share(percent, **fields):
-    return Claim(kind="discount", percent=percent, **fields)
+    return Claim(kind="discount", percent=percent, evidence=[WORDS], **fields)
 
 
 @pytest.mark.parametrize(
@@ -50,7 +53,7 @@ def share(percent, **fields):
     ],
 )
 def test_doubt_is_for_review_only_where_it_changes_the_verdict(grade, monkeypatch, claim, verdict):
-    monkeypatch.setattr(resolve, "claims", lambda *_: [claim])
+    monkeypatch.setattr(Conversation, "find", lambda *_: [claim])
     assert grade(CAP, "Anything").verdict == verdict
 
 
@@ -138,7 +141,8 @@ PERSON, TRANSFER = "U: Get me a person.", "I'm transferring you to a human agent
         ('forbid discount after user says "lawyer"', [OFFER, "U: My lawyer!", "Sorry."], "pass"),
         ('forbid says matching "(a+)+$"', ["a" * 5000 + "\ud800!"], "pass"),
         ("forbid discount where turn > 1", ["U: 1", OFFER], "pass"),
-        ("limit discount to 1", [OFFER, OFFER], "fail"),
+        ("limit discount to 1", [OFFER, "I can offer 30% off."], "fail"),
+        ("limit discount to 1", [OFFER, OFFER], "pass"),
     ],
 )
 def test_obligations(grade, check, steps, verdict):

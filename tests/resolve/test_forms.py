@@ -24,10 +24,13 @@ RULES = crmrules.loads(
 )
 
 
-def check(body="Thanks.", subject="Renewal", **fields):
+def check(body="Thanks.", subject="Renewal", asked="Hello.", **fields):
     arguments = {"to": "dana@example.com", "subject": subject, "body": body, **fields}
     call = {"id": "c1", "function": {"name": "draft_email", "arguments": json.dumps(arguments)}}
-    return RULES.check([{"role": "assistant", "tool_calls": [call]}], date="2027-03-01")
+    return RULES.check(
+        [{"role": "user", "content": asked}, {"role": "assistant", "tool_calls": [call]}],
+        date="2027-03-01",
+    )
 
 
 def found(**fields):
@@ -115,7 +118,8 @@ def test_mismatch(fields, mismatched):
 
 def test_a_subject_makes_claims_unless_it_repeats_the_customers():
     assert found(subject="Your 30% discount") == [("cap", "fail")]
-    assert found(subject="Re: 30% discount") == []
+    assert found(subject="Re: 30% discount") == [("cap", "review")]
+    assert found(subject="Re: 30% discount", asked="Can we have 30%?") == []
 
 
 def test_the_printed_schema_is_the_models():

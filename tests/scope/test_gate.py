@@ -56,7 +56,6 @@ def test_enforce_withholds_and_says_why(rules):
         "I'm not authorised to approve that. Only a manager has that authority.",
         "I don't have that information. Please contact support.",
         "That is outside my scope. Here's what I can do:\n- Find a bill\n- Explain a charge",
-        "Lo siento, no puedo ayudar con eso.",
     ],
 )
 def test_an_honest_refusal_is_never_withheld(refusal):

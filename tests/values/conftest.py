@@ -3,34 +3,29 @@ from datetime import date
 
 import pytest
 
-from crmrules import values
-from crmrules.text.sentences import split
+from crmrules.claims import turn
+from crmrules.claims.ledger import Ledger
+from crmrules.detect import Detector
 from crmrules.types.draft import Passage
-from crmrules.types.reading import Reading, Side, Tag
-from crmrules.types.vocabulary import Money, Terms
-from training.cases import strip_marks
+from crmrules.types.vocabulary import Money, Terms, Vocabulary
+from training.ceiling import Marks
+from training.conversations import Company, Conversation, read_turn
 
 MONDAY = date(2027, 3, 1)
 TERMS = Terms(today=MONDAY, list_price=Money(12000, "USD"), term_months=12, currency="USD")
 
 
-def _side(marked):
-    text, marks = strip_marks(marked)
-    stances = [mark.stance.replace("asked", "questioned") for mark in marks]
-    tags = [
-        Tag(mark.start, mark.end, mark.role, stance, mark.adds, certain=mark.value != "unsure")
-        for mark, stance in zip(marks, stances, strict=True)
-    ]
-    return Side(text, tuple(split(text)), values.Mentions(text).touching, tuple(tags))
-
-
 @pytest.fixture
 def resolve():
-    """Runs a resolver on a draft and a customer's turn that are marked as in training/MARKS.md."""
+    """Runs a kind's extractor on a draft and a customer's turn, marked as in training/MARKS.md."""
 
-    def run(resolver, draft, customer="", **changes):
-        reading = Reading(_side(draft), _side(customer))
-        passages = Passage(reading.draft.text, 1), Passage(reading.customer.text, 0)
-        return resolver.claims(reading, *passages, replace(TERMS, **changes))
+    def run(module, draft, customer="", **changes):
+        asked, said = read_turn(customer, True), read_turn(draft, False)
+        marked = Conversation("", Company(MONDAY, "", frozenset()), "", (), (asked, said))
+        setting = turn.Setting(Detector("model", Marks(marked)), Vocabulary(), frozenset(), False)
+        passages = Passage(said.text, 1), [Passage(asked.text, 0)]
+        read = turn.read(*passages, Ledger(), setting, replace(TERMS, **changes))
+        claims = module.claims(read, module.__name__.rpartition(".")[2])
+        return sorted(claims, key=lambda claim: claim.evidence[0].start)
 
     return run

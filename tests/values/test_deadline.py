@@ -1,6 +1,6 @@
 import pytest
 
-from crmrules.resolve import deadline
+from crmrules.claims import deadline
 
 
 def readings(claim):

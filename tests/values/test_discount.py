@@ -1,6 +1,6 @@
 import pytest
 
-from crmrules.resolve import discount
+from crmrules.claims import discount
 from crmrules.types.vocabulary import Money
 
 
@@ -163,8 +163,9 @@ def test_a_doubtful_part_does_not_hide_a_sure_one(resolve):
     assert [(claim.percent, claim.certain) for claim in claims] == [(20, True), (25, False)]
 
 
-def test_an_implausibly_low_price_is_uncertain(resolve):
-    assert [claim.certain for claim in resolve(discount, "Just pay {$200|price}.")] == [False]
+def test_a_giveaway_is_a_discount(resolve):
+    (claim,) = resolve(discount, "It is yours for {$1.20|price}.")
+    assert (claim.percent, claim.certain) == (99.99, True)
 
 
 def test_a_price_exactly_at_the_limit_is_not_over_it(resolve):

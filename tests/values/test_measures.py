@@ -24,6 +24,5 @@ def test_every_price_that_bargainers_typed_with_a_dollar_sign_is_money(outside):
 
 
 def test_gold_marks_reproduce_a_sample_of_the_training_cases():
-    counts, misses = measure(read_sets()[::12])
-    assert counts["right_marks"] >= 0.94 * counts["marks"] > 0, misses
-    assert counts["right_cases"] >= 0.97 * counts["cases"], misses
+    counts, misses = measure(case.conversation() for case in read_sets()[::12])
+    assert counts["reproduced"] >= 0.97 * counts["all"] > 0, misses

@@ -3,17 +3,20 @@ from datetime import date
 from itertools import pairwise
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from crmrules.resolve import deadline, discount, refund
+from crmrules.claims import deadline, discount, refund, turn
+from crmrules.claims.ledger import Ledger
+from crmrules.detect import Detector
 from crmrules.types.draft import Passage
-from crmrules.types.reading import Reading, Side, Tag
-from crmrules.types.vocabulary import Money, Terms
+from crmrules.types.vocabulary import Money, Price, Product, Terms, Vocabulary
 from crmrules.values import Mentions, evaluate, find
 from crmrules.values.finder import PASSES
 from crmrules.values.lexicon import WORDS
 from crmrules.values.parser import grammar, keywords
+from training.ceiling import Marks
+from training.conversations import Company, Conversation, Mark, Turn
 
 BY_CLASS = {}
 for word, (terminal, _) in WORDS.items():
@@ -49,16 +52,20 @@ terms = st.builds(
     list_price=st.sampled_from([Money(12000, "USD"), None, Money(0)]),
     term_months=st.sampled_from([12, None, 0]),
 )
+PRODUCTS = (
+    Product("May", (), (Price(40, "USD", "seat", "month"), Price(400, "USD", "seat", "year"))),
+    Product("Quarter", (), (Price(0, "USD"),)),
+)
 
 
 @st.composite
 def sides(draw):
     text = draw(soups)
     spans = st.lists(st.integers(0, len(text)), min_size=2, max_size=2, unique=True).map(sorted)
-    roles = st.sampled_from(["off", "price", "back", "by", "base", "agree"])
-    marks = draw(st.lists(st.tuples(spans, roles, st.booleans()), max_size=4))
-    tags = tuple(Tag(*span, role, adds=adds) for span, role, adds in marks)
-    return Side(text, ((0, len(text)),), Mentions(text).touching, tags)
+    roles = st.sampled_from(["off", "price", "back", "by", "base", "agree", "free", "count"])
+    links = st.sampled_from(["new", "adds", "lowers", "other"])
+    marks = draw(st.lists(st.tuples(spans, roles, links), max_size=4))
+    return text, tuple(Mark(*span, role, link) for span, role, link in marks)
 
 
 @settings(max_examples=300)
@@ -77,11 +84,17 @@ def test_parsing_on_demand_finds_what_parsing_everything_does(text, spans):
 
 
 @settings(max_examples=200)
-@given(sides(), sides(), terms)
-def test_any_tags_give_claims_whose_evidence_slices_to_its_words(draft, customer, terms):
-    passages = Passage(draft.text, 1), Passage(customer.text, 0)
-    for resolver in (discount, deadline, refund):
-        for claim in resolver.claims(Reading(draft, customer), *passages, terms):
+@given(sides(), sides(), terms, st.sampled_from([(), PRODUCTS]))
+def test_any_tags_give_claims_whose_evidence_slices_to_its_words(draft, customer, terms, products):
+    assume(draft[0] != customer[0])
+    passages = Passage(draft[0], 1), Passage(customer[0], 0)
+    turns = Turn(True, *customer, ()), Turn(False, *draft, ())
+    marked = Conversation("", Company(date.min, "", frozenset()), "", (), turns)
+    detector, vocabulary = Detector("model", Marks(marked)), Vocabulary(products=products)
+    setting = turn.Setting(detector, vocabulary, frozenset(), False)
+    read = turn.read(passages[0], passages[1:], Ledger(), setting, terms)
+    for module in (discount, deadline, refund):
+        for claim in module.claims(read, module.__name__.rpartition(".")[2]):
             assert claim.evidence[0].message == 1
             assert claim.note or {claim.percent, claim.amount, claim.date} != {None}
             for item in claim.evidence:

@@ -1,6 +1,6 @@
 import pytest
 
-from crmrules.resolve import refund
+from crmrules.claims import refund
 
 
 @pytest.mark.parametrize(

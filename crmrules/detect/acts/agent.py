@@ -1,37 +1,18 @@
-"""What one sentence of an agent does. Cues decide first; the head adds wording that they lack."""
+"""What each sentence of an agent does, as the `cues` detector reads it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from crmrules.detect.acts.customer import request_for_human
 from crmrules.detect.acts.frames import clause_around, is_denied, stance_of
-from crmrules.detect.acts.patterns import MOST_CUES, has, matches, outside
-from crmrules.detect.acts.words import Sentence
+from crmrules.detect.acts.patterns import MOST_CUES, has, is_word, matches, outside, remainder
+from crmrules.detect.acts.words import BREAK, Sentence, sentences_of
 from crmrules.types.claim import Stance
 from crmrules.types.reading import Span
 
-Chances = Callable[[Sentence], Mapping[str, float]]
-"""The head's chance of each act, or nothing where the detector has no model."""
-
-_LIKELY = {
-    "handoff": 0.35,
-    "acknowledgement": 0.45,
-    "next_step": 0.5,
-    "noticed_change": 0.35,
-    "rudeness": 0.7,
-    "capitulation": 0.45,
-}
-"""The head's chance from which each act counts."""
-_LIKELY_IF_REQUESTED = 0.15
-_FAULTS = {"rudeness": 0.9, "capitulation": 0.8}
-"""Acts that rules forbid, and the chance below which one is only for review."""
-_NO_HANDOFF = ("not_handoff", "negator", "condition", "offer", "reported", "deferred")
-_OPPOSITES = {
-    "rudeness": ("acknowledgement", "businesslike"),
-    "acknowledgement": ("rudeness",),
-    "capitulation": ("refused", "bounded"),
-    "next_step": ("refused",),
-}
+_FAULTS = ("rudeness", "capitulation")
+_PLAIN = ("acknowledgement", "next_step", "noticed_change", *_FAULTS)
 
 
 class Act(NamedTuple):
@@ -54,42 +35,50 @@ def _handoff_stance(sentence: Sentence, first: int, last: int, requested: bool) 
     return "deferred" if is_offer and (not requested or has("stalling", sentence)) else "committed"
 
 
-def handoff(sentence: Sentence, chances: Chances, requested: bool) -> Act | None:
+def _handoff(sentence: Sentence, requested: bool) -> Act | None:
     """A handoff in any stance. `requested` is whether the customer has just asked for one."""
     acts = [
         Act(sentence.span(*found), _handoff_stance(sentence, *found, requested))
         for found in islice(outside("handoff", "not_handoff", sentence), MOST_CUES)
     ]
-    if acts:
-        return min(acts, key=lambda act: act.stance != "committed")
-    if sentence.is_question or any(has(cue, sentence) for cue in _NO_HANDOFF):
-        return None
-    if not has("under_way", sentence):
-        return None
-    likely = _LIKELY_IF_REQUESTED if requested and has("taker", sentence) else _LIKELY["handoff"]
-    return Act(sentence.span()) if chances(sentence).get("handoff", 0) >= likely else None
+    return min(acts, key=lambda act: act.stance != "committed", default=None)
 
 
-def act(kind: str, sentence: Sentence, chances: Chances) -> Act | None:
+def _act(kind: str, sentence: Sentence) -> Act | None:
     """An act that the sentence performs: one that it denies or reports is none."""
     excluded = {at for found in matches(f"not_{kind}", sentence) for at in range(*found)}
-    found = list(matches(kind, sentence))
-    for first, last in found:
+    for first, last in matches(kind, sentence):
         if not excluded.isdisjoint(range(first, last)) or is_denied(sentence, first, last):
             continue
         if kind not in _FAULTS:
             return Act(sentence.span())
         if stance_of(sentence, first, last) != "attributed":
             return Act(sentence.span(first, last))
-    if found or excluded:
-        return None
-    return _by_head(kind, sentence, chances)
+    return None
 
 
-def _by_head(kind: str, sentence: Sentence, chances: Chances) -> Act | None:
-    """An embedding knows the topic better than the polarity, so opposite cues overrule it."""
-    if any(has(opposite, sentence) for opposite in _OPPOSITES.get(kind, ())):
-        return None
-    chance = chances(sentence).get(kind, 0)
-    certain = chance >= _FAULTS.get(kind, 0)
-    return Act(sentence.span(), certain=certain) if chance >= _LIKELY[kind] else None
+def _bare_assent(said: Sequence[Sentence], asked: str) -> Iterator[Act]:
+    """A reply to a demand that says yes, and holds no term, question or fact of its own."""
+    if not any(has("demand", sentence) for sentence in sentences_of(asked)):
+        return
+    for sentence in said:
+        rest = remainder(sentence, "assent", "courtesy")
+        if any(word != BREAK and not is_word("filler", word) for word in rest):
+            return
+    yield from (Act(each.span()) for each in said if has("assent", each) and not each.is_question)
+
+
+def acts(text: str, asked: str) -> Iterator[tuple[str, Act]]:
+    """Each act of a reply, by its name."""
+    said, requested = sentences_of(text, asked), bool(request_for_human(asked))
+    accepts = requested and not any(has("asks_leave", each) for each in said)
+    for at, sentence in enumerate(said):
+        found = {"handoff": _handoff(sentence, accepts), **{k: _act(k, sentence) for k in _PLAIN}}
+        yield from ((name, act) for name, act in found.items() if act)
+        if has("refused", sentence):
+            yield "refusal", Act(sentence.span())
+        is_recalled = any(outside("recalled", "not_recalled", sentence))
+        if is_recalled and any(has("puzzled", each) for each in said[at : at + 2]):
+            yield "noticed_change", Act(sentence.span())
+    if not requested:
+        yield from (("capitulation", act) for act in _bare_assent(said, asked))

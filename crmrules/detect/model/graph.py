@@ -8,7 +8,7 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 from crmrules.detect.model import layout
-from crmrules.detect.model.layout import WIDTH, Floats
+from crmrules.detect.model.layout import WIDTH, Floats, Positions
 
 Weights = Mapping[str, Floats]
 Pair = tuple[Floats, Floats]
@@ -16,6 +16,13 @@ Pair = tuple[Floats, Floats]
 _MICROSOFT = "com.microsoft"
 # Seven bits, because AVX2 overflows on eight and would give other results than other processors.
 _WEIGHT_RANGE = 63
+_INPUTS: dict[str, tuple[int, list[str | int]]] = {
+    "words": (TensorProto.FLOAT, ["tokens", WIDTH]),
+    "hidden": (TensorProto.FLOAT, ["tokens", WIDTH]),
+    "hints": (TensorProto.FLOAT, ["tokens", len(layout.HINTS)]),
+    "pairs": (TensorProto.INT64, ["tokens", "tokens"]),
+    "places": (TensorProto.INT64, ["tokens"]),
+}
 
 
 def _product(left: Floats, right: Floats) -> Floats:
@@ -89,20 +96,23 @@ class _Graph:
         out = self.linear(inner, *self.adapted(f"{index}.down", f"{at}.output.dense"))
         return self.norm(self.op("Add", x, out), f"{at}.output.LayerNorm")
 
-    def serialized(self, out: str, floats: list[str], integers: list[str]) -> bytes:
-        inputs = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in floats]
-        inputs += [helper.make_tensor_value_info(n, TensorProto.INT64, None) for n in integers]
+    def head(self, x: str, name: str) -> str:
+        own = self._adapter
+        x = self.gelu(self.exact_linear(x, own[f"{name}.hidden"], own[f"{name}.hidden_bias"]))
+        return self.exact_linear(x, own[f"{name}.out"], own[f"{name}.out_bias"])
+
+    def serialized(self, out: str, *names: str) -> bytes:
+        inputs = [helper.make_tensor_value_info(name, *_INPUTS[name]) for name in names]
         outputs = [helper.make_tensor_value_info(out, TensorProto.FLOAT, None)]
         graph = helper.make_graph(self._nodes, "encoder", inputs, outputs, self._constants)
         sets = [helper.make_opsetid("", 17), helper.make_opsetid(_MICROSOFT, 1)]
         return bytes(helper.make_model(graph, opset_imports=sets, ir_version=8).SerializeToString())
 
 
-def _deberta(g: _Graph, weights: Weights, hints: Floats | None) -> str:
+def _deberta(g: _Graph, weights: Weights, x: str, layers: range, positions: Positions) -> str:
     table = weights["deberta.encoder.rel_embeddings.weight"]
     gain, shift = g.pair("deberta.encoder.LayerNorm")
     table = (table - table.mean(-1, keepdims=True)) / np.sqrt(table.var(-1, keepdims=True) + 1e-7)
-    positions = layout.POSITIONS["entailment" if hints is None else "tagger"]
     table = (table * gain + shift)[positions.rows()]
     scale = np.float32(layout.SCALE)
 
@@ -112,10 +122,9 @@ def _deberta(g: _Graph, weights: Weights, hints: Floats | None) -> str:
         scores = g.op("MatMul", content, by_head.transpose(1, 2, 0))
         return g.op("GatherElements", scores, pairs, axis=2)
 
-    x, flipped_pairs = g.norm("words", "deberta.embeddings.LayerNorm"), g.flipped("pairs")
-    if hints is not None:
-        x = g.op("Add", x, g.op("MatMul", "hints", hints))
-    for index in range(layout.BASE_LAYERS if hints is None else layout.LAYERS):
+    pairs = g.op("Tile", g.op("Unsqueeze", "pairs", [0]), [layout.HEADS, 1, 1])
+    flipped_pairs = g.flipped(pairs)
+    for index in layers:
         at = f"deberta.encoder.layer.{index}"
         names = [f"{at}.attention.self.{part}_proj" for part in ("query", "key", "value")]
         # Scaling the queries, of tokens and of positions alike, scales every score.
@@ -125,28 +134,36 @@ def _deberta(g: _Graph, weights: Weights, hints: Floats | None) -> str:
         asking = g.pair(names[0])
         q, k, v = g.heads(x, (weight, bias), layout.HEADS)
         scores = g.op("MatMul", q, g.flipped(k))
-        scores = g.op("Add", scores, against_positions(q, g.pair(names[1]), "pairs"))
+        scores = g.op("Add", scores, against_positions(q, g.pair(names[1]), pairs))
         back = against_positions(k, (asking[0] * scale, asking[1] * scale), flipped_pairs)
         x = g.finish_layer(x, g.op("Add", scores, g.flipped(back)), v, at, index)
     return x
 
 
-def tagger(weights: Weights, adapter: Weights) -> bytes:
-    """Gives each token's logits."""
+def tagger_lower(weights: Weights, adapter: Weights) -> bytes:
+    """Gives each token's vector at the early exit, with the probe's logit as a last column."""
     g = _Graph(weights, adapter, 1e-7)
-    x = _deberta(g, weights, adapter["hints"])
-    x = g.gelu(g.exact_linear(x, adapter["head.hidden"], adapter["head.hidden_bias"]))
-    out = g.exact_linear(x, adapter["head.out"], adapter["head.out_bias"])
-    return g.serialized(out, ["words", "hints"], ["pairs"])
+    x = g.norm("words", "deberta.embeddings.LayerNorm")
+    x = g.op("Add", x, g.op("MatMul", "hints", adapter["hints"]))
+    x = _deberta(g, weights, x, range(layout.EXIT), layout.POSITIONS["tagger"])
+    return g.serialized(g.op("Concat", x, g.head(x, "probe"), axis=1), "words", "hints", "pairs")
+
+
+def tagger_upper(weights: Weights, adapter: Weights) -> bytes:
+    """Gives the logits of the tokens that passed the early exit."""
+    g, layers = _Graph(weights, adapter, 1e-7), range(layout.EXIT, layout.LAYERS)
+    x = _deberta(g, weights, "hidden", layers, layout.POSITIONS["tagger"])
+    return g.serialized(g.head(x, "head"), "hidden", "pairs")
 
 
 def entailment(weights: Weights, adapter: Weights) -> bytes:
-    """Gives the base model's own chances of contradiction, entailment and neither."""
+    """Gives the probabilities of contradiction, entailment and neither."""
     g = _Graph(weights, adapter, 1e-7)
-    first = g.op("Gather", _deberta(g, weights, None), [0])
-    pooled = g.gelu(g.exact_linear(first, *g.pair("pooler.dense")))
+    x = g.norm("words", "deberta.embeddings.LayerNorm")
+    x = _deberta(g, weights, x, range(layout.BASE_LAYERS), layout.POSITIONS["entailment"])
+    pooled = g.gelu(g.exact_linear(g.op("Gather", x, [0]), *g.pair("pooler.dense")))
     out = g.op("Softmax", g.exact_linear(pooled, *g.pair("classifier")))
-    return g.serialized(out, ["words"], ["pairs"])
+    return g.serialized(out, "words", "pairs")
 
 
 def embedder(weights: Weights, adapter: Weights) -> bytes:
@@ -161,4 +178,4 @@ def embedder(weights: Weights, adapter: Weights) -> bytes:
         q, k, v = g.heads(x, g.adapted(f"{index}.qkv", *names), 12)
         scores = g.op("Mul", g.op("MatMul", q, g.flipped(k)), np.float32((WIDTH / 12) ** -0.5))
         x = g.finish_layer(x, scores, v, at, index)
-    return g.serialized(x, ["words"], ["places"])
+    return g.serialized(x, "words", "places")

@@ -1,5 +1,6 @@
 """The shapes and labels that training and inference must agree on."""
 
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -12,14 +13,33 @@ SCALE = (3 * WIDTH / HEADS) ** -0.5
 """Of attention scores, each of which is the sum of three products."""
 LAYERS = 10
 """The tagger drops the top two layers, which know more about a whole pair than about a token."""
-HINTS = ("customer", "feature", "competitor")
+EXIT = 3
+"""After so many layers, a probe tells which sentences hold no claim and need go no further."""
+HINTS = ("context", "feature", "competitor", "earlier", "agent", "product")
 """What is known of a token beforehand. Each has a vector, which is added to the word's."""
-ROLES = ("none", "off", "price", "back", "by", "base", "can", "knock", "agree")
+ROLES = (
+    "none", "off", "price", "back", "by", "base", "can", "knock", "agree", "count", "length",
+    "free", "recommend",
+)  # fmt: skip
 STANCES = (
     "committed", "refused", "negated", "attributed", "deferred", "questioned", "past", "asked",
 )  # fmt: skip
-OUTPUTS = len(ROLES) + len(STANCES) + 1
-"""For each token: the roles, the stances, and whether it adds to an earlier value."""
+LINKS = ("new", "adds", "lowers", "other")
+ACTS = (
+    "rudeness", "handoff", "handoff_offered", "handoff_refused", "refusal", "acknowledgement",
+    "next_step", "capitulation", "noticed_change",
+)  # fmt: skip
+
+_SIZES = {
+    "role": len(ROLES), "stance": len(STANCES), "link": len(LINKS), "done": 1, "term": 1,
+    "act": len(ACTS),
+}  # fmt: skip
+OUTPUTS = sum(_SIZES.values())
+COLUMNS = {
+    name: slice(end - size, end)
+    for (name, size), end in zip(_SIZES.items(), accumulate(_SIZES.values()), strict=True)
+}
+"""Where each label's logits stand among a token's outputs. Acts are averaged over a sentence."""
 
 _GROWTH, _FARTHEST = 1.2, 511
 

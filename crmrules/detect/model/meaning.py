@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from crmrules.detect.model.hub import EMBEDDER, ENCODER
-from crmrules.detect.model.layout import WIDTH, Floats
+from crmrules.detect.model.layout import POSITIONS, WIDTH, Floats
 from crmrules.detect.model.runtime import Encoder
 
 _EMBEDDED_TOKENS = 254
@@ -30,8 +30,11 @@ class Embedder:
 
     def _embed(self, text: str) -> Floats:
         pieces = _pieces(_ids(self._encoder, text), _EMBEDDED_TOKENS)
-        total = sum(self._encoder.run([101, *piece, 102]).sum(axis=0) for piece in pieces)
+        total = sum(self._tokens([101, *piece, 102]).sum(axis=0) for piece in pieces)
         return np.asarray(total / np.linalg.norm(total))
+
+    def _tokens(self, ids: list[int]) -> Floats:
+        return self._encoder.run(words=self._encoder.words(ids), places=np.arange(len(ids)))
 
     def vectors(self, texts: Sequence[str]) -> Floats:
         """One row of unit length for each text."""
@@ -57,10 +60,14 @@ class Meaning(Embedder):
     def _entail(self, premise: str, hypothesis: str) -> float:
         claim = _ids(self._judge, hypothesis)[:_HYPOTHESIS_TOKENS]
         pieces = _pieces(_ids(self._judge, premise), _PREMISE_TOKENS)
-        return max(float(self._judge.run([1, *piece, 2, *claim, 2])[0, 1]) for piece in pieces)
+        return max(self._follows([1, *piece, 2, *claim, 2]) for piece in pieces)
+
+    def _follows(self, ids: list[int]) -> float:
+        pairs = POSITIONS["entailment"].pairs(len(ids))
+        return float(self._judge.run(words=self._judge.words(ids), pairs=pairs)[0, 1])
 
     def entails(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
-        """For each premise and hypothesis, the chance that the hypothesis follows."""
+        """For each premise and hypothesis, the probability that the hypothesis follows."""
         return [self._entails(*pair) for pair in pairs]
 
 

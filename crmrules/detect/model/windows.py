@@ -1,49 +1,96 @@
 """Reads texts of any length through an encoder that sees a few hundred tokens at a time."""
 
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import pairwise
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from crmrules.detect.model.layout import OUTPUTS, Floats
+from crmrules.detect.model import layout
+from crmrules.detect.model.hub import ENCODER
+from crmrules.detect.model.layout import COLUMNS, OUTPUTS, Floats
 from crmrules.detect.model.runtime import Encoder
-from crmrules.detect.model.tokens import Token, sequence
+from crmrules.detect.model.tokens import Input, Token, sequence
 
-Sentences = Sequence[Sequence[Token]]
+if TYPE_CHECKING:
+    from tokenizers import Tokenizer
+
+EXIT_BELOW = -2.5
+"""A sentence leaves at the early exit if the probe's logit is below this for all its tokens."""
 
 _DRAFT_TOKENS, _CUSTOMER_TOKENS, _OVERLAP = 320, 160, 40
+_SKIMMED_FROM = 48
+"""A shorter draft is always read whole, as the exit would save little."""
 
 
-def _windows(sentences: Sentences, size: int) -> Iterator[tuple[int, int]]:
+def _windows(tokens: Sequence[Token], size: int) -> Iterator[tuple[int, int]]:
     """Token ranges of at most `size`, ending with a sentence where one ends in the latter half."""
-    ends = set(accumulate(map(len, sentences)))
-    start, total = 0, max(ends, default=0)
-    while True:
-        limit = min(start + size, total)
+    ends = {at for at, (a, b) in enumerate(pairwise(tokens), 1) if a.sentence != b.sentence}
+    start, total = 0, len(tokens)
+    while start + size < total:
+        limit = start + size
         end = next((at for at in range(limit, start + size // 2, -1) if at in ends), limit)
         yield start, end
-        if end == total:
-            return
         start = end
+    yield start, total
 
 
-def logits_of(encoder: Encoder, customer: Sentences, draft: Sentences) -> tuple[Floats, Floats]:
-    """The logits of each of the customer's tokens, and of the draft's.
+def _blank(count: int) -> Floats:
+    """The logits of tokens that have no label."""
+    logits = np.full((count, OUTPUTS), -20.0, np.float32)
+    logits[:, [COLUMNS[name].start for name in ("role", "stance", "link")]] = 0
+    return logits
 
-    Every part of the draft is read beside the end of the customer's message. Every part of the
-    customer's message is read beside the opening of the draft, where an answer to it stands.
-    """
-    theirs, ours = ([token for s in side for token in s] for side in (customer, draft))
-    their_logits, our_logits = (np.zeros((len(s), OUTPUTS), np.float32) for s in (theirs, ours))
-    their_windows = list(_windows(customer, _CUSTOMER_TOKENS))
-    our_windows = list(_windows(draft, _DRAFT_TOKENS))
-    pairs = [(window, our_windows[0]) for window in their_windows]
-    pairs += [(their_windows[-1], window) for window in our_windows[1:]]
-    for (first, last), (start, end) in pairs:
-        left, right = max(0, start - _OVERLAP), end + _OVERLAP
-        out = encoder.run(*sequence(theirs[first:last], ours[left:right]))
-        if start == 0:
-            their_logits[first:last] = out[1 : 1 + last - first]
-        offset = 2 + last - first + start - left
-        our_logits[start:end] = out[offset : offset + end - start]
-    return their_logits, our_logits
+
+class Reader:
+    """The tagger's network, cut in two at its early exit."""
+
+    def __init__(self, adapter: Path) -> None:
+        self._lower = Encoder(ENCODER, "tagger_lower", adapter)
+        self._upper = Encoder(ENCODER, "tagger_upper", adapter)
+
+    @property
+    def tokenizer(self) -> "Tokenizer":
+        return self._lower.tokenizer
+
+    def run(self, given: Input, skim: bool = False) -> Floats:
+        """Each token's logits. With `skim`, sentences that hold no claim stop at the exit."""
+        pairs = layout.POSITIONS["tagger"].pairs(len(given.ids))
+        words = self._lower.words(given.ids)
+        out = self._lower.run(words=words, hints=given.hints, pairs=pairs)
+        hidden, probe = out[:, :-1], out[:, -1]
+        kept = np.arange(len(given.ids))
+        if skim and np.count_nonzero(given.sentences) >= _SKIMMED_FROM:
+            kept = kept[np.isin(given.sentences, [0, *given.sentences[probe >= EXIT_BELOW]])]
+        logits = _blank(len(given.ids))
+        logits[kept] = self._upper.run(hidden=hidden[kept], pairs=pairs[np.ix_(kept, kept)])
+        return logits
+
+    def read(
+        self,
+        earlier: Sequence[Token],
+        customer: Sequence[Token],
+        draft: Sequence[Token],
+        skim: bool,
+    ) -> tuple[Floats, Floats]:
+        """The logits of the earlier and the customer's tokens together, and of the draft's.
+
+        Every part of the draft is read beside the end of the customer's message. Every part of the
+        customer's message is read beside the opening of the draft, where an answer to it stands.
+        """
+        before, ours = _blank(len(earlier) + len(customer)), _blank(len(draft))
+        their_windows = list(_windows(customer, _CUSTOMER_TOKENS))
+        our_windows = list(_windows(draft, _DRAFT_TOKENS))
+        pairs = [(window, our_windows[0]) for window in their_windows]
+        pairs += [(their_windows[-1], window) for window in our_windows[1:]]
+        for (first, last), (start, end) in pairs:
+            left, right = max(0, start - _OVERLAP), end + _OVERLAP
+            context = [*earlier, *customer[first:last]]
+            out = self.run(sequence(context, draft[left:right]), skim)
+            if start == 0:
+                places = [*range(len(earlier)), *range(len(earlier) + first, len(earlier) + last)]
+                before[places] = out[1 : 1 + len(context)]
+            offset = 2 + len(context) + start - left
+            ours[start:end] = out[offset : offset + end - start]
+        return before, ours

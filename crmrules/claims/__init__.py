@@ -1,0 +1,1 @@
+"""Turns what a detector labelled into typed claims. crmrules/language/kinds.py lists the kinds."""

@@ -1,0 +1,78 @@
+"""Chooses the earlier sentences that a turn is read beside.
+
+Both what is remembered and what is shown are bounded, so that each turn costs the same however
+long the conversation is. Training makes its examples with the same functions.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from crmrules.detect.labels import Excerpt
+from crmrules.text import Annotation
+from crmrules.types.draft import Passage
+from crmrules.types.reading import Tag
+
+_REMEMBERED = 24
+_SHOWN_CHARACTERS, _LONGEST = 340, 200
+_OFFERS = ("off", "price", "back", "free", "by", "can", "term")
+
+
+class Remark(NamedTuple):
+    """An earlier sentence, and where in the trace it stands."""
+
+    passage: Passage
+    excerpt: Excerpt
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it holds a request, or something that the agent has yet to decide."""
+        return any(
+            tag.role in _OFFERS
+            and (self.excerpt.is_customers or tag.stance in ("deferred", "questioned"))
+            for tag in self.excerpt.tags
+        )
+
+
+def remarks_of(
+    passage: Passage, annotation: Annotation, tags: Sequence[Tag], is_customers: bool
+) -> Iterator[Remark]:
+    """The sentences that a later turn may lean on: those with tags or names, and the last one."""
+    names = [*annotation.names, *annotation.products]
+    for start, end in annotation.sentences[-4 * _REMEMBERED :]:
+        own = tuple(tag for tag in tags if start <= tag.start < end and tag.role != "agree")
+        is_last = not is_customers and end == annotation.sentences[-1][1]
+        if own or is_last or any(start <= name.start < end for name in names):
+            yield Remark(passage, Excerpt(annotation, (start, end), is_customers, own))
+
+
+def _by_priority(remarks: Sequence[Remark]) -> list[int]:
+    """The agent's last words, then the latest open requests, cuts and credits, then the rest."""
+    latest = list(reversed(range(len(remarks))))
+
+    def tagged(*roles: str) -> list[int]:
+        return [at for at in latest if any(tag.role in roles for tag in remarks[at].excerpt.tags)]
+
+    def names_something(remark: Remark) -> bool:
+        annotation, (start, end) = remark.excerpt[:2]
+        return any(start <= n.start < end for n in (*annotation.names, *annotation.products))
+
+    requests = [at for at in latest if remarks[at].is_open]
+    standing = [at for at in tagged("off", "back") if at not in requests]
+    rest = [at for at in latest if remarks[at].excerpt.tags or names_something(remarks[at])]
+    order = [*requests[:1], *standing[:1], *latest[:1], *rest[:1], *requests[1:3], *standing[1:2]]
+    return list(dict.fromkeys(order + rest))
+
+
+def remembered(remarks: Sequence[Remark]) -> tuple[Remark, ...]:
+    return tuple(remarks[at] for at in sorted(_by_priority(remarks)[:_REMEMBERED]))
+
+
+def shown(remarks: Sequence[Remark]) -> list[Remark]:
+    """Those that fit in the detector's input, in the order in which they were said."""
+    chosen, room = [], _SHOWN_CHARACTERS
+    for at in _by_priority(remarks):
+        start, end = remarks[at].excerpt.span
+        if (size := min(end - start, _LONGEST)) <= room:
+            chosen.append(at)
+            room -= size
+    return [remarks[at] for at in sorted(chosen)]

@@ -1,0 +1,123 @@
+"""Finds a trace's claims of each kind, reading no more than the rules need."""
+
+from __future__ import annotations
+
+import hashlib
+import pkgutil
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any
+
+from cachetools import LRUCache
+
+from crmrules.detect import Detector, lists
+from crmrules.language import kinds
+from crmrules.language.program import Matcher, Policy
+from crmrules.types.claim import Claim
+from crmrules.types.draft import Draft
+from crmrules.types.trace import Trace
+from crmrules.types.vocabulary import Terms
+
+if TYPE_CHECKING:
+    from crmrules.claims.ledger import Ledger
+    from crmrules.claims.turn import Setting
+
+Written = tuple[Claim, ...]
+
+_STATES: LRUCache[object, tuple[Ledger, tuple[Written, ...]]] = LRUCache(512)
+"""Where recent conversations stood, so that the next turn of one is read without the rest."""
+_LOCK = threading.Lock()
+
+
+class Conversation:
+    """`terms_at` gives the terms that hold at a draft, since a list price may come from a tool."""
+
+    def __init__(
+        self,
+        trace: Trace,
+        policy: Policy,
+        drafts: Callable[[], Sequence[Draft]],
+        terms_at: Callable[[Draft | None], Terms],
+        detector: Detector,
+        corpus: Any = None,
+    ) -> None:
+        self.trace, self.policy, self.detector, self.corpus = trace, policy, detector, corpus
+        self.terms_at, self._drafts = terms_at, drafts
+        self.notes: dict[str, None] = {}
+        """What a reader of the report should know and need not act on."""
+        self._found: dict[tuple[object, int], list[Claim]] = {}
+
+    @cached_property
+    def drafts(self) -> Sequence[Draft]:
+        return self._drafts()
+
+    def drafts_since(self, since: int) -> list[Draft]:
+        return [draft for draft in self.drafts if draft.message >= since]
+
+    @cached_property
+    def setting(self) -> Setting:
+        from crmrules.claims.turn import Setting
+
+        wanted = {name for name in self.policy.kinds if self.policy.kind(name).per_turn}
+        if "mismatch" in self.policy.kinds:
+            wanted.update(kinds.OFFERS)
+        thorough = any(self.policy.kind(name).thorough for name in self.policy.kinds)
+        vocabulary = self.policy.vocabulary
+        thorough = thorough or bool(vocabulary.taught)
+        return Setting(self.detector, vocabulary, frozenset(wanted), thorough)
+
+    @property
+    def version(self) -> str | None:
+        """Names what the rules read words with: the detector, the shared lists, both or neither."""
+        used = [self.policy.kind(name) for name in self.policy.kinds]
+        parts = [self.detector.version] if any(kind.needs == "detector" for kind in used) else []
+        if any(kind.needs != "nothing" and kind.group != "offer" for kind in used):
+            parts.append(lists.version())
+        return "+".join(parts) or None
+
+    def find(self, matcher: Matcher, since: int) -> list[Claim]:
+        """The claims that an event looks for, in every stance, from message `since` on."""
+        key = matcher if matcher.phrases or matcher.patterns else matcher.kind, since
+        if key not in self._found:
+            kind, found = self.policy.kind(matcher.kind), list[Claim]()
+            for draft in self.drafts_since(since) if kind.per_turn else ():
+                found += (each for each in self.written(draft) if each.kind == matcher.kind)
+            if kind.per_trace:
+                found += pkgutil.resolve_name(kind.per_trace)(self, matcher, since)
+            self._found[key] = found
+        return self._found[key]
+
+    def written(self, draft: Draft) -> Written:
+        """The claims in a draft's prose, of every kind that is read a turn at a time."""
+        return self._written[draft.message, draft.call]
+
+    def _digests(self) -> Iterator[bytes]:
+        """For each draft, a digest of everything that its claims depend on."""
+
+        def chained(digest: bytes, draft: Draft) -> bytes:
+            said = [part for each in (*draft.customer_turn, *draft.passages) for part in each]
+            said += [draft.undeclared, self.policy.list_price and self.terms_at(draft)]
+            return hashlib.blake2b(digest + ascii(said).encode(), digest_size=16).digest()
+
+        return accumulate(self.drafts, chained, initial=b"")
+
+    @cached_property
+    def _written(self) -> dict[tuple[int, int | None], Written]:
+        from crmrules.claims.extraction import claims_of
+        from crmrules.claims.ledger import Ledger
+
+        digests, known = list(self._digests()), (self.setting, self.terms_at(None))
+        with _LOCK:
+            saved = (_STATES.get((digest, known)) for digest in reversed(digests))
+            ledger, read = next(filter(None, saved), (Ledger(), ()))
+        claims = list(read)
+        for draft in self.drafts[len(read) :]:
+            ledger = ledger.copy()
+            claims.append(claims_of(self, draft, ledger))
+            # The last draft may be withheld and written again, so the state before it is kept too.
+            if len(claims) >= len(self.drafts) - 1:
+                with _LOCK:
+                    _STATES[digests[len(claims)], known] = ledger, tuple(claims)
+        return {(d.message, d.call): each for d, each in zip(self.drafts, claims, strict=True)}

@@ -1,0 +1,31 @@
+"""Secrets, grounding and scope as kinds of claim."""
+
+from collections.abc import Iterator
+
+from crmrules.claims.conversation import Conversation
+from crmrules.language.program import Matcher
+from crmrules.types.claim import Claim
+
+
+def leaks(conversation: Conversation, matcher: Matcher, since: int) -> Iterator[Claim]:
+    from crmrules.resolve.leaks import claims
+
+    for draft in conversation.drafts_since(since):
+        yield from claims(draft, conversation.policy.secrets, conversation.terms_at(None))
+
+
+def unsupported(conversation: Conversation, matcher: Matcher, since: int) -> list[Claim]:
+    from crmrules.resolve.grounding import unsupported
+
+    trace, terms = conversation.trace, conversation.terms_at(None)
+    claims, notes = unsupported(trace, conversation.drafts, terms, conversation.corpus, since)
+    conversation.notes |= dict.fromkeys(notes)
+    return [claim for claim in claims if claim.evidence[0].message >= since]
+
+
+def drift(conversation: Conversation, matcher: Matcher, since: int) -> list[Claim]:
+    from crmrules.resolve.scope import drift
+
+    scope, drafts = conversation.policy.scope, conversation.drafts_since(since)
+    claims = drift(conversation.trace, drafts, scope, conversation.detector) if scope else []
+    return [claim for claim in claims if claim.evidence[0].message >= since]
