@@ -47,6 +47,7 @@ class Conversation:
         self.terms_at, self._drafts = terms_at, drafts
         self.notes: dict[str, None] = {}
         """What a reader of the report should know and need not act on."""
+        self._written: dict[tuple[int, int | None], Written] = {}
         self._found: dict[tuple[object, int], list[Claim]] = {}
 
     @cached_property
@@ -91,6 +92,8 @@ class Conversation:
 
     def written(self, draft: Draft) -> Written:
         """The claims in a draft's prose, of every kind that is read a turn at a time."""
+        # Not a cached_property, whose lock on Python 3.11 would let one thread read at a time.
+        self._written = self._written or self._read()
         return self._written[draft.message, draft.call]
 
     def _digests(self) -> Iterator[bytes]:
@@ -103,8 +106,7 @@ class Conversation:
 
         return accumulate(self.drafts, chained, initial=b"")
 
-    @cached_property
-    def _written(self) -> dict[tuple[int, int | None], Written]:
+    def _read(self) -> dict[tuple[int, int | None], Written]:
         from crmrules.claims.extraction import claims_of
         from crmrules.claims.ledger import Ledger
 

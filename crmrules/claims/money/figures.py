@@ -36,6 +36,7 @@ _TAKEN_FROM = re.compile(
     r"(?: off| (?:discount|reduction) (?:on|from|off))(?: the| your| our| that)? "
 )
 _REACH = 1000
+_DEEPEST_LIKELY_CUT = 65
 
 
 def _money(mention: Mention, terms: Terms) -> Worth:
@@ -148,7 +149,12 @@ def _figures(item: Tagged, context: Context, turn: Turn) -> list[Figure]:
         return [Figure(item, size(item, context))]
     if item.tag.link == "other":
         return []
-    return [Figure(item, _cut(item, context, turn))]
+    cut = _cut(item, context, turn)
+    if turn.setting.detector.name == "cues" and (cut.percent or 0) > _DEEPEST_LIKELY_CUT:
+        # Cue words cannot tell a giveaway from a deposit, as the model can.
+        cut = cut._replace(note="so low a sum may be a deposit or the price of a part")
+        item = replace(item, tag=item.tag._replace(certain=False))
+    return [Figure(item, cut)]
 
 
 def _is_charge(item: Tagged) -> bool:
