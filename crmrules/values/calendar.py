@@ -214,15 +214,46 @@ class Yearly:
 
 @dataclass(frozen=True)
 class InYear:
-    """A month or quarter of this year, or of one that is `steps` away."""
+    """A day, month or quarter of this year, or of one that is `steps` away."""
 
-    what: Yearly
+    what: Yearly | Day
     steps: int
 
     def periods(self, terms: Terms, base: date | None) -> list[Period]:
         if terms.today is None:
             return []
         return replace(self.what, year=terms.today.year + self.steps).periods(terms, base)
+
+
+@dataclass(frozen=True)
+class Last:
+    """The latest such day before today: "last May 5"."""
+
+    day: Day
+
+    def periods(self, terms: Terms, base: date | None) -> list[Period]:
+        found = [p for steps in (0, -1) for p in InYear(self.day, steps).periods(terms, base)]
+        return [period for period in found if terms.today and period.last < terms.today][:1]
+
+
+@dataclass(frozen=True)
+class WeekdayNear:
+    """A weekday in the week of a date, or the first one from that date on."""
+
+    origin: When
+    weekday: int
+    is_loose: bool
+    """Whether the date was counted in months, so that either may be meant."""
+
+    def periods(self, terms: Terms, base: date | None) -> list[Period]:
+        gaps = [
+            (p.first, self.weekday - p.first.weekday()) for p in self.origin.periods(terms, base)
+        ]
+        return [
+            _day(day + timedelta(days))
+            for day, gap in gaps
+            for days in ((gap % 7, gap) if self.is_loose else (gap,))
+        ]
 
 
 @dataclass(frozen=True)

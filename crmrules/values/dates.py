@@ -10,6 +10,7 @@ from crmrules.values.calendar import (
     Day,
     EitherOrder,
     InYear,
+    Last,
     Nth,
     Part,
     Today,
@@ -105,6 +106,8 @@ def day_of(day: Token, *period: Token) -> When:
 
 
 def coming(which: Token, when: When) -> When:
+    if which.text.lower() == "last" and isinstance(when, Day) and not when.year:
+        return Last(when)
     require(which.value != "last" and which.text.lower() not in ("that", "new"))
     return when
 

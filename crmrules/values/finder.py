@@ -6,8 +6,9 @@ from functools import cache
 from operator import attrgetter
 
 from crmrules.types.mention import Mention
-from crmrules.values import dates, numbers, phrases, quantities, senses
+from crmrules.values import dates, numbers, phrases, quantities, rates, senses
 from crmrules.values.calendar import Base, Shift
+from crmrules.values.joins import join
 from crmrules.values.lexer import Lexer
 from crmrules.values.parser import Pass, keywords
 from crmrules.values.tokens import NoMatch, Token
@@ -15,11 +16,9 @@ from crmrules.values.tokens import NoMatch, Token
 PASSES = (
     Pass("number", [numbers], numbers.allow),
     Pass("quantity", [quantities], quantities.allow),
-    Pass("phrase", [dates, phrases], senses.allow),
+    Pass("phrase", [dates, phrases, rates], senses.allow),
 )
 _VALUES = frozenset({"PHRASE", "PERCENT", "MONEY", "SPAN", "NUM", "FRAC", "SLASHED"})
-_RANGE = frozenset({"-", "–", "—", "to", "or", "and"})
-_WIDEST_RANGE = 5
 
 
 @cache
@@ -35,6 +34,8 @@ def _mention(text: str, token: Token) -> Mention | None:
         return Mention(start, end, *value[2:-1], when)
     if token.type == "NUM" and not value.is_rough and token.text.lower() != "grand":
         return Mention(start, end, "money" if value.is_cash else "number", value.amount)
+    if token.type == "NUM" and token.text.lower() in ("a pair of", "a couple of"):
+        return Mention(start, end, "number", 2, implied=True)
     if token.type not in ("FRAC", "SLASHED") or not senses.is_share(text, token):
         return None
     if token.type == "FRAC":
@@ -45,24 +46,6 @@ def _mention(text: str, token: Token) -> Mention | None:
     return share
 
 
-def _as_range(text: str, low: Mention, high: Mention) -> tuple[Mention, Mention]:
-    """Gives both ends of a range the unit that one of them has: "10-15%", "$500 to 800"."""
-    link = text[low.end : min(high.start, low.end + 6)].removeprefix(" ").removesuffix(" ")
-    if not (link in _RANGE and low.number and high.number) or "number" not in (low.kind, high.kind):
-        return low, high
-    is_scaled = high.number >= 1000 > low.number and text[high.end - 1] in "kK"
-    least = low.number * (1000 if is_scaled else 1)
-    if not least < high.number <= _WIDEST_RANGE * least:
-        return low, high
-    if low.kind == "money" and link != "and":
-        priced = high._replace(kind="money", currency=low.currency, currencies=low.currencies)
-        return low._replace(number=least), priced
-    if low.kind == "number" and high.kind != "date" and text[high.start].isalnum():
-        when = Shift(Base(), least, high.unit) if high.unit else None
-        return high._replace(start=low.start, end=low.end, number=least, when=when), high
-    return low, high
-
-
 def find(text: str) -> list[Mention]:
     """Every percentage, sum, number, duration and date in a text, in order and without overlap."""
     found: list[Mention] = []
@@ -71,7 +54,7 @@ def find(text: str) -> list[Mention]:
             run = each.rewrite(text, run)
         for token in run:
             if token.type in _VALUES and (mention := _mention(text, token)):
-                found[-1:] = _as_range(text, found[-1], mention) if found else [mention]
+                found[-1:] = join(text, found[-1], mention) if found else [mention]
     return found
 
 

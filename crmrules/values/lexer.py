@@ -3,18 +3,26 @@
 import unicodedata
 from collections.abc import Iterator, Mapping
 
-from crmrules.values import currencies, senses, typos
-from crmrules.values.lexicon import ALIASES, FUNCTION_WORDS, SUFFIXES, WORDS, Entry
+from crmrules.values import currencies, places, senses, typos
+from crmrules.values.lexicon import (
+    ALIASES,
+    FUNCTION_WORDS,
+    SUFFIXES,
+    WORDS,
+    Entry,
+)
 from crmrules.values.pieces import Piece, digit_groups, figure, pieces
 from crmrules.values.tokens import Figure, Token
 
 _LONGEST_GAP = 40
 _ABBREVIATED = frozenset({"MONTH", "WEEKDAY", "CURRENCY", "SCALE"})
+_CODE_SCALES = {"k": 1e3, "t": 1e3, "m": 1e6, "b": 1e9}
+"""Letters that scale the currency code after them: "kEUR", "TEUR", "MUSD"."""
 _SPELLED = frozenset({"ONES", "TEEN", "TENS"})
 _CARRIES_VALUE = frozenset({
     "NUMERAL", "ONES", "TEEN", "TENS", "HUNDRED", "SCALE", "NTH", "VULGAR", "SLASHED", "QUARTER",
     "HALF", "UNIT", "DIGITS", "MONTH", "WEEKDAY", "HOLIDAY", "NEAR", "CLOSE", "SEASON", "_REFUND",
-    "_EVERY_PENNY",
+    "_EVERY_PENNY", "CURRENCY", "COIN", "NOTE", "SOME",
 })  # fmt: skip
 
 
@@ -76,6 +84,8 @@ class Lexer:
         following = found[at + count] if at + count < len(found) else None
         last = run[-1] if run else None
         entry = self._words.get(word)
+        if count == 1 and (placed := places.sense(text, piece, run, following, bool(entry))):
+            return [placed], 1
         if entry is None:
             return _unlisted(text, piece, last, following), 1
         if word in currencies.SIGNS and _leads(word, last, found[at + count - 1], following):
@@ -98,7 +108,8 @@ def _runs_on(text: str, found: list[Piece]) -> bool:
         return False
     short, _, following = found
     is_short = short.kind == "word" and len(short.word) <= 4
-    goes_on = following.kind in ("numeral", "nth") or text[following.start].islower()
+    is_sum = short.word in ("mio", "mrd") and following.word in currencies.SIGNS
+    goes_on = following.kind in ("numeral", "nth") or text[following.start].islower() or is_sum
     return is_short and goes_on and short.word not in ("may", "june", "july", "k", "euro", "quid")
 
 
@@ -151,10 +162,10 @@ def _unlisted(text: str, piece: Piece, last: Token | None, following: Piece | No
         is_scaled = text[following.end : following.end + 1] in ("k", "m", "K", "M")
         is_sum = len(following.word) >= (2 if written == "R" else 3) or is_scaled
         return [("SIGN", currencies.LETTERS[written])] if is_sum else []
-    if word[0] == "m" and written[1:] in currencies.CODES:
-        return [("SCALE", 1e6), ("CURRENCY", (written[1:],))]
+    if word[0] in _CODE_SCALES and written[1:] in currencies.CODES:
+        return [("SCALE", _CODE_SCALES[word[0]]), ("CURRENCY", (written[1:],))]
     if word in FUNCTION_WORDS:
         return []
     if known := typos.meant(word):
         return [WORDS[known]]
-    return [("_THING", None)] if last and last.text.lower() in ("per", "/") else []
+    return []

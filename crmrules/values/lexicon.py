@@ -33,8 +33,8 @@ _count("TENS", "twenty thirty forty|fourty fifty sixty seventy eighty ninety|nin
 _add("HUNDRED", {"hundred": 100, "dozen": 12})
 _add("SCALE", {
     "thousand|grand|k|tys|tysięcy|tusen": 1e3, "lakh|lakhs|lac|lacs": 1e5,
-    "million|millions|mn|mil|mio|mln": 1e6, "crore|crores|cr": 1e7, "billion|bn": 1e9,
-    "trillion": 1e12,
+    "million|millions|mn|mil|mio|mln": 1e6, "crore|crores|cr": 1e7,
+    "billion|billions|bn|bln|mrd": 1e9, "trillion|trillions|tn|trn": 1e12,
 })  # fmt: skip
 _ORDINALS = (
     "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth "
@@ -44,7 +44,7 @@ _count("NTH", _ORDINALS)
 _add("NTH", {"thirtieth": 30, "fortieth": 40, "fiftieth": 50, "hundredth": 100})
 _add("NTHS", {f"{word}s": n for word, (kind, n) in WORDS.items() if kind == "NTH" and n > 2})
 _add("QUARTER", {"quarter|quarters|qtr": 4})
-_add("SOME", {"couple": 2, "few|several": 3})
+_add("SOME", {"couple|pair": 2, "few|several": 3})
 
 _plain("_PERCENT", "%|％|percent|percents|per cent|per centum|pct|pc|procent|prozent|percentage")
 _add("POINTS", {
@@ -53,6 +53,7 @@ _add("POINTS", {
 })  # fmt: skip
 _add("CURRENCY", currencies.NAMES | currencies.SIGNS)
 _add("COIN", currencies.COINS)
+_add("NOTE", {"fiver|fivers": 5, "tenner|tenners": 10})
 
 _add("UNIT", {
     "seconds|sec|secs": "second", "minute|minutes|min|mins": "minute",
@@ -69,8 +70,11 @@ _add("PERIODIC", {
     "monthly|pm|pcm|p / m|p . m": "month", "quarterly": "quarter", "weekly|pw|p / w": "week",
     "yearly|annually|pa|p . a|p / a": "year", "daily|nightly": "day", "fortnightly": "fortnight",
 })  # fmt: skip
-_plain("_EACH", "apiece|a piece|a head|a seat|a user|a person|a unit|a licence|a license|a pop|ea")
-_plain("_PER", "per|each")
+_add("EACH", {"apiece|a piece|a pop|ea": None, "a head": "person"})
+_add(
+    "EACH", {f"a {noun}": noun for noun in ("seat", "user", "person", "unit", "licence", "license")}
+)
+_plain("PER", "per|each")
 _plain("_WHOLE", "full|whole|entire|complete|total")
 _plain("_REFUND", "refund|refunds|refunded|reimbursement|reimbursed|repayment|repaid")
 _plain("_EVERY_PENNY", "fully refund|fully refunded|fully reimburse|fully reimbursed")
@@ -117,6 +121,8 @@ _plain(
 _plain(
     "_WITHIN", "in roughly|in approximately|within about|in exactly|in just under|in as little as"
 )
+TRAILING_DIRECTIONS = {"following": 1, "past": 1, "post": 1, "preceding": -1}
+"""Words that count from a date only after a length or a weekday: "3 days following Easter"."""
 _plain("_WEEK_OF", "w / c|week commencing|week beginning|week starting")
 _plain("_TO", "to|or|-|through")
 

@@ -1,5 +1,6 @@
 """The grammar's first pass: words and numerals become NUM, ORD and FRAC tokens."""
 
+from crmrules.values.currencies import CODES
 from crmrules.values.tokens import Figure, Token, require
 
 Part = Token | Figure
@@ -33,6 +34,8 @@ def scaled(count: Part, scale: Token, rest: Figure | None) -> Figure:
     figure = _times(_figure(count).number, scale)
     if rest is None:
         return figure
+    if rest.number in (1e6, 1e7, 1e9) and rest.number > scale.value >= 1000 and not rest.in_digits:
+        return Figure(figure.number * rest.number)  # "2 thousand million", "2 lakh crore"
     require(rest.number < scale.value and len(scale.text) > 2 and not figure.is_cash)
     require(_figure(count).number % 1 == 0)
     if scale.value >= 1000 and (rest.in_digits or isinstance(count, Token)):
@@ -43,6 +46,7 @@ def scaled(count: Part, scale: Token, rest: Figure | None) -> Figure:
 
 def one_scaled(scale: Token, rest: Figure | None) -> Figure:
     require(len(scale.text) > 3 and not scale.text.endswith("s"))
+    require(scale.text[1:] not in CODES)
     return scaled(Figure(1), scale, rest)
 
 
@@ -74,6 +78,17 @@ def decimal(whole: Figure, *rest: Token) -> Token:
     digits = "".join(str(token.value) for token in rest if token.type == "ONES")
     scale = rest[-1] if rest[-1].type == "SCALE" else None
     return Token("NUM", _times(whole.number + float(f"0.{digits}"), scale))
+
+
+def decimal_in_digits(whole: Token, digits: Token, scale: Token | None) -> Token:
+    require(whole.text.isdecimal() and digits.text.isdecimal())
+    return Token("NUM", _times(float(f"{whole.text}.{digits.text}"), scale))
+
+
+def some_scaled(some: Token, scale: Token, more: Token | None) -> Token:
+    """Reads "a couple hundred" as 200; "a few hundred" is too rough to be a value."""
+    figure = _times(some.value * scale.value, more) if more else _times(some.value, scale)
+    return Token("NUM", figure._replace(is_rough=some.value != 2))
 
 
 def half_again(scale: Token) -> Token:

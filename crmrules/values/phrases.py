@@ -1,6 +1,6 @@
 """The grammar's last pass: whole phrases, and dates that are counted: "a week on Friday"."""
 
-from crmrules.types.mention import Kind, Mention, When
+from crmrules.types.mention import Mention, When
 from crmrules.values.calendar import (
     Around,
     Base,
@@ -11,10 +11,10 @@ from crmrules.values.calendar import (
     Weekday,
 )  # fmt: skip
 from crmrules.values.dates import CLOCK_UNITS, STEPS, current, integer, relative, which_of
+from crmrules.values.lexicon import TRAILING_DIRECTIONS
 from crmrules.values.tokens import Token, require
 
 Lengths = tuple[Mention, ...]
-Rate = tuple[bool, str | None]
 
 
 def _shift(origin: When, spans: Lengths, sign: int = 1) -> When:
@@ -27,37 +27,10 @@ def _shift(origin: When, spans: Lengths, sign: int = 1) -> When:
 
 
 def date(when: When) -> Token:
-    count = (abs(when.count), when.unit) if isinstance(when, Shift) else (None, None)
-    return Token("PHRASE", Mention(0, 0, "date", count[0], unit=count[1], when=when))
-
-
-def rated(amount: Token, how: Rate) -> Token:
-    if amount.type == "MONEY":
-        return Token("PHRASE", amount.value._replace(each=how[0], per=how[1]))
-    figure = amount.value
-    # A small bare number is a count, as in "12 monthly payments".
-    require(figure.amount > 60 and not 2020 <= figure.number <= 2040)
-    kind: Kind = "money" if figure.is_cash else "number"
-    return Token("PHRASE", Mention(0, 0, kind, figure.amount, each=how[0], per=how[1]))
-
-
-def rate(*parts: Rate) -> Rate:
-    return parts[0][0], parts[-1][1]
-
-
-def each() -> Rate:
-    return True, None
-
-
-def period_rate(token: Token) -> Rate:
-    if token.type in ("UNIT", "PERIODIC"):
-        return False, token.value
-    words = token.text.lower().split()
-    require(words[0] in ("a", "an") and (len(words) == 2 or words[1] == "calendar"))
-    require(token.type == "SPAN" or words[1] == "quarter")
-    return False, token.value.unit if token.type == "SPAN" and token.value.number == 1 else words[
-        -1
-    ]
+    mention = Mention(0, 0, "date", when=when)
+    if isinstance(when, Shift) and not isinstance(when.origin, Shift):
+        mention = mention._replace(number=abs(when.count), unit=when.unit)
+    return Token("PHRASE", mention)
 
 
 def free_period(_: Token, unit: Token) -> Token:
@@ -112,7 +85,7 @@ def within_quarter(share: Token) -> When:
 
 def shifted(spans: Lengths, direction: Token, origin: When | None) -> When:
     word = direction.text.lower()
-    require(origin or word != "from")
+    require(origin or word not in ("from", *TRAILING_DIRECTIONS))
     require(not origin or word not in ("out", "away", "ago", "later", "earlier", "sooner"))
     start = Today() if word == "ago" else origin or Base(or_today=direction.value > 0)
     return _shift(start, spans, direction.value)
@@ -139,9 +112,20 @@ def nth_beside(count: Token, day: Token, direction: Token, origin: When | None) 
     return Beside(origin or Base(), day.value, integer(count, 1, 52) * direction.value)
 
 
+def nth_after(nth: Token, what: Token, direction: Token, origin: When) -> When:
+    require(direction.text.lower() in ("after", "before", "from", *TRAILING_DIRECTIONS))
+    steps = integer(nth, 1, 366) * direction.value
+    if what.type == "WEEKDAY":
+        return Beside(origin, what.value, steps)
+    require(what.value not in CLOCK_UNITS)
+    return Around(origin, what.value, steps)
+
+
 def beside(what: Token, direction: Token, origin: When | None) -> When:
     word = direction.text.lower()
-    require(word in ("after", "before", "prior", "prior to") and what.value not in CLOCK_UNITS)
+    is_trailing = origin and word in TRAILING_DIRECTIONS
+    require(is_trailing or word in ("after", "before", "prior", "prior to"))
+    require(what.value not in CLOCK_UNITS)
     require(not what.text.endswith("s"))
     start = origin or Base(or_today=direction.value > 0)
     if what.type == "WEEKDAY":
@@ -150,10 +134,10 @@ def beside(what: Token, direction: Token, origin: When | None) -> When:
 
 
 def after_next(what: Token, direction: Token, which: Token) -> When:
-    require(direction.text.lower() == "after" and which.value == "next")
+    require((direction.text.lower(), which.value) in (("after", "next"), ("before", "last")))
     if what.type == "WEEKDAY":
-        return Beside(Today(), what.value, 2)
-    return Around(Today(), what.value, 2)
+        return Beside(Today(), what.value, 2 * direction.value)
+    return Around(Today(), what.value, 2 * direction.value)
 
 
 def this_time(this: Token, which: Token, unit: Token) -> When:

@@ -16,7 +16,8 @@ _PIECE = re.compile(
     (?P<word> (?!(?:https?|www)[:.]) [^\W\d_¼-¾⅐-⅞]++ (?![\d@]|[.+][\w.+-]{0,40}@) )
       (?:['’]s?(?!\w))?
   | (?P<skip> (?:https?://|www\.)\S++ | [\w.+-]{1,64}+@[\w.-]++              # addresses
-      | 24/7(?!\d|/\d) | \#\d\w*+ | \+\d[\d ()-]{8,20}\d | \(?\d{3}\)?[ .-]\d{3}[.-]\d{4} )
+      | 24/7(?!\d|/\d) | \#\d\w*+ | \d++[kh]\d++\b
+      | \+\d[\d ()-]{8,20}\d | \(?\d{3}\)?[ .-]\d{3}[.-]\d{4} )
   | (?P<clock> (?<![$£€])(?:1[0-2]|0?\d)(?:[.:]\d\d)?\ ?[ap]\.?m\b | \d\d?:\d\d(?::\d\d)?(?!\d) )
   | (?P<digits> \d{4}(?P<a>[-/.])\d\d?(?P=a)\d\d?(?!\d) (?:T[\d:.]{5,15}Z?)?
       | \d\d?(?P<b>[-/.])\d\d?(?P=b)(?:\d{4}|\d\d)(?!\d|[.,]\d) )
@@ -25,6 +26,7 @@ _PIECE = re.compile(
   | (?P<numeral> \d(?:\ \d){1,4}(?=\ ?%|\ [$£€](?!\ ?\d))                    # 2 5 %
       | \d[\d,]{0,9}[Oo][\dOo,]{0,6}(?<!,)(?!\w)                             # 5OO
       | [1-9]\d{0,2}(?:[ \u00a0\u202f\u2009]\d{3}(?!\d)){1,4}(?:[.,]\d\d?(?!\d))?(?!\ ?%|[.,]\d)
+      | \d++\ \.\ \d++                                                       # 4 . 5
       | \d++(?>(?:[.,'’]\d++)*) | (?<![\w.])\.\d++ )
       (?:[.,:/][-–=](?!\w))?                                                  # 500,- and 500/-
   | (?P<year> (?<!\w)['’]\d\d(?!\w) )
@@ -61,7 +63,7 @@ def digit_groups(word: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=4096)
 def _figure(word: str) -> Figure | None:
-    text = word.translate(_PLAIN)
+    text = word.replace(" . ", ".").translate(_PLAIN)
     if _GROUPS.fullmatch(text) and not text.startswith("0") and len(set(text) & set(" ,.'")) == 1:
         whole = float("".join(digit_groups(text)))
         return Figure(float(text), whole) if text.count(".") == 1 else Figure(whole)

@@ -1,10 +1,14 @@
 """The grammar's second pass: numbers with their units become PERCENT, MONEY and SPAN tokens."""
 
 from crmrules.types.mention import Mention
-from crmrules.values import currencies
-from crmrules.values.tokens import Token, require
+from crmrules.values import currencies, senses
+from crmrules.values.lexicon import WORDS
+from crmrules.values.tokens import Figure, Token, require
 
 _LONGEST_TERMS = 180
+_SINGLE_COINS = frozenset(
+    {"dollar", "buck", "pound", "quid", "euro", "rupee", "cent", "penny", "fiver", "tenner"}
+)
 _UNITS = frozenset({"_PERCENT", "POINTS", "CURRENCY", "COIN", "UNIT", "WORKING"})
 
 
@@ -60,7 +64,22 @@ def suffixed(count: Token, currency: Token) -> Token:
     return _money(count.value.amount, currency.value)
 
 
+def scale_last(count: Token, currency: Token, scale: Token) -> Token:
+    require(not count.value.is_rough and count.value.amount < 10_000)
+    return _money(count.value.number * scale.value, currency.value)
+
+
+def scale_first(scale: Token, currency: Token, count: Token) -> Token:
+    return scale_last(count, currency, scale)
+
+
+def _is_scale(number: Token) -> bool:
+    return WORDS.get(number.text.lower(), ("",))[0] == "SCALE"
+
+
 def with_change(count: Token, currency: Token, change: Token, coin: Token | None) -> Token:
+    if coin is None and (_is_scale(count) or _is_scale(change)):  # "5 USD million"
+        return _money(count.value.number * change.value.number, currency.value)
     cents = change.value.number
     require(currency.text.lower() in currencies.NAMES and float(cents).is_integer())
     require(cents < 100 and (coin or (cents >= 10 and count.value.amount < 100)))
@@ -69,7 +88,15 @@ def with_change(count: Token, currency: Token, change: Token, coin: Token | None
 
 def coins(count: Token, coin: Token) -> Token:
     require(not count.value.is_rough)
+    if coin.type == "NOTE":
+        return _money(count.value.number * coin.value, ("GBP", "EUR"))
     return _money(count.value.number / 100, coin.value)
+
+
+def one_coin(name: Token) -> Token:
+    require(name.text.lower() in _SINGLE_COINS)
+    one = Token("NUM", Figure(1))
+    return suffixed(one, name) if name.type == "CURRENCY" else coins(one, name)
 
 
 def _unit(working: Token | None, unit: Token) -> str:
@@ -111,6 +138,8 @@ def allow(text: str, match: Token, following: list[Token]) -> bool:
         return match.text[0] == "%" and match.text[1].isdigit()
     if match.type == "SPAN" and match.text.lower().startswith("net"):
         return not (following and following[0].type in _UNITS)
+    if match.type == "MONEY" and match.text.lower().partition(" ")[2] in _SINGLE_COINS:
+        return match.text[0] not in "aA" or senses.is_one_coin(text, match)
     words = [word for word in match.text.split() if word != "and"]
     has_change = match.type == "MONEY" and len(words) > 2 and words[-2].isalpha()
     return not (has_change and following and following[0].type in ("_PERCENT", "UNIT", "MONTH"))
