@@ -86,7 +86,9 @@ def is_one_coin(text: str, match: Token) -> bool:
     )
     if lead and (lead[-1][-1].isdigit() or lead[-1] in ("half", "cents", "minutes")):
         return False  # "$14 a pound", "twenty minutes a pound"
-    return stands_alone and {"not", "never", "without", "cannot", "no", "none"}.isdisjoint(lead[-4:])
+    return stands_alone and {"not", "never", "without", "cannot", "no", "none"}.isdisjoint(
+        lead[-4:]
+    )
 
 
 def is_thing(text: str, piece: Piece) -> bool:
