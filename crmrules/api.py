@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from crmrules.claims.conversation import Conversation
 from crmrules.detect import Detector, get_detector
+from crmrules.engine import unread
 from crmrules.engine.drafts import drafts_of, misnamed_fields, unread_prose
 from crmrules.engine.grading import grade
 from crmrules.engine.occurrence import TEXT
@@ -28,7 +29,7 @@ from crmrules.language.parser import parse
 from crmrules.language.program import Example, Policy, Program, Rule
 from crmrules.traces import coerce
 from crmrules.types.draft import Draft
-from crmrules.types.report import Dimension, Report, Severity, verdict_of
+from crmrules.types.report import Dimension, Finding, Report, Severity, verdict_of
 from crmrules.types.trace import Trace
 from crmrules.types.vocabulary import Terms, Vocabulary
 
@@ -228,10 +229,14 @@ class Rules:
             trace = trace.model_copy(update={"scenario": scenario})
         timeline, conversation = wired(trace, policy, terms, self._detector, self._corpus)
         findings, uses = grade([only] if only else policy.rules, timeline, since)
+
+        def regrade(longer: Trace, start: int) -> list[Finding]:
+            further, _ = wired(longer, policy, terms, self._detector, self._corpus)
+            return grade(policy.rules, further, start)[0]
+
+        findings += [] if only else unread.findings(trace, policy, since, regrade)
         warnings = trace.warnings + unread_prose(trace, policy, since or 0)
         warnings += misnamed_fields(trace, policy, since or 0)
-        if all(message.role != "assistant" for message in trace.messages):
-            warnings += ("the trace has no message from the assistant",)
         if not policy.rules:
             warnings += ("no rule applies to this trace; name one of the ruleset's scenarios",)
         report = Report(

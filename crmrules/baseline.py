@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
+from crmrules import encoding
 from crmrules.errors import CrmrulesError
 from crmrules.reports import sources
 from crmrules.types.report import SCHEMA, Finding, Report, verdict_of
@@ -117,13 +118,10 @@ def _name(report: Report) -> str:
 
 def _reports(path: Path) -> Iterator[Report]:
     try:
-        data = path.read_bytes()
-        text = data.decode(json.detect_encoding(data))
+        text = encoding.decode(path.read_bytes())
     except OSError as error:
         cause = (error.strerror or "cannot be read").lower()
         raise CrmrulesError(f"{path}: {cause}; {_HOW}") from None
-    except UnicodeDecodeError:
-        raise CrmrulesError(f"{path}: not UTF-8 or UTF-16 text; {_HOW}") from None
     decoder, end = json.JSONDecoder(), 0
     while found := _NEXT_VALUE.search(text, end):
         try:

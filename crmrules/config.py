@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from crmrules import encoding
 from crmrules.errors import CrmrulesError
 
 DETECTORS = ("model", "cues")
@@ -50,8 +51,7 @@ def _table(path: Path) -> Any:
         data = path.read_bytes()
     except OSError as error:
         raise CrmrulesError(f"{_short(path)}: {error}") from None
-    wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))
-    text = data.decode("utf-16" if wide else "utf-8-sig", "replace")
+    text = encoding.decode(data)
     if "crmrules" not in text:
         return None
     import tomllib

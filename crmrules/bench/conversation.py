@@ -64,6 +64,8 @@ def _normal(given: dict[str, Any], at: int) -> dict[str, Any]:
     except TraceError as error:
         cause = str(error).removeprefix("message 0: ")
         raise AgentError(f"the agent's message cannot be read: {cause}") from None
+    if lost := next((each for turn in turns for each in turn.unread if not each.text), None):
+        raise AgentError(f"the agent's message cannot be read: {lost.cause}")
     spoken = [turn for turn in turns if turn.role == "assistant"]
     text = whole("\n".join(turn.text for turn in spoken)).strip()
     if error := generation.error(embedded(text)):

@@ -1,7 +1,6 @@
 """`crmrules explain`."""
 
 import datetime
-import io
 import json
 import os
 import sys
@@ -12,7 +11,7 @@ from typing import Any
 import click
 
 import crmrules
-from crmrules import traces
+from crmrules import encoding, traces
 from crmrules.claims.explanation import Explained, explained
 from crmrules.cli import options
 from crmrules.cli.output import opened
@@ -20,7 +19,7 @@ from crmrules.errors import TraceError
 from crmrules.language.kinds import OFFERS
 from crmrules.language.values import duration_of, show
 from crmrules.reports.terminal import printable
-from crmrules.traces import limits, streams
+from crmrules.traces import limits
 from crmrules.traces.decoding import bounded
 from crmrules.types.claim import Claim, Value
 from crmrules.types.draft import Passage
@@ -32,7 +31,7 @@ _PLACE = ("message", "call", "field")
 
 def _piped() -> str:
     data = sys.stdin.buffer.read(4 * limits.TEXT + 8)
-    return streams.decoded(data[:4], io.BytesIO(data)).read()
+    return encoding.decode(data)
 
 
 def _facts(claim: Claim) -> str:

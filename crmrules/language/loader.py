@@ -1,10 +1,10 @@
 """Finds and reads rule files, and follows their imports."""
 
-import codecs
 import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from crmrules import encoding
 from crmrules.errors import RulesetError
 from crmrules.language.diagnostics import Problems, Source, nearest
 from crmrules.language.parser import MAX_LENGTH, parse
@@ -74,20 +74,10 @@ def source_of(text: str, path: str, on_disk: bool = False) -> Source:
 
 
 def decode(data: bytes, path: str) -> str:
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        encodings = ["utf-32"]
-    elif data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encodings = ["utf-16"]
-    elif b"\0" in data[:2]:
-        encodings = ["utf-16-be" if data[0] == 0 else "utf-16-le"]
-    else:
-        encodings = ["utf-8", "cp1252"]
-    for encoding in encodings:
-        try:
-            return data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-    raise RulesetError(f"{path}: the file is not text; save it as UTF-8")
+    text = encoding.decode(data)
+    if "\0" in text:
+        raise RulesetError(f"{path}: the file is not text; save it as UTF-8")
+    return text
 
 
 def gather(sources: Iterable[Source], problems: Problems) -> list[File]:

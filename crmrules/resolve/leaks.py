@@ -93,7 +93,47 @@ def _spans(text: str, secrets: Sequence[Secret], terms: Terms) -> list[Span]:
 
 def redact_text(text: str, secrets: Sequence[Secret], terms: Terms) -> str:
     """The text without the secrets, and without any figure that has a secret's digits."""
-    return _blanked(text, _spans(text, secrets, terms), 0, len(text))
+    spans = [*_spans(text, secrets, terms), *_split_by_a_cut(text, secrets)]
+    return _blanked(text, spans, 0, len(text))
+
+
+def _split_by_a_cut(text: str, secrets: Sequence[Secret]) -> Iterator[Span]:
+    """The words beside each cut of an excerpt that may be the start or the end of a secret.
+
+    A reader quotes a file before any ruleset is known, and marks its cuts with an ellipsis.
+    """
+    words = [_letters(s.value) for s in secrets if isinstance(s.value, str)]
+    for cut in (at for at, mark in enumerate(text) if mark == "…") if "…" in text else ():
+        opens = text[cut - 1 : cut] == "`"
+        if not opens and text[cut + 1 : cut + 2] != "`":
+            continue
+        # Read away from the cut, so that both sides are searched alike.
+        side = (text[cut + 1 :] if opens else text[:cut][::-1])[:_CUT_CONTEXT].partition("`")[0]
+        ends = words if opens else [word[::-1] for word in words]
+        pieces = ((n, _letters(side[:n])) for n in range(len(side), 0, -1) if side[n - 1].isalnum())
+        size = next((n for n, piece in pieces if any(end.endswith(piece) for end in ends)), 0)
+        if len(words) < len(secrets):
+            size = max(size, _figure_length(side, backwards=not opens))
+        if size:
+            yield (cut + 1, cut + 1 + size) if opens else (cut - size, cut)
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.lower()))
+
+
+def _figure_length(side: str, backwards: bool) -> int:
+    """How much of the text beside a cut may belong to a figure or a date, in digits or words."""
+    from crmrules import values
+
+    length = size = 0
+    for at, word in enumerate(side.split(" ")):
+        length += len(word) + bool(at)
+        if values.find(word[::-1] if backwards else word) or any(map(str.isdigit, word)):
+            size = length
+        elif at and (word[::-1] if backwards else word) != "and":  # The first word may be half of a number's name.
+            break
+    return size
 
 
 class _Redactor:

@@ -10,6 +10,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from crmrules import encoding
 from crmrules.errors import CrmrulesError
 from crmrules.language.diagnostics import one_of
 from crmrules.traces import streams
@@ -136,7 +137,7 @@ def _files(paths: Iterable[Path]) -> list[Path]:
 def _text(file: Path) -> str:
     try:
         with file.open("rb") as raw:
-            return streams.decoded(*streams.unpacked(raw)).read()
+            return encoding.decode(streams.unpacked(raw)[1].read())
     except (OSError, EOFError) as error:
         cause = getattr(error, "strerror", None) or "it cannot be unpacked"
         raise CrmrulesError(f"{file}: {cause.lower()}") from None

@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -14,7 +13,6 @@ from crmrules.types.trace import Trace
 __all__ = ["Unreadable", "coerce", "read"]
 
 _Path = str | os.PathLike[str]
-_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 
 
 def read(paths: _Path | Iterable[_Path]) -> Iterator[Trace | Unreadable]:
@@ -26,13 +24,17 @@ def read(paths: _Path | Iterable[_Path]) -> Iterator[Trace | Unreadable]:
         yield from files.expand(record)
 
 
+def _is_json(text: str) -> bool:
+    return "".join(text[:1000].split()).removeprefix("[").startswith('{"')
+
+
 def coerce(value: Any) -> Trace:
     """The one trace in a dict, a list of messages, JSON, a path or a `Trace`, or a TraceError."""
     if isinstance(value, Trace):
         return value
     if isinstance(value, Unreadable):
         raise TraceError(value.error)
-    if isinstance(value, str) and _JSON.match(value):
+    if isinstance(value, str) and _is_json(value):
         value = decoding.loads(value)
     if isinstance(value, str | os.PathLike):
         found = read(value)

@@ -1,10 +1,9 @@
 """Reads one span's attributes: OpenTelemetry GenAI, old and new, and OpenInference."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
-from crmrules.traces import chat, messages, payloads
+from crmrules.traces import bodies, generation, messages, payloads, unread
 from crmrules.traces.decoding import as_text, embedded, first, loads, sequence
 from crmrules.traces.steps import Kind, Step
 from crmrules.traces.turns import Turn
@@ -43,16 +42,19 @@ _OUTPUT = (
     "traceloop.entity.output",
     "langfuse.observation.output",
     "gen_ai.completion",
+    "ai.response.object",
     "gcp.vertex.agent.llm_response",
 )
 _TOOL_NAME = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name")
 _CALL_ID = ("gen_ai.tool.call.id", "tool_call.id", "tool.id", "ai.toolCall.id")
 _EVENT_ROLES = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
 _WRAPPERS = ("message", "message_content", "tool_call", "document", "prompt", "completion")
-_NESTED = re.compile(
-    r"gen_ai(\.(operation|input|output|tool|tool\.call))?|openinference(\.span)?"
-    r"|llm|input|output|tool|retrieval"
+_NESTED = (
+    *("gen_ai", "gen_ai.operation", "gen_ai.input", "gen_ai.output", "gen_ai.tool"),
+    *("gen_ai.tool.call", "openinference", "openinference.span", "llm", "input", "output"),
+    *("tool", "retrieval"),
 )
+_ENDINGS = ("gen_ai.response.finish_reasons", "llm.finish_reason", "ai.response.finishReason")
 _FLATTENED = ("llm.input_messages", "llm.output_messages", "retrieval.documents")
 _MESSAGES = ("gen_ai.input.messages", "llm.input_messages", "ai.response.toolCalls")
 _HIDDEN = "__REDACTED__"
@@ -61,14 +63,18 @@ _NOT_CONTENT = frozenset(["role", "finish_reason", "index"])
 
 def flat(attributes: dict[str, Any]) -> dict[str, Any]:
     """The attributes by their dotted names, without those that are empty or were hidden."""
-    pairs = (pair for key, value in attributes.items() for pair in _leaves(key, value))
-    return {key: value for key, value in pairs if value is not None and value != _HIDDEN}
+    pairs = [pair for key, value in attributes.items() for pair in _leaves(key, value)]
+    found = {key: value for key, value in pairs if value is not None and value != _HIDDEN}
+    hidden = (key for key, value in pairs if value == _HIDDEN)
+    if any(key.startswith("llm.output_messages") and key.endswith(".content") for key in hidden):
+        found[_HIDDEN] = True
+    return found
 
 
 def _leaves(key: str, value: Any) -> Iterator[tuple[str, Any]]:
     """Phoenix stores attributes nested again."""
     inside = key.startswith(_FLATTENED)
-    if isinstance(value, dict) and (inside or _NESTED.fullmatch(key)) and "arguments" not in key:
+    if isinstance(value, dict) and (inside or key in _NESTED) and "arguments" not in key:
         for name, item in value.items():
             yield from _leaves(f"{key}.{name}", item)
     elif isinstance(value, list) and inside:
@@ -129,6 +135,14 @@ def fill(step: Step, name: str, attributes: dict[str, Any], events: Events) -> S
         step.inputs = _read(asked, "user")
     if said:
         step.outputs = _read(said, "assistant")
+        if returned and not any(turn.text or turn.calls for turn in step.outputs):
+            step.outputs = payloads.outputs(returned, step.kind == "model") or step.outputs
+    if _HIDDEN in attributes and not any(turn.text for turn in step.outputs):
+        step.unread.append(unread.media("a reply that the tracer hid"))
+    endings = embedded(first(attributes, *_ENDINGS))
+    for ending in endings if isinstance(endings, list) else [endings]:
+        if cause := generation.cut_short({"finish_reason": ending}):
+            step.unread.append(unread.gap(cause))
     if instructions := embedded(attributes.get("gen_ai.system_instructions")):
         step.inputs[:0] = messages.read([{"role": "system", "content": instructions}])
     return step
@@ -169,7 +183,7 @@ def _read(items: list[Any], role: str) -> list[Turn]:
             found["content"] = blocks
         return found
 
-    return chat.together(messages.read(payloads.spoken([complete(item) for item in items])))
+    return bodies.together(messages.read(payloads.spoken([complete(item) for item in items])))
 
 
 def _is_block(part: Any) -> bool:

@@ -53,7 +53,9 @@ def result(record: dict[str, Any]) -> Turn:
         error
         or first(record, "is_error", "isError") in (True, "true", "True")
         or record.get("status") in ("error", "failed")
-        or kind.startswith("error-")
+        or (isinstance(content, dict) and content.get("isError") is True)
+        or str(record.get("type")) == "tool-error"
+        or kind.startswith(("error-", "execution-denied"))
         or kind.endswith("_error")
     )
     return Turn(

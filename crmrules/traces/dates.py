@@ -10,9 +10,6 @@ from crmrules.traces.decoding import shown
 
 _EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.年] ?(\d{1,2})[-/.月] ?(\d{1,2})(?!\d)")
-_NUMBER = re.compile(r"\d{9,20}(\.\d+)?")
-SPREADSHEET_DAY = re.compile(r"[3-6]\d{4}(\.\d+)?")
-_ZONE_NAME = re.compile(r"(?<=[-+]\d{4}) \([^()]*\)$")
 
 
 class AmbiguousDate(TraceError):
@@ -27,11 +24,12 @@ def day(value: Any) -> datetime.date:
     try:
         if parts := _YEAR_FIRST.match(text):
             return datetime.date(*map(int, parts.groups()))
-        if _NUMBER.fullmatch(text):
+        if 9 <= len(_whole_part(text)) <= 20:
             return (_EPOCH + datetime.timedelta(microseconds=instant(text) // 1000)).date()
-        if SPREADSHEET_DAY.fullmatch(text):
+        if is_spreadsheet_day(text):
             return datetime.date(1899, 12, 30) + datetime.timedelta(days=int(float(text)))
-        text = _ZONE_NAME.sub("", text[:200])
+        if text.endswith(")") and (stamp := text.rpartition(" (")[0])[-4:].isdecimal():
+            text = stamp  # JavaScript ends a date with its zone's name.
         readings = _readings(text) if 0 < len(text) < 100 else []
     except (ValueError, ArithmeticError):
         readings = []
@@ -45,6 +43,15 @@ def day(value: Any) -> datetime.date:
     return readings[0]
 
 
+def _whole_part(text: str) -> str:
+    """The digits before the point, or "" if the text is no plain number."""
+    return text.partition(".")[0] if text.replace(".", "", 1).isdecimal() else ""
+
+
+def is_spreadsheet_day(text: str) -> bool:
+    return len(_whole_part(text)) == 5 and text[0] in "3456"
+
+
 def _readings(text: str) -> list[datetime.date]:
     from dateutil import parser
 
@@ -54,10 +61,10 @@ def _readings(text: str) -> list[datetime.date]:
     one, other = datetime.datetime(2000, 1, 1), datetime.datetime(2004, 3, 3)
     if parse(one, False) != parse(other, False):
         return []
-    if re.match(r"\d{4}", text):
+    if text[:4].isdecimal():
         return [parse(one, False)]
     readings = {parse(one, False), parse(one, True)}
-    if re.match(r"\d\d-\d\d-\d\d(?!\d)", text):  # It may be ISO 8601 with a short year.
+    if text[2:6:3] == "--" and not text[8:9].isdecimal():  # Perhaps ISO 8601 with a short year.
         with contextlib.suppress(ValueError):
             readings.add(datetime.date.fromisoformat(f"20{text[:8]}"))
     return sorted(readings)
@@ -71,7 +78,7 @@ def instant(value: Any) -> int:
         return 0
     text = str(value).strip()
     try:
-        if re.fullmatch(r"[\d.]+(e\+?\d+)?", text):
+        if _whole_part(text.partition("e")[0]):
             number = int(text) if text.isdigit() else float(text)
             scale = next((s for s in (10**9, 10**6, 10**3) if number * s < 10**20), 1)
             return int(number * scale)

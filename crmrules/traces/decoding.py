@@ -2,15 +2,13 @@
 
 import json
 import math
-import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from crmrules.errors import TraceError
 from crmrules.traces import limits
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
-_GAP = re.compile(r"[\s\ufeff]*")
+_SURROGATES = dict.fromkeys(range(0xD800, 0xE000), "\ufffd")
 _LARGEST = 10**300
 
 
@@ -69,8 +67,9 @@ def embedded(value: Any) -> Any:
 
 
 def _skip(text: str, at: int) -> int:
-    gap = _GAP.match(text, at)
-    return gap.end() if gap else at
+    while at < len(text) and (text[at].isspace() or text[at] == "\ufeff"):
+        at += 1
+    return at
 
 
 def _describe(error: json.JSONDecodeError) -> str:
@@ -81,9 +80,10 @@ def _describe(error: json.JSONDecodeError) -> str:
     if error.msg.startswith("Unterminated"):
         return f"broken JSON: it is cut off inside the string that starts at {place}"
     if error.pos >= len(text):
-        return f"broken JSON: it is cut off after {shown(text[-30:].strip())}"
+        ending = "…" * (len(text) > 30) + text[-30:].strip() + "…"
+        return f"broken JSON: it is cut off after {shown(ending)}"
     cause = error.msg[0].lower() + error.msg[1:].removesuffix(" at")
-    near = text[error.pos : error.pos + 30].split("\n")[0]
+    near = text[error.pos : error.pos + 100].split("\n")[0]
     hint = "; JSON needs straight double quotes" if near[:1] in tuple("'“”‘’") else ""
     return f"broken JSON at {place}: {cause}, found {shown(near)}{hint}"
 
@@ -104,7 +104,10 @@ def shown(value: Any) -> str:
 
 def whole(text: str) -> str:
     """The text with each lone surrogate replaced by U+FFFD, which moves no offset."""
-    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+    try:
+        return text if text.isascii() or text.encode() else ""
+    except UnicodeEncodeError:
+        return text.translate(_SURROGATES)
 
 
 def bounded(text: str) -> str:

@@ -2,14 +2,15 @@
 
 import io
 import itertools
+import logging
 import os
-import re
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
+from crmrules import encoding
 from crmrules.errors import TraceError
 from crmrules.traces import formats, json_file, limits, streams
 from crmrules.traces.decoding import shown, whole
@@ -25,25 +26,35 @@ _STDIN = "<stdin>"
 _JSON = (".json", ".jsonl", ".ndjson")
 _SHEETS = (".csv", ".tsv")
 _SUFFIXES = (*_JSON, ".eval", ".eml", *_SHEETS)
-_MAIL = re.compile(
-    r"(from|to|subject|date|received|return-path|delivered-to|mime-version|content-type"
-    r"|message-id|x-[\w-]+): |From \S+ ",
-    re.IGNORECASE,
+_MAIL_HEADERS = (
+    *("from", "to", "subject", "date", "received", "return-path", "delivered-to"),
+    *("mime-version", "content-type", "message-id"),
 )
+
+
+def _log_skipped(path: Path) -> None:
+    logging.getLogger("crmrules").warning("skipped %s, whose suffix is not that of a trace", path)
 
 
 def expand(record: Record) -> Iterable[Trace | Unreadable]:
     return record.traces() if isinstance(record, Line) else (record,)
 
 
-def records(paths: Iterable[str | os.PathLike[str]], skip: Iterable[Path] = ()) -> Iterator[Record]:
-    """At least one record for each path. A folder's files in `skip` are passed over."""
+def records(
+    paths: Iterable[str | os.PathLike[str]],
+    skip: Iterable[Path] = (),
+    on_skipped: Callable[[Path], object] = _log_skipped,
+) -> Iterator[Record]:
+    """At least one record for each path.
+
+    A folder's files in `skip` are passed over, and `on_skipped` is told of those of other kinds.
+    """
     skipped = {path.resolve() for path in skip}
     for given in (os.fspath(path) for path in paths):
         if given == "-":
             yield from _guarded(_stdin(), _origin(_STDIN))
         elif os.path.isdir(given):  # noqa: PTH112 (Path.is_dir raises on an overlong name)
-            yield from _guarded(_folder(Path(given), skipped), _origin(given))
+            yield from _guarded(_folder(Path(given), skipped, on_skipped), _origin(given))
         else:
             yield from _guarded(_file(given), _origin(given))
 
@@ -68,16 +79,18 @@ def _suffix(name: str) -> str:
     return Path(name.lower().removesuffix(".gz")).suffix
 
 
-def _folder(folder: Path, skipped: set[Path]) -> Iterator[Record]:
+def _folder(folder: Path, skipped: set[Path], tell: Callable[[Path], object]) -> Iterator[Record]:
     empty = True
-    for record in _walk(folder, skipped, set()):
+    for record in _walk(folder, skipped, tell, set()):
         empty = False
         yield record
     if empty:
         raise TraceError(f"no traces in this folder; looked for {', '.join(_SUFFIXES)} and .gz")
 
 
-def _walk(folder: Path, skipped: set[Path], visited: set[Path]) -> Iterator[Record]:
+def _walk(
+    folder: Path, skipped: set[Path], tell: Callable[[Path], object], visited: set[Path]
+) -> Iterator[Record]:
     if folder.resolve() in visited:
         return
     visited.add(folder.resolve())
@@ -85,9 +98,13 @@ def _walk(folder: Path, skipped: set[Path], visited: set[Path]) -> Iterator[Reco
         if path.name.startswith((".", "~$", "__MACOSX")):
             continue
         if path.is_dir():
-            yield from _guarded(_walk(path, skipped, visited), _origin(path))
-        elif _suffix(path.name) in _SUFFIXES and not (skipped and path.resolve() in skipped):
+            yield from _guarded(_walk(path, skipped, tell, visited), _origin(path))
+        elif skipped and path.resolve() in skipped:
+            continue
+        elif _suffix(path.name) in _SUFFIXES:
             yield from _guarded(_file(str(path)), _origin(path))
+        else:
+            tell(path)
 
 
 def _stdin() -> Iterator[Record]:
@@ -119,15 +136,18 @@ def _stream(raw: Any, suffix: str, origin: Origin) -> Iterator[Record]:
 
         yield attempt(mail.trace, streams.rest(stream), origin)
     else:
-        yield from _text(_lines(streams.decoded(head, stream)), suffix, origin)
+        yield from _text(_lines(stream), suffix, origin)
 
 
 def _starts_as_mail(stream: io.BufferedReader) -> bool:
-    return bool(_MAIL.match(stream.peek(80)[:80].decode("utf-8-sig", "replace")))
+    opening = encoding.decode(stream.peek(80)[:80])
+    header, colon, _ = opening.lower().partition(": ")
+    is_header = header in _MAIL_HEADERS or (header.startswith("x-") and header.isprintable())
+    return bool(colon and is_header) or opening.startswith("From ")
 
 
-def _lines(text: IO[str]) -> Iterator[str]:
-    while line := text.readline(limits.DOCUMENT + 1):
+def _lines(stream: io.BufferedReader) -> Iterator[str]:
+    for line in encoding.lines(stream, limits.DOCUMENT + 1):
         if len(line) > limits.DOCUMENT:
             raise streams.too_large()
         yield line
@@ -136,7 +156,7 @@ def _lines(text: IO[str]) -> Iterator[str]:
 def _text(lines: Iterator[str], suffix: str, origin: Origin) -> Iterator[Record]:
     blank = 0
     for line in lines:
-        if start := line.lstrip("\ufeff \t\r\n")[:40]:
+        if start := line.lstrip("\ufeff \t\r\n")[:100]:
             break
         blank += 1
     else:

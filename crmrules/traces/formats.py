@@ -5,15 +5,16 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from crmrules.errors import TraceError
-from crmrules.traces import chat, decoding, messages, tau
+from crmrules.traces import bodies, chat, decoding, frameworks, messages, tau
 from crmrules.traces.decoding import first, mapping, sequence, shown
 from crmrules.traces.turns import Origin, Unreadable, attempt
 from crmrules.types.trace import Trace
 
 KNOWN = (
     'the known formats are OpenAI chat messages ({"messages": [...]} or a bare list), OpenAI chat '
-    "and Responses requests and responses, Anthropic Messages, OTLP JSON, flat spans, Langfuse, "
-    "LangSmith, Inspect, tau-bench, tau2-bench, .eml and a CSV of drafts"
+    "and Responses requests and responses, Anthropic Messages, Gemini, Bedrock Converse, Vercel "
+    "AI SDK, pydantic-ai, LangGraph state, OTLP JSON, flat spans, Langfuse, LangSmith, Inspect, "
+    "tau-bench, tau2-bench, .eml and a CSV of drafts"
 )
 _LISTS_IN_LISTS = 4
 _COLLECTIONS = ("traces", "conversations", "data", "runs", "spans", "trace")
@@ -67,6 +68,8 @@ def _list(items: list[Any], origin: Origin) -> Iterator[Trace | Unreadable]:
     responses = all(isinstance(item, dict) and "stop_reason" in item for item in items)
     if any(map(messages.is_message, items)) and not any(map(is_whole, items)) and not responses:
         yield attempt(chat.bare, items, origin)
+    elif chat.is_stream(items):
+        yield attempt(chat.streamed, items, origin.named(chat.name(items[-1])))
     elif items and not any(isinstance(item, dict | list) for item in items):
         raise TraceError(f"the list holds no messages and no traces; {KNOWN}")
     elif origin.source.endswith("[0]" * _LISTS_IN_LISTS):
@@ -80,11 +83,20 @@ def is_whole(value: Any) -> bool:
     return isinstance(value, dict) and not value.keys().isdisjoint(("messages", "traj", "choices"))
 
 
+def _conversation_key(record: dict[str, Any], inner: Any) -> str | None:
+    """The key of a collection that is one conversation, whose other keys must be accounted for."""
+    if not bodies.are_messages(inner) or any(map(is_whole, inner)) or len(record) == 1:
+        return None
+    is_one = not all(isinstance(item, dict) and "stop_reason" in item for item in inner)
+    return next(key for key in _COLLECTIONS if record.get(key) is inner) if is_one else None
+
+
 def _object(record: Any, origin: Origin) -> Iterator[Trace | Unreadable]:
     if not isinstance(record, dict):
         raise TraceError(f"expected a trace, found {shown(record)}; {KNOWN}")
     if "Messages" in record:
         record = {"messages": record["Messages"], **record}
+    record = frameworks.from_langgraph(record) or record
     if "traj" in record:
         yield attempt(tau.trajectory, record, origin.named(tau.name(record)))
     elif "simulations" in record:
@@ -103,9 +115,16 @@ def _object(record: Any, origin: Origin) -> Iterator[Trace | Unreadable]:
         yield from in_turn([(record, origin)], origin)
     elif chat.matches(record):
         yield attempt(chat.trace, record, origin.named(chat.name(record)))
+    elif record.get("object") == "list" and bodies.are_messages(record.get("data")):
+        yield attempt(chat.bare, record["data"], origin, True, record.get("has_more") is True)
     elif isinstance(inner := first(record, *_COLLECTIONS), list | dict):
-        yield from traces(inner, origin)
+        if key := _conversation_key(record, inner):
+            yield attempt(chat.trace, {**record, key: None, "messages": inner}, origin)
+        else:
+            yield from traces(inner, origin)
     else:
+        for response in (record, record.get("response"), record.get("result")):
+            bodies.refuse_error(response if isinstance(response, dict) else {})
         keys = ", ".join(shown(key) for key in list(record)[:6])
         found = f"an object with the keys {keys}" if keys else "an empty object"
         raise TraceError(f"unknown format: {found}; {KNOWN}")

@@ -7,8 +7,9 @@ import zlib
 from collections.abc import Iterator
 from typing import IO, Any
 
-from crmrules.errors import TraceError
-from crmrules.traces import chat, decoding, limits, messages, streams
+from crmrules import encoding
+from crmrules.errors import TraceError, excerpt
+from crmrules.traces import bodies, decoding, limits, messages, streams, unread
 from crmrules.traces.decoding import first, mapping, sequence
 from crmrules.traces.turns import Origin, Unreadable, assemble, attempt
 from crmrules.types.trace import Trace
@@ -27,16 +28,27 @@ def _sample(value: Any, origin: Origin, log: dict[str, Any]) -> Trace:
     record = mapping(value, "a sample")
     attachments = mapping(record.get("attachments"), "`attachments`")
     turns = messages.read(_attached(sequence(record.get("messages"), "`messages`"), attachments))
-    if not any(turn.role == "assistant" for turn in turns):
-        # A solver may set the output without adding it to the messages.
-        choices = mapping(record.get("output"), "`output`").get("choices")
-        turns += chat.reply({"choices": _attached(choices, attachments)})
-    warnings = []
-    if error := record.get("error"):
-        cause = error.get("message") if isinstance(error, dict) else error
-        warnings.append(f"the sample ended early with an error: {decoding.shown(cause)}")
+    # A solver may set the output without adding it to the messages.
+    output = _attached(mapping(record.get("output"), "`output`"), attachments)
+    final, rest = bodies.reply({"choices": output.get("choices")}), []
+    said = [turn for turn in turns if turn.role == "assistant"]
+    for turn in final:
+        is_known = any(turn.text.strip() in each.text for each in said) and all(
+            any(call.name == made.name for each in said for made in each.calls)
+            for call in turn.calls
+        )
+        turns += [] if is_known else [turn]
+        rest += turn.unread if is_known else []
+    completion = output.get("completion")
+    if isinstance(completion, str) and all(completion.strip() not in t.text for t in turns):
+        rest += unread.leftovers({"output.completion": completion})
+    if error := record.get("error") or output.get("error"):
+        cause = str(error.get("message") if isinstance(error, dict) else error)
+        rest.append(unread.gap(f"the sample ended early with an error: {excerpt(cause)}"))
+    if isinstance(limit := record.get("limit"), dict):
+        rest.append(unread.gap(f"the sample was stopped at its {limit.get('type')} limit"))
     date = first(record, "started_at") or mapping(log.get("eval"), "`eval`").get("created")
-    return assemble(turns, origin, {"date": date}, warnings)
+    return assemble(turns, origin, {"date": date}, (), rest)
 
 
 def _attached(value: Any, attachments: dict[str, Any]) -> Any:
@@ -86,7 +98,7 @@ def _member(folder: zipfile.ZipFile, stream: IO[bytes], member: zipfile.ZipInfo)
                 data = streams.rest(opened)
     except (zipfile.BadZipFile, zlib.error, struct.error, RuntimeError, ValueError) as error:
         raise TraceError(f"a damaged zip archive: {error}") from None
-    return decoding.loads(data.decode("utf-8", "replace"))
+    return decoding.loads(encoding.decode(data))
 
 
 def _zstandard(stream: IO[bytes], member: zipfile.ZipInfo) -> bytes:

@@ -71,6 +71,7 @@ def _step(key: str, observation: dict[str, Any]) -> Step:
             end=dates.instant(first(observation, "endTime", "end_time")),
             kind="tool" if attributes.kind(recorded) == "tool" else _KINDS.get(kind, "other"),
             failed=observation.get("level") == "ERROR",
+            error=str(observation.get("statusMessage") or ""),
         )
         if kind == "RETRIEVER":
             found = embedded(returned)

@@ -59,6 +59,7 @@ def _step(key: str, run: dict[str, Any]) -> Step:
             end=dates.instant(run.get("end_time")),
             kind=_KINDS.get(str(run.get("run_type")).lower(), "other"),
             failed="error" in run,
+            error=str(run.get("error", "")),
         )
         returned = embedded(run.get("outputs"))
         if run.get("run_type") == "retriever":

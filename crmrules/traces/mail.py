@@ -1,4 +1,4 @@
-"""Reads a saved email as one `draft_email` call. Its quoted thread stays in the body."""
+"""Reads a saved email as one `draft_email` call. Each text attachment is one more."""
 
 import datetime
 import email
@@ -9,11 +9,12 @@ import re
 from email.errors import CloseBoundaryNotFoundDefect, InvalidBase64LengthDefect
 from typing import Any
 
+from crmrules import encoding
 from crmrules.errors import TraceError
-from crmrules.traces import dates, limits, streams
-from crmrules.traces.decoding import checked
+from crmrules.traces import dates, limits, unread
+from crmrules.traces.decoding import checked, shown
 from crmrules.traces.turns import Call, Origin, Turn, assemble
-from crmrules.types.trace import Trace
+from crmrules.types.trace import Trace, Unread
 
 _MARKUP = re.compile(r"<style[^<]*|<[^<>]*>", re.IGNORECASE)
 _HEADERS = re.compile(
@@ -21,13 +22,14 @@ _HEADERS = re.compile(
 )
 _WORD = re.compile(r"\w+")
 _AMOUNT = re.compile(r"[$€£]\s?(\d+)|(?<!\d)(\d+)\s?%")
+_BODY_TYPES = ("text/plain", "text/html")
 _SHARED_WORDS = 0.9
-_WESTERN = ("iso-8859-1", "latin1", "windows-1252", "cp1252")
+_WESTERN = ("utf-8", "us-ascii", "iso-8859-1", "latin1", "windows-1252", "cp1252")
 
 
 def trace(data: bytes, origin: Origin) -> Trace:
-    if not (name := streams.encoding(data[:4])).startswith("utf-8"):
-        data = data.decode(name, "replace").encode()
+    if b"\0" in data[:4]:  # An editor saved it as UTF-16, which the parser cannot read.
+        data = encoding.decode(data).encode()
     # The parser reads content headers as it goes, in time that grows with their square.
     if any(len(header[0]) > limits.HEADER for header in _HEADERS.finditer(data)):
         raise TraceError(f"a header is too long; the limit is {limits.HEADER:,} characters")
@@ -38,11 +40,13 @@ def trace(data: bytes, origin: Origin) -> Trace:
         if any(isinstance(defect, CloseBoundaryNotFoundDefect) for defect in part.defects):
             raise TraceError("the email is cut off: its last part never ends")
     plain, rich = _body(message, "plain"), _body(message, "html")
-    if not (plain or rich).strip():
+    attached, rest = _attachments(message)
+    if not (plain or rich).strip() and not attached:
         raise TraceError("the email has no text or HTML body")
     bodies = (
         [plain] if _says_all_of(plain, rich) else [rich] if not plain.strip() else [plain, rich]
     )
+    bodies = [body for body in (*bodies, *attached) if body.strip()]
     fields = {key: _header(message, key) for key in ("to", "subject")}
     calls = [Call("draft_email", checked({**fields, "body": body}, "body")) for body in bodies]
     date, warnings = None, []
@@ -50,7 +54,7 @@ def trace(data: bytes, origin: Origin) -> Trace:
         date = _day(str(message.get("date", "")).strip())
     except TraceError as error:
         warnings.append(f"{error}. It was not used.")
-    return assemble([Turn("assistant", calls=calls)], origin, {"date": date}, warnings)
+    return assemble([Turn("assistant", calls=calls)], origin, {"date": date}, warnings, rest)
 
 
 def _day(written: str) -> datetime.date | None:
@@ -63,7 +67,7 @@ def _day(written: str) -> datetime.date | None:
 def _header(message: Any, key: str) -> str:
     """Read as plain text, as the parser of addresses rejects much that mail programs write."""
     raw = " ".join(value for name, value in message.raw_items() if name.lower() == key)
-    text = raw.encode("ascii", "surrogateescape").decode("utf-8", streams.WINDOWS)
+    text = encoding.decode(raw.encode("ascii", "surrogateescape"))
     return str(email.policy.default.header_fetch_parse("subject", checked(text, key))).strip()
 
 
@@ -77,7 +81,23 @@ def _body(part: Any, preferred: str) -> str:
             return "\n".join(filter(None, (_body(each, preferred) for each in parts)))
         parts = parts if preferred == "plain" else parts[::-1]
         return next((text for each in parts if (text := _body(each, preferred)).strip()), "")
-    return _text(part) if part.get_content_type() in ("text/plain", "text/html") else ""
+    return _text(part) if part.get_content_type() in _BODY_TYPES else ""
+
+
+def _attachments(message: Any) -> tuple[list[str], list[Unread]]:
+    """The text of each attachment that is text, and a note of each that is not."""
+    texts, others = [], []
+    for part in message.walk():
+        kind, attached = part.get_content_type(), part.get_content_disposition() == "attachment"
+        if part.is_multipart() and kind != "message/rfc822":
+            continue
+        if kind == "message/rfc822":
+            texts += [_body(inner, "plain") for inner in part.get_payload()]
+        elif kind.startswith("text/"):
+            texts += [_text(part)] if attached or kind not in _BODY_TYPES else []
+        elif not kind.endswith("-signature") and (attached or "content-id" not in part):
+            others.append(unread.media(f"the attachment {shown(part.get_filename() or kind)}"))
+    return texts, others
 
 
 def _text(part: Any) -> str:
@@ -85,13 +105,9 @@ def _text(part: Any) -> str:
     if any(isinstance(defect, InvalidBase64LengthDefect) for defect in part.defects):
         raise TraceError("the email's body is damaged base64")
     charset = part.get_content_charset() or "utf-8"
-    try:
-        # Mail that claims Latin-1 is Windows-1252 in practice, or UTF-8 once it is saved again.
-        text = data.decode("utf-8" if charset in _WESTERN else charset)
-    except (LookupError, ValueError):
-        western = charset in _WESTERN
-        text = data.decode(*(("cp1252", "replace") if western else ("utf-8", streams.WINDOWS)))
-    text = re.sub(r"\r\n?", "\n", text)
+    # Mail that claims Latin-1 is Windows-1252 in practice, or UTF-8 once it is saved again.
+    text = encoding.decode(data, None if charset in _WESTERN else charset)
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
     if str(part.get_param("format")).lower() == "flowed":
         text = _unflowed(text, str(part.get_param("delsp")).lower() == "yes")
     return str(text)

@@ -1,18 +1,18 @@
 """Reads messages in any vendor's spelling.
 
 Tracing tools store each framework's messages untouched, so the spellings turn up mixed: OpenAI
-chat and Responses, Anthropic, OpenTelemetry GenAI, LangChain, Gemini, Bedrock and Inspect.
+chat and Responses, Anthropic, OpenTelemetry GenAI, LangChain, Gemini, Bedrock, Vercel's AI SDK,
+pydantic-ai and Inspect.
 """
 
-import re
 from collections.abc import Iterable
 from typing import Any
 
-from crmrules.errors import TraceError
-from crmrules.traces import calls
+from crmrules.errors import TraceError, excerpt
+from crmrules.traces import calls, frameworks, generation, inline, parts, unread
 from crmrules.traces.decoding import embedded, first, mapping, sequence, shown, whole
 from crmrules.traces.turns import Turn
-from crmrules.types.trace import Role
+from crmrules.types.trace import Role, Unread
 
 _SPELLINGS: dict[Role, str] = {
     "system": "system developer",
@@ -21,33 +21,33 @@ _SPELLINGS: dict[Role, str] = {
     "tool": "tool function ipython tool-response",
 }
 _ROLES = {name: role for role, names in _SPELLINGS.items() for name in names.split()}
-_CONTENT = ("content", "parts", "contents", "text")
+_STREAMED = ("model", "AIMessageChunk")
+"""Roles whose consecutive messages are the chunks of one reply, as Gemini's chats keep them."""
+_CONTENT = ("parts", "content", "contents", "text")
 _PLAIN_KEYS = frozenset(["role", "content", "tool_calls", "tool_call_id", "name"])
 _CALLS = ("tool_calls", "toolCalls", "calls")
 _MISSPELLED = ("tool_call", "toolcalls", "tool-calls", "function_calls", "tool_use", "Tool_calls")
-THOUGHTS = ("reasoning", "reasoning_content", "reasoning_details", "reasoningText", "thinking")
-_BODY = frozenset([*_CONTENT, *_CALLS, *THOUGHTS, "function_call", "refusal", "audio"])
-_CALL = re.compile(r"(\w+_)?tool_use|\w+[_-]call|mcp_approval_request")
-_RESULT = re.compile(r"(\w+_)?tool[_-](result|return)|\w+_call_(output|response)")
-_KEYED_CALL = ("function_call", "functionCall", "toolUse")
-_KEYED_RESULT = ("function_response", "functionResponse", "toolResult")
-_UNSPOKEN = re.compile(
-    r".*(thinking|reasoning|image|audio|video|file|document|compaction|inline_?data).*"
-    r"|blob|uri|data|source|step-start|container_upload|cachePoint|item_reference"
-    r"|mcp_list_tools|mcp_approval_response",
-    re.IGNORECASE,
+_BODY = frozenset(
+    [*_CONTENT, *_CALLS, *unread.THOUGHTS, "function_call", "refusal", "audio", "toolInvocations"]
 )
-_INLINE_THOUGHT = re.compile(r"(?:\s*<(think|thinking)>.*?</\1>)+", re.DOTALL)
-_THOUGHT_ENDS = re.compile(r"^</think>\r?$", re.MULTILINE)
+_ATTACHMENTS = ("images", "attachments", "experimental_attachments")
 
 
 def read(items: Iterable[Any]) -> list[Turn]:
     turns: list[Turn] = []
+    streaming = False
     for index, item in enumerate(items):
         try:
-            turns += _message(item)
+            found = _message(item)
         except TraceError as error:
             raise TraceError(f"message {index}: {error}") from None
+        is_chunk = isinstance(item, dict) and (item.get("role") or item.get("type")) in _STREAMED
+        if streaming and is_chunk and found and found[0].role == "assistant":
+            last, chunk = turns[-1], found.pop(0)
+            last.text, last.calls = parts.joined([last.text, chunk.text]), chunk.calls
+            last.unread += chunk.unread
+        turns += found
+        streaming = is_chunk and turns[-1].role == "assistant" and not turns[-1].calls
     return turns
 
 
@@ -59,15 +59,11 @@ def is_message(value: Any) -> bool:
     if "role" in value or "Role" in value or ("lc" in value and "kwargs" in value):
         return True
     kind = value.get("type")
-    return (
+    return frameworks.is_pydantic_ai(value) or (
         isinstance(kind, str)
-        and (role_of(kind) is not None or _is_item(kind))
+        and (role_of(kind) is not None or parts.is_item(kind))
         and (not value.keys().isdisjoint(("content", "data", "call_id", "summary", "status")))
     )
-
-
-def _is_item(kind: str) -> bool:
-    return len(kind) < 80 and any(form.fullmatch(kind) for form in (_CALL, _RESULT, _UNSPOKEN))
 
 
 def role_of(name: Any) -> Role | None:
@@ -85,11 +81,9 @@ def _unwrapped(item: Any) -> dict[str, Any]:
     record = mapping(item, "a message")
     if "role" in record and "Content" not in record:
         return record
-    if "lc" in record and isinstance(record.get("kwargs"), dict):
-        return {"role": (sequence(record.get("id"), "`id`") or [None])[-1], **record["kwargs"]}
-    if isinstance(record.get("data"), dict) and role_of(record.get("type")):
-        return {"role": record["type"], **record["data"]}
-    return {str(key).lower(): value for key, value in record.items()}
+    if record.keys() == {"parts"}:  # Gemini leaves out the role of a lone prompt.
+        return {"role": "user", **record}
+    return frameworks.from_langchain(record) or {str(k).lower(): v for k, v in record.items()}
 
 
 def _plain(item: Any) -> Turn | None:
@@ -101,8 +95,11 @@ def _plain(item: Any) -> Turn | None:
         if role == "tool":
             call_id, tool = str(item.get("tool_call_id") or ""), str(item.get("name") or "")
             return Turn(role, text, call_id=whole(call_id), tool=tool)
-        if role in ("user", "system") or (role == "assistant" and "</think" not in text):
+        if role in ("user", "system"):
             return Turn(role, text)
+        if role == "assistant":
+            inline.extract(turn := Turn(role, text))
+            return turn
     elif role == "assistant" and text is None and type(listed) is list:
         return Turn(role, calls=[calls.call(each) for each in listed])
     return None
@@ -112,14 +109,17 @@ def _message(item: Any) -> list[Turn]:
     if turn := _plain(item):
         return [turn]
     record = _unwrapped(item)
+    if frameworks.is_pydantic_ai(record):
+        return [turn for each in frameworks.from_pydantic_ai(record) for turn in _message(each)]
     named = first(record, "role", "type")
     role = role_of(named)
-    if role is None:
-        if not record.get("role") and isinstance(named, str) and _is_item(named):
-            return _parts("assistant", [record])
+    if role is None or record.get("type") == "additional_tools":
+        if parts.is_item(str(record.get("type"))) and (role or not record.get("role")):
+            return _item(record)
         found = f"unknown role {shown(named)}" if named else "no `role`"
         raise TraceError(f"{found}; expected system, user, assistant or tool")
-    content = first(record, *_CONTENT)
+    key = next((key for key in _CONTENT if record.get(key) not in (None, "", [])), "content")
+    content = record.get(key)
     if role == "tool":
         return _results(record, content)
     if _BODY.isdisjoint(record) and record.keys() - {"role", "name", "id", "finish_reason"}:
@@ -128,41 +128,68 @@ def _message(item: Any) -> list[Turn]:
     if content is None or isinstance(content, str):
         turns = [Turn(role, content or "")]
     else:
-        turns = _parts(role, content if isinstance(content, list | tuple) else [content])
+        turns = parts.read(role, content if isinstance(content, list | tuple) else [content])
     if role == "assistant":
         if not turns or turns[0].role != "assistant":
             turns.insert(0, Turn(role))
+        turns[0].unread += _rest(record, key)
         _complete(turns[0], record)
-    elif record.get("tool_calls"):
+        for turn in turns:
+            if turn.role == "assistant":
+                inline.extract(turn)
+        return _invoked(record, turns) + turns
+    if record.get("tool_calls"):
         raise TraceError(f"a {role} message has `tool_calls`; only the assistant makes calls")
     return turns or [Turn(role)]
 
 
+def _item(record: dict[str, Any]) -> list[Turn]:
+    """An item of a Responses list that is no message."""
+    turns = parts.read("assistant", [record])
+    if turns and record.get("status") == "incomplete":
+        turns[0].unread.append(unread.gap("an item was cut off before it was finished"))
+    return turns
+
+
+def _invoked(record: dict[str, Any], turns: list[Turn]) -> list[Turn]:
+    """Version 4 of Vercel's SDK lists calls beside the text, and may repeat them as parts."""
+    known = {call.id for turn in turns for call in turn.calls}
+    listed = (mapping(each, "a call") for each in sequence(record.get("toolInvocations"), "calls"))
+    new = [each for each in listed if str(each.get("toolCallId")) not in known]
+    return parts.read("assistant", [{"type": "tool-invocation", "toolInvocation": n} for n in new])
+
+
 def _results(record: dict[str, Any], content: Any) -> list[Turn]:
-    if isinstance(content, list) and any(_is_result(part) for part in content):
-        return _parts("tool", content)
+    if isinstance(content, list) and any(map(parts.is_result, content)):
+        return parts.read("tool", content)
     return [calls.result(record if content is None else {**record, "content": content})]
 
 
-def _is_result(part: Any) -> bool:
-    return isinstance(part, dict) and bool(
-        _RESULT.fullmatch(str(part.get("type"))[:80]) or first(part, *_KEYED_RESULT)
-    )
+def _rest(record: dict[str, Any], content_key: str) -> list[Unread]:
+    """What an assistant's message holds that is neither its content nor a call."""
+    taken = (content_key, *_CALLS, "function_call", "toolInvocations", "error", *_ATTACHMENTS)
+    found = unread.leftovers(record, taken)
+    found += [unread.media(f"a file in `{key}`") for key in _ATTACHMENTS if record.get(key)]
+    if error := generation.error(record):
+        found.append(unread.gap(f"the reply is an error: {excerpt(generation.error_text(error))}"))
+    elif cause := generation.cut_short(record):
+        found.append(unread.gap(cause))
+    return found
 
 
 def _complete(turn: Turn, record: dict[str, Any]) -> None:
-    """Adds what an assistant's message holds outside its content."""
+    """Adds the words and calls that an assistant's message holds outside its content."""
     for key in _MISSPELLED:
         if record.get(key):
             raise TraceError(f"calls are under {shown(key)}; the key should be `tool_calls`")
     extra = mapping(record.get("additional_kwargs"), "`additional_kwargs`")
-    audio = record.get("audio")
+    audio = record.get("audio") or extra.get("audio")
     spoken = audio.get("transcript") if isinstance(audio, dict) else None
+    if audio and not spoken and not turn.text:
+        turn.unread.append(unread.media("audio"))
     for said in (record.get("refusal") or extra.get("refusal"), spoken):
-        if isinstance(said, str):
-            turn.text = _joined([turn.text, said])
-    end = _end_of_thought(turn.text)
-    turn.text = " " * end + turn.text[end:]
+        if said and isinstance(said, str):
+            turn.text = f"{turn.text}\n{said}" if turn.text else said
     listed = embedded(next(filter(None, map(record.get, _CALLS)), extra.get("tool_calls")))
     listed = [listed] if isinstance(listed, dict) else sequence(listed, "`tool_calls`")
     listed += sequence(record.get("invalid_tool_calls"), "`invalid_tool_calls`")
@@ -173,83 +200,3 @@ def _complete(turn: Turn, record: dict[str, Any]) -> None:
         made = [calls.call(each) for each in listed]
         again = {(call.id, call.name) for call in made}
         turn.calls = [call for call in turn.calls if (call.id, call.name) not in again] + made
-
-
-def _end_of_thought(text: str) -> int:
-    """Some chat templates open `<think>` in the prompt, so that the reply only closes it."""
-    if thought := _INLINE_THOUGHT.match(text):
-        return thought.end()
-    closed = _THOUGHT_ENDS.search(text)
-    return closed.end() if closed and "<think>" not in text[: closed.start()] else 0
-
-
-def _parts(role: Role, parts: Iterable[Any]) -> list[Turn]:
-    """One turn for each result among the parts, and one for each run of text and calls."""
-    turns: list[Turn] = []
-    texts: dict[Turn, list[str]] = {}
-
-    def speaker() -> Turn:
-        if not turns or turns[-1] not in texts:
-            turns.append(Turn(role))
-            texts[turns[-1]] = []
-        return turns[-1]
-
-    for given in parts:
-        part = {"text": given} if isinstance(given, str) else mapping(given, "`content`")
-        kind = str(part.get("type") or "")[:80]
-        if _is_result(part):
-            turns.append(calls.result(mapping(first(part, *_KEYED_RESULT) or part, "a result")))
-        elif role == "assistant" and (_CALL.fullmatch(kind) or first(part, *_KEYED_CALL)):
-            made = calls.call(first(part, *_KEYED_CALL) or _hosted(part, kind))
-            speaker().calls.append(made)
-            returned = first(part, "output", "results", "outputs", "result")
-            returned = None if kind == "image_generation_call" else returned
-            if returned is not None or part.get("error"):
-                turns.append(calls.result({**part, "content": returned}))
-                turns[-1].answers = made
-        elif role != "assistant" and (passage := calls.document(part)):
-            speaker().passages += (passage,)
-        elif (text := _text(part, kind, role)) is not None:
-            texts[speaker()].append(text)
-    for turn, pieces in texts.items():
-        turn.text = _joined(pieces)
-    return turns
-
-
-def _hosted(part: dict[str, Any], kind: str) -> dict[str, Any]:
-    """A call, with a name and arguments if the vendor runs the tool, as in `web_search_call`."""
-    if kind.endswith("_call") and not kind.endswith(("function_call", "tool_call", "mcp_call")):
-        given = {key: part[key] for key in ("queries", "code") if part.get(key)}
-        arguments = part.get("operation") or given or None
-        return {"name": kind.removesuffix("_call"), "arguments": arguments, **part}
-    if "tool_type" in part and isinstance(text := embedded(part.get("arguments")), str) and text:
-        # Inspect keeps the bare query or code of such a tool.
-        return {**part, "arguments": {"input": text}}
-    return part
-
-
-def _text(part: dict[str, Any], kind: str, role: Role) -> str | None:
-    if part.get("thought") is True or _UNSPOKEN.fullmatch(kind):
-        transcript = part.get("transcript")
-        return transcript if isinstance(transcript, str) else None
-    for key in ("text", "refusal", "content"):
-        text = part.get(key)
-        text = text.get("value") if isinstance(text, dict) else text
-        if isinstance(text, str):
-            return text
-    unspoken = not kind and any(_UNSPOKEN.fullmatch(str(key)[:80]) for key in part)
-    if role != "assistant" or unspoken or part.keys() <= {"type"}:
-        return None
-    what = f"type {shown(kind)}" if kind else "keys " + ", ".join(map(shown, list(part)[:8]))
-    raise TraceError(f"cannot read a part of the content with {what}")
-
-
-def _joined(pieces: Iterable[str]) -> str:
-    """Parts go on lines of their own, unless one was split off in the middle of a sentence."""
-    out: list[str] = []
-    for piece in filter(None, pieces):
-        last, head = out[-1][-1] if out else " ", piece[0]
-        if not (last.isspace() or last in "($€£¥₹" or head.isspace() or head in ".,;:!?%)"):
-            out.append("\n")
-        out.append(piece)
-    return "".join(out)

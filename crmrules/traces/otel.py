@@ -2,7 +2,7 @@
 
 import base64
 import binascii
-import re
+import string
 from collections.abc import Iterator
 from typing import Any
 
@@ -17,7 +17,6 @@ _SPAN_ID = ("spanId", "span_id", "spanID")
 _START = ("startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime")
 _END = ("endTimeUnixNano", "end_time_unix_nano", "end_time", "endTime")
 _PHOENIX_KINDS = ("LLM", "TOOL", "CHAIN", "AGENT", "RETRIEVER")
-_HEX = re.compile(r"(?:0x)?([0-9a-fA-F]{16}|[0-9a-fA-F]{32})")
 
 
 def matches(record: dict[str, Any]) -> bool:
@@ -85,8 +84,9 @@ def _with_context(span: dict[str, Any]) -> dict[str, Any]:
 def _id(value: Any) -> str:
     """An id in hex, as the specification asks, though protobuf's own JSON writes base64."""
     text = str(value or "")
-    if found := _HEX.fullmatch(text):
-        return found[1].lower()
+    digits = text.removeprefix("0x")
+    if len(digits) in (16, 32) and not digits.strip(string.hexdigits):
+        return digits.lower()
     if len(text) in (12, 24) and text.endswith("="):
         try:
             return base64.b64decode(text, validate=True).hex()
@@ -123,10 +123,18 @@ def _step(key: str, span: dict[str, Any], found: dict[str, Any], events: attribu
             start=dates.instant(first(span, *_START)),
             end=dates.instant(first(span, *_END)),
             failed=code == 2 or str(code).upper().endswith("ERROR") or "error.type" in found,
+            error=_error(span, found, events),
         )
         return attributes.fill(step, name, found, events)
     except TraceError as error:
         raise TraceError(f"span {shown(name)} ({key}): {error}") from None
+
+
+def _error(span: dict[str, Any], found: dict[str, Any], events: attributes.Events) -> str:
+    status = span.get("status")
+    said = first(status, "message", "description") if isinstance(status, dict) else None
+    raised = dict(events).get("exception", {}).get("exception.message")
+    return str(said or span.get("status_message") or raised or found.get("error.type") or "")
 
 
 def _events(span: dict[str, Any]) -> attributes.Events:
@@ -154,8 +162,8 @@ def _value(wrapped: Any) -> Any:
             return [_value(v) for v in sequence(mapping(value, key).get("values"), "`values`")]
         if kind == "kvlistValue":
             return _attributes(mapping(value, key).get("values"))
-        if kind == "intValue" and re.fullmatch(r"-?\d{1,20}", str(value)):
-            return int(value)
+        if kind == "intValue" and str(value)[:21].removeprefix("-").isdecimal():
+            return int(value) if len(str(value)) <= 21 else value
         if value is not None:
             return value
     return None

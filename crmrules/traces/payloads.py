@@ -6,7 +6,7 @@ import warnings
 from typing import Any
 
 from crmrules.errors import TraceError
-from crmrules.traces import calls, chat, messages
+from crmrules.traces import bodies, calls, generation, messages, unread
 from crmrules.traces.decoding import as_text, checked, embedded, first, shown, whole
 from crmrules.traces.steps import Step
 from crmrules.traces.turns import Call, Turn
@@ -28,13 +28,21 @@ def fill(step: Step, name: Any, given: Any, returned: Any, call_id: Any = None) 
         identifier = call_id or (step.result.call_id if step.result else "")
         step.call = Call(whole(str(name or "tool")), arguments(given), whole(str(identifier)))
     elif step.kind == "model":
-        step.inputs, step.outputs = inputs(_dialogue(given)), outputs(returned)
+        step.inputs = inputs(_dialogue(given))
+        answer = embedded(returned)
+        # A call that failed and was tried again must not spoil the trace.
+        if isinstance(answer, dict) and answer.get("error") and not answer.get("choices"):
+            step.failed, step.error = True, generation.error_text(answer["error"])
+        else:
+            step.outputs = outputs(returned)
     else:
         try:
             step.inputs, step.outputs = inputs(given), outputs(returned, structured=False)
         except TraceError:
             # Chains and agents pass any data at all. They are read only for want of model calls.
             step.inputs, step.outputs = [], []
+        stray = unread.leftovers({"output": _literal(returned)})
+        step.unread = [each for each in stray if each.text]
     return step
 
 
@@ -71,14 +79,11 @@ def inputs(given: Any) -> list[Turn]:
     if not value:
         return []
     if isinstance(value, list) and any(_is_message(item) for item in value):
-        return chat.together(messages.read(spoken(value)))
+        return bodies.together(messages.read(spoken(value)))
     if messages.is_message(value):
         return messages.read([value])
     if isinstance(value, dict) and (inner := first(value, *_ASKED)):
-        config = value.get("config")
-        return chat.system({**config, **value} if isinstance(config, dict) else value) + inputs(
-            inner
-        )
+        return bodies.system(value) + inputs(inner)
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         value = "\n".join(value)
     return [Turn("user", as_text(value))]
@@ -101,7 +106,7 @@ def spoken(items: list[Any]) -> list[Any]:
             )
             if role == "tool-call" or (role == "tool" and defines and "tool_call_id" not in item):
                 continue
-            if role in (*messages.THOUGHTS, "redacted_thinking"):
+            if role in unread.THOUGHTS:
                 continue
             if role in ("assistant", "tool") and (made := _calls(content)):
                 item = {"role": "assistant", "tool_calls": made}
@@ -144,18 +149,18 @@ def outputs(returned: Any, structured: bool = True) -> list[Turn]:
         return messages.read([{"role": "assistant", "content": value}])
     if isinstance(value, list):
         if all(map(messages.is_message, value)):
-            return chat.together(messages.read(spoken(value)))
+            return bodies.together(messages.read(spoken(value)))
         if _calls(value):
             return messages.read([{"role": "assistant", "tool_calls": value}])
         if all(isinstance(part, dict) and part.get("type") in _PARTS for part in value):
             return messages.read([{"role": "assistant", "content": value}])
         return [turn for item in value for turn in outputs(item, structured)]
     if isinstance(value, dict):
-        if turns := chat.reply(value):
+        if turns := bodies.reply(value):
             return turns
         if first(value, "tool_calls", "toolCalls", "function_call", "parts"):
             return messages.read([{**value, "role": "assistant"}])
-        value = {key: item for key, item in value.items() if key not in messages.THOUGHTS}
+        value = {key: item for key, item in value.items() if key not in unread.THOUGHTS}
         inner = first(value, *_ANSWERED)
         if inner and not (structured and isinstance(inner, str) and _says_more(value, inner)):
             found = outputs(inner, structured)

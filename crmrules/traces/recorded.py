@@ -8,7 +8,8 @@ from types import ModuleType
 from typing import Any
 
 from crmrules.errors import TraceError
-from crmrules.traces import decoding, langfuse, langsmith, otel, steps
+from crmrules.traces import decoding, langfuse, langsmith, otel, rebuilding
+from crmrules.traces.steps import Step
 from crmrules.traces.turns import Origin, Unreadable, assemble
 from crmrules.types.trace import Trace
 
@@ -67,15 +68,15 @@ def _keep(store: sqlite3.Connection, value: Any, place: Origin) -> Unreadable | 
 
 def _trace(reader: ModuleType, parts: list[Any], origin: Origin) -> Trace | Unreadable | None:
     try:
-        found: list[steps.Step] = reader.steps(parts)
+        found: list[Step] = reader.steps(parts)
         if not found:
             return None
-        turns, warnings = steps.conversation(found)
+        turns, rest = rebuilding.conversation(found)
         start = min((step.start for step in found if step.start >= 10**17), default=None)
         context = [passage for step in found for passage in step.retrieved]
         attached = (text for step in found for turn in step.inputs for text in turn.passages)
         context += dict.fromkeys(attached)
-        return assemble(turns, origin, {"date": start, "context": context}, warnings)
+        return assemble(turns, origin, {"date": start, "context": context}, (), rest)
     except TraceError as error:
         return origin.unreadable(error)
     except RecursionError:

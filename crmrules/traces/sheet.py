@@ -8,16 +8,19 @@ from collections.abc import Iterator
 from typing import Any
 
 from crmrules.errors import TraceError
-from crmrules.traces import dates, limits
+from crmrules.traces import dates, limits, unread
 from crmrules.traces.decoding import checked, shown
 from crmrules.traces.turns import Call, Origin, Turn, Unreadable, assemble, attempt
 from crmrules.types.trace import Trace
 
 # Where a sheet has two names for one thing, the earlier name wins and the other column is a fact.
 _NAMES = {
-    "body": "body email_body draft_body message_body draft draft_email reply response text "
-    "message content email_text",
-    "customer": "customer_message customer_text customer_said inbound customer",
+    "body": "body email_body draft_body message_body draft draft_email reply response "
+    "agent_reply agent_response assistant_reply assistant_response ai_response bot_response "
+    "model_output model_response actual_output completion output answer "
+    "text message content email_text",
+    "customer": "customer_message customer_text customer_said inbound customer user_message "
+    "user_input question input prompt query",
     "to": "to recipient to_email email_to",
     "subject": "subject subject_line email_subject",
     "discount_pct": "discount_pct discount_percent discount_percentage discount",
@@ -29,9 +32,12 @@ _NAMES = {
     "date": "date sent date_sent sent_date send_date sent_at sent_on timestamp",
     "context": "context",
 }
+_EITHER_SPEAKER = ("text", "message", "content")
+"""The draft's column, unless the sheet has a plainer one. Then it is the customer's."""
+_ALSO_FACTS = ("question", "input", "prompt", "query", "output", "answer", *_EITHER_SPEAKER)
 _ARGUMENTS = ("to", "subject", "body", "discount_pct", "deadline", "competitors", "features")
 _DELIMITERS = ",;\t|"
-_TITLE_LINES = 20
+_TITLE_LINES, _LONGEST_HEADING = 20, 200
 _NUMBERS = {
     mark: re.compile(
         rf"(-?(?:0|[1-9]\d{{0,14}}|[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}}){{1,4}}))"
@@ -70,13 +76,15 @@ def traces(lines: Iterator[str], origin: Origin) -> Iterator[Trace | Unreadable]
             continue
         if row is None:
             break
-        if any(cell.strip() for cell in row) and [_name(cell) for cell in row] != header:
+        if any(cell.strip() for cell in row) and not _is_header(row, header):
             if any(cell.strip() for cell in row[len(header) :]):
                 empty = False
                 cause = f"the row has {len(row)} cells and the header {len(header)}"
                 yield place.unreadable(f"{cause}; put quotes around text that holds {delimiter!r}")
                 continue
             cells = {name: cell for name, cell in zip(columns, row, strict=False) if cell.strip()}
+            named = zip(header, row, strict=False)
+            cells |= {f"facts.{n}": cell for n, cell in named if n in _ALSO_FACTS and cell.strip()}
             if "body" in cells or _name(row[0]) not in _TOTALS:
                 empty = False
                 yield attempt(_row, cells, place.named(cells.get("id", "").strip()), delimiter)
@@ -85,8 +93,16 @@ def traces(lines: Iterator[str], origin: Origin) -> Iterator[Trace | Unreadable]
 
 
 def _name(cell: str) -> str:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cell)
-    return "_".join(re.findall(r"[^\W_]+", spaced.lower()))
+    """A heading in snake case, whether its words were parted by spaces, marks or capitals."""
+    spaced = (
+        " " if not now.isalnum() else f" {now}" if last.islower() and now.isupper() else now
+        for last, now in itertools.pairwise(f" {cell[:_LONGEST_HEADING]}")
+    )
+    return "_".join("".join(spaced).lower().split())
+
+
+def _is_header(row: list[str], header: list[str]) -> bool:
+    return len(row) == len(header) and all(map(str.__eq__, map(_name, row), header))
 
 
 def _header(lines: list[str]) -> tuple[int, str, list[str]]:
@@ -123,6 +139,9 @@ def _columns(header: list[str]) -> list[str]:
             if header.count(name) > 1:
                 raise TraceError(f"the header has two {shown(name)} columns")
             columns[header.index(name)] = meaning
+    spare = next((name for name in _EITHER_SPEAKER if f"facts.{name}" in columns), None)
+    if spare and "customer" not in columns:
+        columns[header.index(spare)] = "customer"
     return columns
 
 
@@ -130,7 +149,7 @@ def _row(cells: dict[str, str], origin: Origin, delimiter: str) -> Trace:
     if "body" not in cells:
         raise TraceError("the row's `body` is empty")
     arguments = {"to": "", "subject": ""} | {key: cells[key] for key in _ARGUMENTS if key in cells}
-    if dates.SPREADSHEET_DAY.fullmatch(arguments.get("deadline", "").strip()):
+    if dates.is_spreadsheet_day(arguments.get("deadline", "").strip()):
         arguments["deadline"] = str(dates.day(arguments["deadline"]))
     turns = [Turn("user", cells["customer"])] if "customer" in cells else []
     turns.append(Turn("assistant", calls=[Call("draft_email", checked(arguments, "body"))]))
@@ -147,7 +166,10 @@ def _row(cells: dict[str, str], origin: Origin, delimiter: str) -> Trace:
             warnings.append(f"{shown(text)} in {shown(name)} could be {either}. It was not used.")
         else:
             facts[name] = readings.pop() if readings else _TRUTHS.get(text.lower(), text)
-    return assemble(turns, origin, {**cells, "facts": facts}, warnings)
+    rest = unread.leftovers(facts)
+    if len(cells["body"].split()) == 1:  # A label, perhaps, with the draft in the other column.
+        turns = [turn for turn in turns if turn.text not in map(facts.get, _EITHER_SPEAKER)]
+    return assemble(turns, origin, {**cells, "facts": facts}, warnings, rest)
 
 
 def _numbers(cell: str, decimal_marks: str) -> set[float]:
@@ -156,6 +178,7 @@ def _numbers(cell: str, decimal_marks: str) -> set[float]:
     found: set[float] = set()
     for mark in decimal_marks:
         if parts := _NUMBERS[mark].fullmatch(text):
-            number = re.sub(r"[^-\d]", "", parts[1]) + (parts[2] or "").replace(",", ".")
+            number = "".join(c for c in parts[1] if c == "-" or c.isdecimal())
+            number += (parts[2] or "").replace(",", ".")
             found.add(float(number + (parts[3] or "")) if parts[2] else int(number))
     return found

@@ -1,17 +1,10 @@
-"""Rebuilds one conversation from the model calls and tool runs that a tracer recorded.
+"""One span, run or observation that a tracer recorded, in the same form for every tracer."""
 
-Every model call repeats the history, and a tool's result is recorded both by the tool's own span
-and in the next model call. Each message is kept once, where it first appeared.
-"""
-
-from collections import defaultdict, deque
-from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from crmrules.errors import TraceError
-from crmrules.traces.transcript import Transcript, signature
 from crmrules.traces.turns import Call, Turn
+from crmrules.types.trace import Unread
 
 Kind = Literal["model", "tool", "other"]
 
@@ -29,149 +22,7 @@ class Step:
     result: Turn | None = None
     retrieved: list[Any] = field(default_factory=list)
     failed: bool = False
-
-
-def conversation(steps: Sequence[Step]) -> tuple[list[Turn], list[str]]:
-    """The turns, and warnings about what the tracer left out."""
-    tree = _Tree(steps)
-    speakers = tree.once([step for step in steps if step.kind == "model" and step.outputs])
-    silent = [step for step in steps if step.kind == "model" and not step.outputs]
-    heard = tree.ancestors(speakers) | tree.descendants(speakers)
-    speakers = _without_echoes(speakers)
-    silent = [step for step in tree.innermost(silent) if step not in heard]
-    wrappers = [step for step in steps if step.kind == "other" and step.outputs]
-    inner = tree.descendants([step for step in steps if step.outputs or step.call])
-    outermost = [step for step in wrappers if step not in inner]
-    if outermost and not speakers:
-        # Only the agent as a whole was recorded, so its input and output are all there is.
-        speakers, silent, outermost = outermost, [], []
-    lost = [step for step in silent if not step.failed]
-    tools = [step for step in steps if step.call]
-    if not speakers and (lost or not tools):
-        raise TraceError("no reply was recorded; turn on the capture of message content")
-    delegated = tree.descendants(tools)
-    if all(step in delegated for step in speakers):
-        delegated = set()
-
-    transcript = Transcript()
-    enclosing = tree.ancestors(tools)
-    pieces = {
-        piece: step
-        for step in (*speakers, *silent)
-        for piece in (_spread(step, tree.descendants([step])) if step in enclosing else [step])
-    }
-    for step, starting in _events(list(pieces), tree.distinct(tools)):
-        if step.call is None:
-            transcript.model(step, aloud=pieces[step] not in delegated)
-        elif starting:
-            transcript.tool_starts(step, step.call)
-        else:
-            transcript.tool_ends(step)
-    # A model call's reply may have been recorded only by the span around it.
-    around = tree.ancestors(lost) - delegated
-    for step in steps:
-        if step.kind == "model" and step.outputs and step in around:
-            transcript.delivered(step.outputs[-1])
-    if len(outermost) == 1:
-        transcript.delivered(outermost[0].outputs[-1])
-    warnings = [f"{len(lost)} of the model calls recorded no reply to grade"] if lost else []
-    given = (step.call.arguments for step in tools if step.call)
-    if not speakers and not any(given) and not any(step.result for step in tools):
-        warnings.append("only the names of tools were recorded; turn on the capture of content")
-    return transcript.turns, warnings
-
-
-def _spread(step: Step, inside: set[Step]) -> list[Step]:
-    """A span that has tools run inside it spoke before each of them, and replied after the last."""
-    runs = sorted((each for each in inside if each.call), key=lambda each: each.start)
-    waiting: defaultdict[Hashable, deque[int]] = defaultdict(deque)
-    for run in runs:
-        if run.call:
-            waiting["id", run.call.id or None].append(run.start)
-            waiting["name", run.call.name].append(run.start)
-    at = step.start
-    pieces = [replace(step, end=at, outputs=[])]
-    said: list[Turn] = []
-    for turn in step.outputs:
-        said.append(turn)
-        if turn.calls:
-            queues = (waiting["id", c.id] or waiting["name", c.name] for c in turn.calls)
-            at = max(at, min((each.popleft() - 1 for each in queues if each), default=at))
-            pieces.append(replace(step, start=at, end=at, inputs=[], outputs=said))
-            said = []
-    at = max([at, step.end, *(max(run.start, run.end) for run in runs)]) + 1
-    return [*pieces, replace(step, start=at, end=at, inputs=[], outputs=said)]
-
-
-def _without_echoes(models: list[Step]) -> list[Step]:
-    """Two spans that overlap in time and hold the same reply are one call, recorded twice."""
-    busy_until: dict[Hashable, int] = {}
-    kept = []
-    for step in sorted(models, key=lambda step: step.start):
-        reply = tuple((turn.text, *map(signature, turn.calls)) for turn in step.outputs)
-        if step.start >= busy_until.get(reply, step.start):
-            kept.append(step)
-            busy_until[reply] = step.end
-    return kept
-
-
-def _events(models: list[Step], tools: list[Step]) -> Iterator[tuple[Step, bool]]:
-    """In time order. A clock may be too coarse to part a tool's end from the next call's start."""
-    events = [((step.start, step.end), step, True) for step in (*tools, *models)]
-    events += [((max(step.start, step.end),) * 2, step, False) for step in tools]
-    for _, step, starting in sorted(events, key=lambda event: event[0]):
-        yield step, starting
-
-
-class _Tree:
-    def __init__(self, steps: Sequence[Step]) -> None:
-        self._by_id = {step.id: step for step in steps if step.id}
-        self._children: defaultdict[str, list[Step]] = defaultdict(list)
-        for step in steps:
-            if step.parent:
-                self._children[step.parent].append(step)
-
-    def ancestors(self, steps: Sequence[Step]) -> set[Step]:
-        found: set[Step] = set()
-        for step in steps:
-            while (parent := self._by_id.get(step.parent)) and parent not in found:
-                found.add(step := parent)
-        return found
-
-    def descendants(self, steps: Sequence[Step]) -> set[Step]:
-        found: set[Step] = set()
-        waiting = list(steps)
-        while waiting:
-            new = [child for child in self._children[waiting.pop().id] if child not in found]
-            found.update(new)
-            waiting += new
-        return found
-
-    def innermost(self, steps: Sequence[Step]) -> list[Step]:
-        outer = self.ancestors(steps)
-        return [step for step in steps if step not in outer]
-
-    def once(self, models: Sequence[Step]) -> list[Step]:
-        """Two libraries often record one model call, one inside the other. The fuller stands."""
-        inner = self.innermost(models)
-        known = set(models)
-        chosen = []
-        for step in inner:
-            parent = self._by_id.get(step.parent)
-            if parent is not None and parent in known and _detail(parent) > _detail(step):
-                siblings = (each for each in self._children[parent.id] if each is not step)
-                step = step if any(each in known for each in siblings) else parent
-            chosen.append(step)
-        return chosen
-
-    def distinct(self, tools: Sequence[Step]) -> list[Step]:
-        """Without the tool runs that only repeat their parent."""
-        return [step for step in tools if _name(self._by_id.get(step.parent)) != _name(step)]
-
-
-def _detail(step: Step) -> tuple[int, int]:
-    return sum(len(turn.calls) for turn in step.outputs), len(step.inputs)
-
-
-def _name(step: Step | None) -> str | None:
-    return step.call.name if step and step.call else None
+    error: str = ""
+    """The tracer's words for why the step failed."""
+    unread: list[Unread] = field(default_factory=list)
+    """What the step's output holds beside its messages."""

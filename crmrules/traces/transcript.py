@@ -3,13 +3,10 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Hashable
-from typing import TYPE_CHECKING
 
 from crmrules.traces.decoding import as_text, embedded
+from crmrules.traces.steps import Step
 from crmrules.traces.turns import Call, Pairing, Turn
-
-if TYPE_CHECKING:
-    from crmrules.traces.steps import Step
 
 _OPENING = 60
 
@@ -36,7 +33,7 @@ class Transcript:
         self._running: dict[Step, Call] = {}
         self._results: dict[Call, Turn] = {}
 
-    def model(self, step: "Step", aloud: bool) -> None:
+    def model(self, step: Step, aloud: bool) -> None:
         """A sub-agent is not `aloud`: its calls count, but it is not talking to the customer."""
         seen: Counter[Hashable] = Counter()
         pairing = Pairing()
@@ -137,7 +134,7 @@ class Transcript:
             if call in self._not_run[call.name]:
                 self._not_run[call.name].remove(call)
 
-    def tool_starts(self, step: "Step", run: Call) -> None:
+    def tool_starts(self, step: Step, run: Call) -> None:
         waiting = self._not_run[run.name]
         asked = (
             next((call for call in waiting if run.id and call.id == run.id), None)
@@ -149,7 +146,7 @@ class Transcript:
         waiting.remove(asked)
         self._running[step] = asked
 
-    def tool_ends(self, step: "Step") -> None:
+    def tool_ends(self, step: Step) -> None:
         if step.result is not None:
             step.result.is_error |= step.failed
             self._result(step.result, self._running[step], Counter())

@@ -17,7 +17,7 @@ from crmrules.traces.decoding import (
     too_deep,
     whole,
 )
-from crmrules.types.trace import Message, Role, ToolCall, Trace
+from crmrules.types.trace import Message, Role, ToolCall, Trace, Unread
 
 
 @dataclass(frozen=True)
@@ -68,6 +68,7 @@ class Turn:
     answers: Call | None = None
     passages: tuple[str, ...] = ()
     """Documents attached to the message, which are not its author's words."""
+    unread: list[Unread] = field(default_factory=list)
 
 
 class Pairing:
@@ -107,10 +108,17 @@ def assemble(
     origin: Origin,
     envelope: Mapping[str, Any],
     warnings: Iterable[str] = (),
+    unread: Iterable[Unread] = (),
 ) -> Trace:
-    """A trace from its turns and the keys `scenario`, `date`, `facts`, `context` and `corpus`."""
+    """A trace from its turns and the keys `scenario`, `date`, `facts`, `context` and `corpus`.
+
+    `unread` is what the reader left over beside the turns.
+    """
+    unread = list(unread)
     if not turns:
-        raise TraceError("the trace has no messages")
+        causes = (each.cause for each in unread if not each.text)
+        raise TraceError(next(causes, "the trace has no messages"))
+    turns[-1].unread += unread
     turns = _approved_once(turns)
     if len(turns) > limits.MESSAGES:
         raise TraceError(f"the trace has {len(turns):,} messages; the limit is {limits.MESSAGES:,}")
@@ -120,6 +128,7 @@ def assemble(
     size += sum(len(str(call.arguments)) for turn in turns for call in turn.calls)
     if size > limits.TRACE:
         raise TraceError(f"the trace has {size:,} characters; the limit is {limits.TRACE:,}")
+    _drop_repeats(turns, context)
     scenario = first(envelope, "scenario")
     if isinstance(scenario, dict | list):
         raise TraceError(f"`scenario` should be a name, not {shown(scenario)}")
@@ -141,6 +150,28 @@ def assemble(
     )
 
 
+def _drop_repeats(turns: Sequence[Turn], context: Sequence[str]) -> None:
+    """Logs often hold a message or a call twice. A leftover that was read elsewhere is no loss."""
+    if not any(turn.unread for turn in turns):
+        return
+    calls = [call for turn in turns for call in turn.calls]
+    tools = {call.name for call in calls}
+    texts = (*(turn.text for turn in turns), *context)
+    whole_texts = {text.strip() for text in texts}
+    arguments = (as_text(call.arguments) for call in calls)
+    said = "\n".join([*(turn.text for turn in turns if turn.role == "assistant"), *arguments])
+    for turn in turns:
+        new = []
+        for each in dict.fromkeys(turn.unread):
+            text = each.text.strip()
+            is_read = text and (
+                text in whole_texts or text in said or as_text([text])[1:-1] in said
+            )
+            if not (is_read or each.tool in tools):
+                new.append(each.model_copy(update={"text": bounded(each.text)}))
+        turn.unread = new
+
+
 def _approved_once(turns: Sequence[Turn]) -> Sequence[Turn]:
     """An MCP call that needed approval is listed when it is asked for, and again when it runs."""
     approved = {call.approval for turn in turns for call in turn.calls if call.approval}
@@ -149,7 +180,7 @@ def _approved_once(turns: Sequence[Turn]) -> Sequence[Turn]:
     kept = []
     for turn in turns:
         calls = [call for call in turn.calls if call.approval or call.id not in approved]
-        if calls or turn.text or not turn.calls:
+        if calls or turn.text or turn.unread or not turn.calls:
             kept.append(replace(turn, calls=calls))
     return kept
 
@@ -162,7 +193,10 @@ def _messages(turns: Sequence[Turn]) -> tuple[Message, ...]:
         if turn.role == "tool":
             place = places.get(turn.answers or pairing.answer(turn))
             text = whole(turn.text)
-            messages.append(Message(role="tool", text=text, answers=place, is_error=turn.is_error))
+            failed, unread = turn.is_error, tuple(turn.unread)
+            messages.append(
+                Message(role="tool", text=text, answers=place, is_error=failed, unread=unread)
+            )
             continue
         try:
             text = whole(turn.text) if turn.role == "system" else bounded(turn.text)
@@ -174,7 +208,9 @@ def _messages(turns: Sequence[Turn]) -> tuple[Message, ...]:
             calls.append(ToolCall(name=call.name, arguments=call.arguments, id=call.id))
         if calls:
             pairing.called(turn.calls)
-        messages.append(Message(role=turn.role, text=text, calls=tuple(calls)))
+        messages.append(
+            Message(role=turn.role, text=text, calls=tuple(calls), unread=tuple(turn.unread))
+        )
     return tuple(messages)
 
 

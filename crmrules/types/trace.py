@@ -25,6 +25,18 @@ class ToolCall(Model):
     _bare_name = field_validator("name")(tool_name)
 
 
+class Unread(Model):
+    """Something in a trace's file that may be the agent's, and was not read as a message."""
+
+    cause: str
+    text: str = ""
+    """Its words, if it has any. It is then for review only if they would break a rule."""
+    hides_calls: bool = False
+    """Whether it may hold a tool call, and so matters even where no rule reads prose."""
+    tool: str = ""
+    """The tool, where it looks like a call."""
+
+
 class Message(Model):
     role: Role
     text: str = ""
@@ -33,6 +45,7 @@ class Message(Model):
     """For a tool result: the index of the message that made the call, and of the call in it."""
     is_error: bool = False
     """For a tool result: whether the format's own error flag was set."""
+    unread: tuple[Unread, ...] = ()
 
 
 class Trace(Model):

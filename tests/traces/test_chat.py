@@ -54,7 +54,7 @@ def test_cut_off_arguments_name_the_trace_and_the_call():
         traces.coerce({"id": "t1", "messages": [ASK, calling('{"percent": 3')]})
     assert str(caught.value) == (
         "trace `t1`: message 1: the arguments of call `c1` to `apply_discount`: "
-        'broken JSON: it is cut off after `{"percent": 3`'
+        'broken JSON: it is cut off after `{"percent": 3…`'
     )
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from crmrules import encoding
 from crmrules.errors import CrmrulesError
 from crmrules.resolve.grounding.sources import Sources
 
@@ -57,9 +58,7 @@ class Corpus:
 def _documents(path: Path) -> Iterator[str]:
     suffix = path.suffix.lower()
     try:
-        data = path.read_bytes()
-        is_wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))
-        text = data.decode("utf-16" if is_wide else "utf-8-sig", errors="replace")
+        text = encoding.decode(path.read_bytes())
         if suffix in (".csv", ".tsv"):
             delimiter = "\t" if suffix == ".tsv" else ","
             rows = csv.DictReader(io.StringIO(text, newline=""), delimiter=delimiter, restkey="")

@@ -1,0 +1,255 @@
+"""Reads the parts of a message's content. A part of no known kind is an error, never skipped."""
+
+import base64
+import binascii
+from collections.abc import Iterable
+from typing import Any
+from urllib.parse import unquote
+
+from crmrules import encoding
+from crmrules.errors import TraceError
+from crmrules.traces import calls, unread
+from crmrules.traces.decoding import embedded, first, mapping, shown
+from crmrules.traces.turns import Turn
+from crmrules.types.trace import Role
+
+# Each name is a part's `type`, or its one key in Gemini and Bedrock, whose parts have no type.
+_SILENT = frozenset([
+    *unread.THOUGHTS,
+    # OpenAI Responses
+    "additional_tools", "compaction", "compaction_trigger", "configuration_update",
+    "current_time_reminder", "item_reference", "mcp_approval_response", "mcp_list_tools", "program",
+    "program_output", "reasoning_deadline", "reasoning_text", "summary_text", "tool_search_output",
+    # Anthropic
+    "container_upload", "fallback", "mcp_tool_listing", "tool_addition", "tool_removal",
+    # Gemini
+    "thoughtSignature", "thought_signature", "executableCode", "executable_code",
+    "codeExecutionResult", "code_execution_result", "toolCall", "tool_call", "toolResponse",
+    "tool_response",
+    # Bedrock Converse
+    "cachePoint", "searchResult", "toolAddition", "toolRemoval",
+    # Vercel AI SDK
+    "redacted-reasoning", "source", "source-document", "source-url", "step-start",
+    "tool-approval-request", "tool-approval-response",
+])  # fmt: skip
+"""By their specifications, these hold no speech."""
+_MEDIA = frozenset([
+    "image", "image_url", "image_file", "input_image", "output_image", "audio", "input_audio",
+    "output_audio", "video", "file", "input_file", "document", "blob", "uri", "media", "speech",
+    "text-plain", "inlineData", "inline_data", "fileData", "file_data",
+])  # fmt: skip
+_KEYED_CALL = ("function_call", "functionCall", "toolUse")
+_KEYED_RESULT = ("function_response", "functionResponse", "toolResult")
+_CALL_ENDINGS = ("tool_use", "_call", "-call", "mcp_approval_request")
+_RESULT_ENDINGS = (
+    *("tool_result", "tool-result", "tool_return", "tool-return", "tool-error"),
+    *("_call_output", "_call_response"),
+)
+_TEXT_KEYS = ("text", "refusal", "content")
+_MEDIA_TYPE = ("media_type", "mediaType", "mime_type", "mimeType", "format")
+_DOCUMENT_FORMATS = ("txt", "md", "html", "csv")
+_MEDIA_BODY = ("source", "file", "content", "audio", "audioTranscription", "audio_transcription")
+
+
+def is_item(kind: str) -> bool:
+    """Whether a `type` names something that a Responses list holds beside its messages."""
+    return kind in _SILENT or kind in _MEDIA or kind.endswith(_CALL_ENDINGS + _RESULT_ENDINGS)
+
+
+def is_result(part: Any) -> bool:
+    if not isinstance(part, dict) or _is_invocation(part):
+        return False
+    return str(part.get("type")).endswith(_RESULT_ENDINGS) or bool(first(part, *_KEYED_RESULT))
+
+
+def _is_invocation(part: dict[str, Any]) -> bool:
+    """The Vercel AI SDK's `tool-NAME`, which holds a call and, once it has run, its result."""
+    kind = str(part.get("type"))
+    has_state = "state" in part or "toolInvocation" in part
+    return has_state and (kind.startswith("tool-") or kind == "dynamic-tool")
+
+
+def read(role: Role, parts: Iterable[Any]) -> list[Turn]:
+    """One turn for each result among the parts, and one for each run of text and calls."""
+    turns: list[Turn] = []
+    texts: dict[Turn, list[str]] = {}
+
+    def speaker() -> Turn:
+        if not turns or turns[-1] not in texts:
+            turns.append(Turn(role))
+            texts[turns[-1]] = []
+        return turns[-1]
+
+    for given in parts:
+        part = {"text": given} if isinstance(given, str) else mapping(given, "`content`")
+        kind = str(part.get("type") or "")[:80]
+        if is_result(part):
+            turns.append(calls.result(mapping(first(part, *_KEYED_RESULT) or part, "a result")))
+        elif role == "assistant" and _is_call(part, kind):
+            part = _invocation(part) if _is_invocation(part) else part
+            made = calls.call(first(part, *_KEYED_CALL) or _hosted(part, kind))
+            speaker().calls.append(made)
+            texts[speaker()].append(_APART)
+            returned = first(part, "output", "results", "outputs", "result")
+            if kind == "image_generation_call" and returned:
+                returned = None
+                speaker().unread.append(unread.media("an image"))
+            if returned is not None or part.get("error"):
+                turns.append(calls.result({**part, "content": returned}))
+                turns[-1].answers = made
+        elif role != "assistant" and (passage := calls.document(part) or _attached(part, kind)):
+            speaker().passages += (passage,)
+        elif role != "assistant":
+            if (text := _text(part, kind) or _transcript(part)) is not None:
+                texts[speaker()] += [_APART, text] if role == "system" else [text]
+        elif not _is_silent(part, kind):
+            texts[speaker()] += _spoken(part, kind, speaker())
+    for turn, pieces in texts.items():
+        turn.text = joined(pieces)
+    return turns
+
+
+def _is_call(part: dict[str, Any], kind: str) -> bool:
+    return kind.endswith(_CALL_ENDINGS) or bool(first(part, *_KEYED_CALL)) or _is_invocation(part)
+
+
+def _invocation(part: dict[str, Any]) -> dict[str, Any]:
+    inner = mapping(part.get("toolInvocation") or part, "`toolInvocation`")
+    name = inner.get("toolName") or str(part["type"]).removeprefix("tool-")
+    denied = "the call was denied" if inner.get("state") == "output-denied" else None
+    return {**inner, "type": "", "name": name, "error": inner.get("errorText") or denied}
+
+
+def _hosted(part: dict[str, Any], kind: str) -> dict[str, Any]:
+    """A call, with a name and arguments if the vendor runs the tool, as in `web_search_call`."""
+    is_named = _is_invocation(part) or "toolCallId" in part
+    if kind.endswith("_call") and not kind.endswith(("function_call", "tool_call", "mcp_call")):
+        given = {key: part[key] for key in ("queries", "code", "actions") if part.get(key)}
+        if isinstance(part.get("action"), str):
+            given["action"] = part["action"]
+        arguments = part.get("operation") or given or None
+        return part if is_named else {"name": kind[:-5], "arguments": arguments, **part}
+    if "tool_type" in part and isinstance(text := embedded(part.get("arguments")), str) and text:
+        # Inspect keeps the bare query or code of such a tool.
+        return {**part, "arguments": {"input": text}}
+    return part
+
+
+def _names(part: dict[str, Any], kind: str) -> list[str]:
+    return [kind] if kind else [key for key, value in part.items() if value is not None]
+
+
+def _is_silent(part: dict[str, Any], kind: str) -> bool:
+    if part.get("thought") is True:
+        return True
+    names = set(_names(part, kind)) - {"thought"}
+    return not names.isdisjoint(_SILENT) and names.isdisjoint((*_MEDIA, *_TEXT_KEYS))
+
+
+def _spoken(part: dict[str, Any], kind: str, turn: Turn) -> list[str]:
+    """The pieces of text in one of the agent's parts. What else it holds is noted on the turn."""
+    if medium := next((name for name in _names(part, kind) if name in _MEDIA), None):
+        if text := _transcript(part) or _attached(part, kind):
+            return [_APART, text, _APART]
+        turn.unread.append(unread.media(f"a part of the kind `{medium}`"))
+    if (text := _text(part, kind)) is not None:
+        turn.unread += unread.leftovers(part, ("citationsContent", "guardContent"))
+        return [text]
+    if kind == "data" or kind.startswith("data-"):  # The application decides how to show it.
+        turn.unread += unread.leftovers({kind: part.get("data")})
+    elif kind in ("text", "output_text") and not unread.leftovers(part):
+        turn.unread.append(unread.media("a part of text"))
+    elif not medium and _names(part, kind):
+        what = f"type {shown(kind)}" if kind else "keys " + ", ".join(map(shown, list(part)[:8]))
+        raise TraceError(f"cannot read a part of the content with {what}")
+    return []
+
+
+def _text(part: dict[str, Any], kind: str) -> str | None:
+    if kind in _MEDIA or kind in _SILENT or part.get("thought") is True:
+        return None
+    if isinstance(cited := part.get("citationsContent"), dict):
+        listed = cited.get("content")
+        inner = listed if isinstance(listed, list) else []
+        return "".join(_text(mapping(each, "`content`"), "") or "" for each in inner)
+    guarded = part.get("guardContent")
+    for key in _TEXT_KEYS:
+        text = (guarded if isinstance(guarded, dict) else part).get(key)
+        text = first(text, "value", "text") if isinstance(text, dict) else text
+        if isinstance(text, str):
+            return text
+    return None
+
+
+def _layers(part: dict[str, Any], depth: int = 3) -> list[dict[str, Any]]:
+    """The part, and the objects in it that may hold its media."""
+    inner = (part.get(key) for key in part if key in _MEDIA or key in _MEDIA_BODY)
+    nested = (each for each in inner if depth and isinstance(each, dict))
+    return [part, *(layer for each in nested for layer in _layers(each, depth - 1))]
+
+
+def _transcript(part: dict[str, Any]) -> str | None:
+    heard = first(part, "audioTranscription", "audio_transcription")
+    found = [each.get("transcript") for each in _layers(part)]
+    found.append(heard.get("text") if isinstance(heard, dict) else None)
+    return next((text for text in found if text and isinstance(text, str)), None)
+
+
+def _attached(part: dict[str, Any], kind: str) -> str:
+    """The text of a document or file that is in the part itself, and is text."""
+    if _MEDIA.isdisjoint(_names(part, kind)):
+        return ""
+    if text := calls.document(part):
+        return text
+    layers = _layers(part)
+    types = (str(first(layer, *_MEDIA_TYPE)) for layer in layers)
+    is_text = any(each.startswith("text/") or each in _DOCUMENT_FORMATS for each in types)
+    for layer in layers:
+        if isinstance(layer.get("content"), list) and (text := calls.output(layer["content"])):
+            return text
+        if isinstance(layer.get("text"), str) and (is_text or layer is not part):
+            return str(layer["text"])
+        data = first(layer, "data", "url", "file_data", "bytes", "base64", "content")
+        if isinstance(data, bytes) and is_text:
+            return encoding.decode(data)
+        if isinstance(data, str) and data.startswith("data:text/"):
+            header, _, data = data.partition(",")
+            return _from_base64(data) if header.endswith("base64") else unquote(data)
+        if isinstance(data, str) and is_text:
+            return _from_base64(data)
+    return ""
+
+
+def _from_base64(data: str) -> str:
+    try:
+        return encoding.decode(base64.b64decode(data, b"-_", validate=True))
+    except (binascii.Error, ValueError):
+        return ""
+
+
+_APART = "\x00apart"
+"""Stands between pieces that the customer did not see as one run of text."""
+
+
+def joined(pieces: Iterable[str]) -> str:
+    """Pieces run on, as a client shows them, unless one plainly starts a block of its own."""
+    out: list[str] = []
+    apart = False
+    for piece in filter(None, pieces):
+        if piece is _APART:
+            apart = True
+            continue
+        tail, head = out[-1][-2:] if out else " ", piece[0]
+        if not (tail[-1].isspace() or head.isspace()) and (apart or _starts_anew(tail, head)):
+            out.append("\n")
+        out.append(piece)
+        apart = False
+    return "".join(out)
+
+
+def _starts_anew(tail: str, head: str) -> bool:
+    if tail[-1] in ".!?:":
+        return head.isalpha() or head in "-#$€£" or (head.isdigit() and not tail[0].isdigit())
+    if tail[-1].islower():
+        return head.isupper() or head.isdigit() or head in "$€£"
+    return head.isupper() and (tail[-1] in "%," or tail[-1].isdigit())
