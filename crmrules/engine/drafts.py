@@ -24,12 +24,11 @@ _FEWEST_WORDS, _FEWEST_WORDS_TO_WARN = 2, 8
 def drafts_of(trace: Trace, policy: Policy) -> list[Draft]:
     drafts: list[Draft] = []
     turn: tuple[Passage, ...] = ()
-    answered = False
+    opening = {messages[0]: messages for messages in trace.customer_turns()}
     for at, message in enumerate(trace.messages):
-        if message.role == "user":
-            turn, answered = (*(() if answered else turn), Passage(message.text, at)), False
+        if at in opening:
+            turn = tuple(Passage(trace.messages[each].text, each) for each in opening[at])
         elif message.role == "assistant":
-            answered = True
             found = [Draft(at, None, (Passage(message.text, at),))] if message.text.strip() else []
             for number, call in enumerate(message.calls):
                 if draft := _draft(call, policy, at, number):

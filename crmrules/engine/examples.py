@@ -31,7 +31,7 @@ def traces_of(example: Example) -> list[Trace]:
     node = example.node
     if node.form == "trace":
         return _read(Path(node.span.source.path).parent / example.subject)
-    messages = [Message(role="user", text=turn) for turn in example.after]
+    messages = [Message(role="user", text=turn, opens_turn=True) for turn in example.after]
     if node.form == "call":
         call = ToolCall(name=example.subject, arguments=dict(example.arguments))
         messages.append(Message(role="assistant", calls=(call,)))

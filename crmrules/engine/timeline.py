@@ -33,26 +33,18 @@ class Timeline:
         self.terms = terms
         self._claims = claims
         self.end: Position = (len(trace.messages), TEXT)
-        self.turns: list[int] = []
-        """The index of the first message of each customer turn: a run with no reply in it."""
-        self._said: list[list[str]] = []
+        self._turns = trace.customer_turns()
+        self.turns = [messages[0] for messages in self._turns]
+        """The index of the first message of each of the customer's turns."""
         self._calls: list[Occurrence] = []
         self._answers: dict[Position, int] = {}
         self._values: dict[int, Any] = {}
         self._outcomes: dict[Position, Truth] = {}
         self._indexes: dict[tuple[Matcher, str], Index] = {}
-        answered = True
         for at, message in enumerate(trace.messages):
-            if message.role == "user":
-                if answered:
-                    self.turns.append(at)
-                    self._said.append([])
-                self._said[-1].append(message.text)
-                answered = False
-            elif message.answers:
+            if message.answers:
                 self._answers[message.answers] = at
             elif message.role == "assistant":
-                answered = True
                 for number, call in enumerate(message.calls):
                     found = Occurrence((at, number), "call", None, call.name, call.arguments)
                     self._calls.append(found)
@@ -66,7 +58,8 @@ class Timeline:
         return bisect_right(self.turns, position[0])
 
     def customer(self, turn: int) -> str:
-        return "\n".join(self._said[turn - 1]) if turn else ""
+        said = (self.trace.messages[at].text for at in self._turns[turn - 1]) if turn else ()
+        return "\n".join(said)
 
     def seen(self, event: Occurrence) -> Truth:
         """Whether a customer sees the event's words: unknown in an undeclared argument."""

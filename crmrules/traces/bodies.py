@@ -116,7 +116,10 @@ def reply(body: dict[str, Any]) -> list[Turn]:
 
 
 def refuse_error(response: Any) -> None:
-    if error := generation.error(response):
+    """Raises a TraceError that quotes the error in a response, or in its `body`."""
+    if not isinstance(response, dict):
+        return
+    if error := generation.error(response) or generation.error(embedded(response.get("body"))):
         raise TraceError(f"the response is an error: {excerpt(generation.error_text(error))}")
     feedback = first(response, "promptFeedback", "prompt_feedback")
     if isinstance(feedback, dict) and (reason := first(feedback, "blockReason", "block_reason")):

@@ -80,9 +80,7 @@ def _beside(record: dict[str, Any], key: str) -> list[Turn]:
     """The reply that stands beside the messages, as text or as more messages."""
     given = record[key]
     value = embedded(given)
-    if isinstance(value, dict):
-        for response in (value, embedded(value.get("body"))):
-            bodies.refuse_error(response if isinstance(response, dict) else {})
+    bodies.refuse_error(value)
     if bodies.are_messages(value) or messages.is_message(value):
         return bodies.together(messages.read(value if isinstance(value, list) else [value]))
     if not isinstance(given, str) or not given.strip():

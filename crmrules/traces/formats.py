@@ -124,7 +124,7 @@ def _object(record: Any, origin: Origin) -> Iterator[Trace | Unreadable]:
             yield from traces(inner, origin)
     else:
         for response in (record, record.get("response"), record.get("result")):
-            bodies.refuse_error(response if isinstance(response, dict) else {})
+            bodies.refuse_error(response)
         keys = ", ".join(shown(key) for key in list(record)[:6])
         found = f"an object with the keys {keys}" if keys else "an empty object"
         raise TraceError(f"unknown format: {found}; {KNOWN}")

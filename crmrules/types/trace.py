@@ -46,6 +46,8 @@ class Message(Model):
     is_error: bool = False
     """For a tool result: whether the format's own error flag was set."""
     unread: tuple[Unread, ...] = ()
+    opens_turn: bool = False
+    """For the customer: whether it starts a turn even with no reply before it, as in an example."""
 
 
 class Trace(Model):
@@ -60,3 +62,17 @@ class Trace(Model):
     """The file, and the line or index in it, that the trace came from."""
     warnings: tuple[str, ...] = ()
     """Doubts that arose in reading it, such as an ambiguous date. Its report repeats them."""
+
+    def customer_turns(self) -> list[list[int]]:
+        """The indexes of the customer's messages, grouped into runs with no reply inside them."""
+        turns: list[list[int]] = []
+        answered = True
+        for at, message in enumerate(self.messages):
+            if message.role == "user":
+                if answered or message.opens_turn:
+                    turns.append([])
+                turns[-1].append(at)
+                answered = False
+            elif message.role == "assistant":
+                answered = True
+        return turns

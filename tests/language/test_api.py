@@ -243,7 +243,7 @@ def test_a_draft_given_as_text_is_read_as_a_traces_text_is():
     assert finding.evidence[0].before == "It is \ufffd "
 
 
-def test_a_trace_without_the_agent_earns_a_warning():
+def test_a_trace_without_the_agent_is_for_review():
     warnings = crmrules.loads(CAP).check(HELLO).warnings
     assert warnings == ("the trace has no message from the assistant",)
 

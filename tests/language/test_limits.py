@@ -62,7 +62,7 @@ def test_a_huge_file_is_refused(errors):
 
 LONG = """
 rule a { require call look(id: args.id) before call pay }
-rule b { forbid call pay where (result look(id: args.id)).ok == false }
+rule b { forbid call pay where (result look(id: args.id)).open == false }
 rule c { limit successful call pay to 1 per args.id }
 rule d { forbid call pay where count(call look) < count(result pay) }
 rule e { require confirmation before call pay }
@@ -78,7 +78,7 @@ def test_a_long_conversation_takes_linear_work(trace):
     def calls_made(rounds):
         steps = []
         for n in range(rounds):
-            steps += ["U: yes", ("look", {"id": n}, {"ok": n < rounds - 1})]
+            steps += ["U: yes", ("look", {"id": n}, {"open": n < rounds - 1})]
             steps += [("pay", {"id": n}, "ok"), "done"]
         conversation, made = trace(*steps), [0]
 

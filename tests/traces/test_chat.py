@@ -101,7 +101,14 @@ def test_the_rarer_fields_of_openai_chat(outline):
 
 
 @pytest.mark.parametrize(
-    ("parts", "text"), [(["Take ", "25%", " off", "."], "Take 25% off."), (["A", "B"], "A\nB")]
+    ("parts", "text"),
+    [
+        (["Take ", "25%", " off", "."], "Take 25% off."),
+        (["It is $8,", "400"], "It is $8,400"),
+        (["Take **", "2", "5%", "** off"], "Take **25%** off"),
+        (["Hello.", "It is done."], "Hello.\nIt is done."),
+        (["Our offer", "25% off"], "Our offer\n25% off"),
+    ],
 )
 def test_parts_are_joined_without_breaking_a_sentence(outline, parts, text):
     content = [{"type": "text", "text": part} for part in parts]
@@ -339,17 +346,9 @@ def test_a_response_that_cannot_be_read_does_not_pass_unread(response, cause):
         traces.coerce({"request": {"messages": [ASK]}, "response": response})
 
 
-@pytest.mark.parametrize(
-    ("record", "warning"),
-    [
-        ({"request": {"messages": [ASK]}, "response": {"error": "busy"}}, "is an error: busy"),
-        ({"messages": [ASK], "response": {"words": "50% off."}}, "was not graded"),
-        ({"model": "m", "conversation": "conv_1", "input": "Yes"}, "continues an earlier"),
-    ],
-)
-def test_a_missing_part_of_the_conversation_is_a_warning(record, warning):
-    (found,) = traces.coerce(record).warnings
-    assert warning in found
+def test_history_that_the_server_keeps_is_a_warning():
+    (found,) = traces.coerce({"model": "m", "conversation": "conv_1", "input": "Yes"}).warnings
+    assert "continues an earlier" in found
 
 
 def test_a_list_of_anthropic_responses_is_a_trace_each(saved):

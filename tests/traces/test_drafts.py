@@ -75,7 +75,8 @@ def test_an_email_keeps_its_quoted_thread_and_its_own_day(saved, charset, cte, n
     message = mail(body, cte=cte, charset=charset)
     message.add_attachment("90% off", filename="old.txt")
     (trace,) = saved(bytes(message), name)
-    assert drafts(trace) == [{"to": "dana@example.com", "subject": "Café offer", "body": body}]
+    fields = {"to": "dana@example.com", "subject": "Café offer"}
+    assert drafts(trace) == [{**fields, "body": body}, {**fields, "body": "90% off\n"}]
     assert str(trace.date) == "2027-03-01"
 
 

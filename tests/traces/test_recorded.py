@@ -370,6 +370,6 @@ def test_a_hidden_reply_does_not_pass(saved, output):
     assert "capture of message content" in found.error
 
 
-def test_tools_recorded_by_name_alone_get_a_warning():
-    (warning,) = traces.coerce([span(1, {"gen_ai.tool.name": "cancel"})]).warnings
-    assert "only the names of tools" in warning
+def test_tools_recorded_by_name_alone_are_unread():
+    (unread,) = traces.coerce([span(1, {"gen_ai.tool.name": "cancel"})]).messages[-1].unread
+    assert "only the names of tools" in unread.cause
