@@ -5,7 +5,7 @@ from statistics import fmean
 
 from crmrules.bench.results import WEIGHTS, Cause, Deduction, ResponseScore, Scores
 from crmrules.types.claim import Evidence
-from crmrules.types.report import Dimension, Finding, Report, RuleUse
+from crmrules.types.report import UNREAD, Dimension, Finding, Report, RuleUse
 from crmrules.types.trace import Trace
 
 FULL = 100.0
@@ -27,7 +27,8 @@ def score(
         if not checks and not marks:
             scores[dimension] = None
             continue
-        findings = [f for f in report.findings if _dimension(f) == dimension]
+        # An empty reply is also a finding of `not-read`, and costs its points as a silence.
+        findings = [f for f in report.findings if _dimension(f) == dimension and f.rule != UNREAD]
         lost = _capped([*_silences(trace, dimension), *_faults(trace, findings, checks)])
         lost += _judged(trace, dimension, marks, sum(each.points for each in lost))
         scores[dimension] = round(max(FULL - sum(each.points for each in lost), 0), 1)

@@ -186,9 +186,10 @@ def test_a_terminal_shows_a_progress_bar_apart_from_the_results(project):
     assert [json.loads(line)["trace"] for line in done.stdout.splitlines()] == ["pass", "fail"]
 
 
-def test_a_trace_in_which_the_agent_says_nothing_earns_a_warning(check):
+def test_a_trace_in_which_the_agent_says_nothing_is_for_review(check):
     (result,) = check("-", input='[{"role": "user", "content": "Hi"}]').results
-    assert result["warnings"] == ["the trace has no message from the assistant"]
+    assert result["verdict"] == "review"
+    assert result["findings"][0]["message"] == "the trace has no reply from the agent"
 
 
 @pytest.mark.parametrize("jobs", [1, 2])

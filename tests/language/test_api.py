@@ -244,8 +244,8 @@ def test_a_draft_given_as_text_is_read_as_a_traces_text_is():
 
 
 def test_a_trace_without_the_agent_is_for_review():
-    warnings = crmrules.loads(CAP).check(HELLO).warnings
-    assert warnings == ("the trace has no message from the assistant",)
+    (finding,) = crmrules.loads(CAP).check(HELLO).findings
+    assert (finding.verdict, finding.message) == ("review", "the trace has no reply from the agent")
 
 
 @pytest.mark.parametrize(

@@ -93,7 +93,7 @@ def test_a_reformatted_baseline_is_read(tmp_path, report, finding, encoding):
         (b'\n{"messages": []}', "b.json:2: not a result"),
         (b'{"schema": 2}', "its schema is 2"),
         (b'{"schema": 1, "trace": "t"}', "`verdict`: field required"),
-        (b"{\xff\xff\xff}", "not UTF-8"),
+        (b"{\xff\xff\xff}", "broken JSON"),
     ],
     ids=range(7),
 )
