@@ -19,11 +19,24 @@ CUES_FILE = bundled("data", "cues.json")
 
 
 @cache
+def _phrases() -> dict[str, list[str]]:
+    phrases: dict[str, list[str]] = json.loads(CUES_FILE.read_bytes())
+    return phrases
+
+
+@cache
+def _labels() -> dict[int, str]:
+    """By their hashes, which are the same in every `Vocab`."""
+    strings = annotate("").doc.vocab.strings
+    return {strings.add(label): label for label in _phrases()}
+
+
+@cache
 def _matcher() -> PhraseMatcher:
     from spacy.matcher import PhraseMatcher
 
     matcher = PhraseMatcher(annotate("").doc.vocab, attr="LEMMA")
-    for label, phrases in json.loads(CUES_FILE.read_bytes()).items():
+    for label, phrases in _phrases().items():
         matcher.add(label, [annotate(phrase).doc for phrase in phrases])
     return matcher
 
@@ -38,7 +51,7 @@ class CueWords:
         for key, first, last in matcher(doc):
             span = doc[first:last].start_char, doc[first:last].end_char
             cues = self._by_clause[annotation.clause_at(span[1] - 1)]
-            cues.setdefault(matcher.vocab.strings[key], []).append(span)
+            cues.setdefault(_labels()[key], []).append(span)
 
     def in_clause(self, offset: int) -> dict[str, list[Span]]:
         """The cues of the clause at an offset, by label."""

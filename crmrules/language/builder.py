@@ -106,11 +106,11 @@ class _Builder:
             per[what] = period or noun
         return Price(self.money(span, digits, code).value.amount, code.text, **per)
 
-    def claim(self, _: Span, name: s.Word, examples: Any, unlike: Any) -> s.Claim:
-        return s.Claim(name, examples, unlike or ())
+    def claim(self, _: Span, name: s.Word, examples: Any, unlike: Any) -> s.ClaimExamples:
+        return s.ClaimExamples(name, examples, unlike or ())
 
-    def counter_examples(self, _: Span, name: s.Word, unlike: Any) -> s.Claim:
-        return s.Claim(name, (), unlike)
+    def counter_examples(self, _: Span, name: s.Word, unlike: Any) -> s.ClaimExamples:
+        return s.ClaimExamples(name, (), unlike)
 
     def group(self, _: Span, name: s.Word, tools: Any) -> s.Group:
         return s.Group(name, tools)

@@ -14,7 +14,7 @@ _NEARLY_THE_SAME = 90
 """The similarity, out of 100, from which an example and a counter-example clash."""
 
 
-def declared(claims: Sequence[s.Claim], problems: Problems) -> list[CustomKind]:
+def declared(claims: Sequence[s.ClaimExamples], problems: Problems) -> list[CustomKind]:
     """One entry for each kind that is named, with the sentences of all its declarations."""
     by_name = defaultdict(list)
     for claim in claims:
@@ -34,7 +34,9 @@ def declared(claims: Sequence[s.Claim], problems: Problems) -> list[CustomKind]:
     return kinds
 
 
-def _check_definition(group: list[s.Claim], known: Iterable[str], problems: Problems) -> None:
+def _check_definition(
+    group: list[s.ClaimExamples], known: Iterable[str], problems: Problems
+) -> None:
     """A custom kind is defined once. Further declarations may only add counter-examples."""
     name = group[0].name
     definitions = [claim.name for claim in group if claim.examples]

@@ -1,8 +1,6 @@
 """Checks and compiles the events that rules look for: claims, calls and words."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 from crmrules.language import syntax as s
 from crmrules.language import types as t
@@ -10,9 +8,6 @@ from crmrules.language.diagnostics import listed, nearest
 from crmrules.language.names import Names
 from crmrules.language.patterns import compile_pattern
 from crmrules.language.program import Matcher, Typed
-
-if TYPE_CHECKING:
-    from crmrules.language.expressions import Compiler
 
 
 def kinds(names: Names) -> list[str]:
@@ -23,16 +18,8 @@ def is_known(names: Names, event: s.Event) -> bool:
     return event.kind in ("call", "says", *t.CUSTOMER, *kinds(names))
 
 
-def named_by(compiler: Compiler, node: s.Expr) -> s.Event | None:
-    """The event that an expression stands for, such as the bare name `discount`."""
-    if isinstance(node, s.Name) and node.text in kinds(compiler.names):
-        return None if compiler.knows(node.text) else s.Event(node.span, node.text)
-    return node if isinstance(node, s.Event) else None
-
-
-def matcher(compiler: Compiler, event: s.Event) -> Matcher:
-    """`compiler` compiles the values of the event's keys."""
-    names, problems = compiler.names, compiler.problems
+def matcher(event: s.Event, names: Names, compile_key: Callable[[s.Expr], Typed]) -> Matcher:
+    problems = names.problems
     found = Matcher(event.kind, event.span.text)
     names.kinds.add(event.kind)
     for word in event.words:
@@ -45,7 +32,7 @@ def matcher(compiler: Compiler, event: s.Event) -> Matcher:
     elif event.kind == "call":
         found.tools = names.tools(event.words) if event.words else None
         found.key_names = tuple(key.text for key, _ in event.keys)
-        found.key_values = tuple([compiler.compile(value) for _, value in event.keys])
+        found.key_values = tuple([compile_key(value) for _, value in event.keys])
         for at, (key, _) in enumerate(event.keys):
             if key.text in found.key_names[:at]:
                 problems.error(key.span, f"the argument `{key.text}` is given twice")
@@ -76,9 +63,8 @@ def _is_near_a_group(tool: str, names: Names) -> bool:
     return any(tool.lower().rstrip("s") == group.lower().rstrip("s") for group in names.groups)
 
 
-def counted(compiler: Compiler, event: s.Event, node: s.Function) -> Typed:
+def counted(found: Matcher, node: s.Function) -> Typed:
     """`count(event)` or `exists(event)`."""
-    found = matcher(compiler, event)
     height = 2 + max((key.height for key in found.key_values), default=0)
     what = node.name.text
     kind = t.NUMBER if what == "count" else t.BOOL

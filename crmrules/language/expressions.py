@@ -8,23 +8,17 @@ from crmrules.language import syntax as s
 from crmrules.language import types as t
 from crmrules.language.comparisons import negate
 from crmrules.language.diagnostics import Span, listed, nearest, one_of
+from crmrules.language.emitter import Emitter, constant
 from crmrules.language.functions import FUNCTIONS, apply, count_true
-from crmrules.language.names import ConstantFrame, Names
+from crmrules.language.names import Names
 from crmrules.language.parser import MAX_DEPTH
-from crmrules.language.program import Run, Typed
-from crmrules.language.values import Unknown
+from crmrules.language.program import Typed
 from crmrules.types.vocabulary import Money
 
 _DEEPEST = MAX_DEPTH + 10
-_DEEPEST_LIST = 3
-_UNKNOWN = Unknown("the ruleset has an error")
 
 
-def constant(kind: str, value: Any, span: Span) -> Typed:
-    return Typed(kind, lambda _: value, span, constant=True, value=value)
-
-
-class Compiler:
+class Compiler(Emitter):
     """Compiles expressions about one kind of event, which `fields` and `subject` describe."""
 
     def __init__(
@@ -34,9 +28,7 @@ class Compiler:
         subject: str = "",
         lets: Mapping[str, s.Let] | None = None,
     ) -> None:
-        self.names = names
-        self.problems = names.problems
-        self.subject = subject
+        super().__init__(names, subject)
         self.used: set[str] = set()
         self._fields = {
             name: kind
@@ -48,26 +40,6 @@ class Compiler:
         self._compiled: dict[str, Typed] = {}
         self._open: list[str] = []
         self._depth = 0
-
-    def fail(self, span: Span, message: str, hint: str | None = None) -> Typed:
-        self.problems.error(span, message, hint)
-        return self.broken(span)
-
-    def broken(self, span: Span) -> Typed:
-        return Typed(t.BROKEN, lambda _: _UNKNOWN, span)
-
-    def make(self, kind: str, run: Run, span: Span, op: str, *parts: Typed) -> Typed:
-        """The expression, folded to a constant if all of its parts are."""
-        if kind.count("list ") > _DEEPEST_LIST:
-            return self.fail(span, f"lists nest more than {_DEEPEST_LIST} levels deep")
-        if kind != t.BROKEN and all(part.constant for part in parts):
-            value = run(ConstantFrame(self.names.terms))
-            if isinstance(value, Unknown):
-                return self.fail(span, f"`{span.text}` has no value: {value.reason}")
-            return constant(kind, value, span)
-        return Typed(
-            kind, run, span, op, parts, height=1 + max((p.height for p in parts), default=0)
-        )
 
     def compile(self, node: s.Expr) -> Typed:
         if self._depth <= _DEEPEST:
@@ -139,10 +111,10 @@ class Compiler:
             return self.broken(span)
         fields = f"the fields here are {listed(self._fields, 'and')}" if self._fields else None
         if name in t.VALUE_FIELDS and self.subject.strip("`") in self.names.custom:
-            hint = (
+            lack = (
                 f"none of its examples holds {t.noun(t.VALUE_FIELDS[name])}, so add one that does"
             )
-            return self.fail(span, f"{self.subject} has no `{name}`", f"{hint}; {fields}")
+            return self.fail(span, f"{self.subject} has no `{name}`", f"{lack}; {fields}")
         if name in t.ALL_FIELDS and not (name in t.SHADOWABLE and "args" in self._fields):
             return self.fail(span, f"{self.subject} has no `{name}`", fields)
         known = [*self._variables, *self._lets, *self._fields, *outer, *t.GLOBALS]
@@ -237,7 +209,9 @@ class Compiler:
         return typed if typed.constant else typed._replace(value=slot)
 
     def _lookup(self, node: s.Lookup) -> Typed:
-        found = events.matcher(self, s.Event(node.span, "call", None, (node.tool,), node.keys))
+        found = events.matcher(
+            s.Event(node.span, "call", None, (node.tool,), node.keys), self.names, self.compile
+        )
         kind = {"result": t.JSON, "successes": t.NUMBER}.get(node.what, t.list_of(t.JSON))
         height = 2 + max((key.height for key in found.key_values), default=0)
         return Typed(kind, lambda f: f.lookup(node.what, found), node.span, "lookup", height=height)
@@ -246,12 +220,18 @@ class Compiler:
         hint = f"write `count({node.span.text})` or `exists({node.span.text})`"
         return self.fail(node.span, f"`{node.span.text}` is an event, not a value", hint)
 
+    def _event_named_by(self, node: s.Expr) -> s.Event | None:
+        """The event that an expression stands for, such as the bare name `discount`."""
+        if isinstance(node, s.Name) and node.text in events.kinds(self.names):
+            return None if self.knows(node.text) else s.Event(node.span, node.text)
+        return node if isinstance(node, s.Event) else None
+
     def _function(self, node: s.Function) -> Typed:
         name, arguments = node.name.text, node.arguments
         if name in ("count", "exists") and len(arguments) == 1:
             only = arguments[0]
-            if event := events.named_by(self, only):
-                return events.counted(self, event, node)
+            if event := self._event_named_by(only):
+                return events.counted(events.matcher(event, self.names, self.compile), node)
             if name == "count" and isinstance(only, s.Lookup):
                 return self._lookup(only._replace(span=node.span, what="successes"))
         parts = list(map(self.compile, arguments))

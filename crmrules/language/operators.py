@@ -1,19 +1,13 @@
 """Checks and compiles comparisons and arithmetic."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from crmrules.language import closures
 from crmrules.language import syntax as s
 from crmrules.language import types as t
 from crmrules.language.diagnostics import one_of
+from crmrules.language.emitter import Emitter
 from crmrules.language.patterns import compile_pattern
 from crmrules.language.program import Typed
 from crmrules.language.values import as_iso_date
-
-if TYPE_CHECKING:
-    from crmrules.language.expressions import Compiler
 
 _TEXTUAL = (t.TEXT, *t.OPEN)
 _VERBS = {
@@ -25,78 +19,78 @@ _VERBS = {
 }
 
 
-def comparison(compiler: Compiler, node: s.Comparison, left: Typed, right: Typed) -> Typed:
+def comparison(emitter: Emitter, node: s.Comparison, left: Typed, right: Typed) -> Typed:
     word = node.operator
     if t.BROKEN in (left.type, right.type):
-        return compiler.broken(node.span)
+        return emitter.broken(node.span)
     if word in ("matches", "starts with", "ends with"):
         if odd := next((side for side in (left, right) if side.type not in _TEXTUAL), None):
             message = f"`{word}` works on text, and `{odd.span.text}` is {t.noun(odd.type)}"
-            return compiler.fail(odd.span, message)
+            return emitter.fail(odd.span, message)
     elif word in ("in", "not in", "contains"):
         whole, part = (left, right) if word == "contains" else (right, left)
         item = t.TEXT if whole.type == t.TEXT else t.item_of(whole.type)
         if item is None:
             message = f"`{whole.span.text}` is {t.noun(whole.type)}, not a list or a text"
-            return compiler.fail(whole.span, message, 'write a list, such as `["a", "b"]`')
+            return emitter.fail(whole.span, message, 'write a list, such as `["a", "b"]`')
         if t.common(item, part.type) is None:
             message = f"cannot look for {t.noun(part.type)} in `{whole.span.text}`"
-            return compiler.fail(whole.span, message, t.advice(part.type))
+            return emitter.fail(whole.span, message, t.advice(part.type))
         if whole.constant and whole.type != t.TEXT:
-            _check_spelling(compiler, part, whole)
-    elif error := _mismatch(compiler, word, left, right):
+            _check_spelling(emitter, part, whole)
+    elif error := _mismatch(emitter, word, left, right):
         return error
     if word != "matches":
         run = closures.relation(word, left.run, right.run)
     elif not right.constant:
-        return compiler.fail(right.span, "a pattern must be fixed text", t.advice(t.TEXT))
-    elif pattern := compile_pattern(right.value, right.span, compiler.problems):
+        return emitter.fail(right.span, "a pattern must be fixed text", t.advice(t.TEXT))
+    elif pattern := compile_pattern(right.value, right.span, emitter.problems):
         run = closures.matches(left.run, pattern)
     else:
-        return compiler.broken(node.span)
-    return compiler.make(t.BOOL, run, node.span, word, left, right)
+        return emitter.broken(node.span)
+    return emitter.make(t.BOOL, run, node.span, word, left, right)
 
 
-def _mismatch(compiler: Compiler, word: str, left: Typed, right: Typed) -> Typed | None:
+def _mismatch(emitter: Emitter, word: str, left: Typed, right: Typed) -> Typed | None:
     known, other = (right, left) if left.constant and not right.constant else (left, right)
     kind = t.common(left.type, right.type)
     zero = other.constant and other.type == t.NUMBER and other.value == 0
     if kind is None and not (zero and known.type in (t.PERCENT, t.MONEY)):
         message = f"cannot compare {t.noun(known.type)} with `{other.span.text}`"
-        return compiler.fail(other.span, message, t.advice(known.type))
+        return emitter.fail(other.span, message, t.advice(known.type))
     if word in ("==", "!="):
         if other.constant:
-            _check_spelling(compiler, known, other)
+            _check_spelling(emitter, known, other)
     elif kind not in (None, t.DATE, t.JSON, *t.QUANTITIES) and not as_iso_date(other.value):
         hint = "compare with `==`, or write a number or a date without quotes"
-        return compiler.fail(other.span, f"`{word}` cannot order {t.noun(kind or '')}", hint)
+        return emitter.fail(other.span, f"`{word}` cannot order {t.noun(kind or '')}", hint)
     return None
 
 
-def _check_spelling(compiler: Compiler, field: Typed, words: Typed) -> None:
+def _check_spelling(emitter: Emitter, field: Typed, words: Typed) -> None:
     """A stance or a catalogue's name that is misspelled would never match."""
     if field.op != "field":
         return
-    vocabulary = compiler.names.vocabulary
+    vocabulary = emitter.names.vocabulary
     catalogue = {
         "`competitor`": vocabulary.competitors,
         "`feature`": vocabulary.features + vocabulary.missing_features,
-    }.get(compiler.subject, ())
+    }.get(emitter.subject, ())
     known = [entry.name for entry in catalogue]
     products = [product.name for product in vocabulary.products]
     for word in words.value if isinstance(words.value, list) else [words.value]:
         if field.value == "stance" and word not in t.STANCES:
             hint = one_of(str(word), t.STANCES)
-            compiler.problems.error(words.span, f"unknown stance `{word}`", hint)
+            emitter.problems.error(words.span, f"unknown stance `{word}`", hint)
         elif field.value == "name" and known and word not in (*known, ""):
-            message = f"`{word}` is not the main name of any {compiler.subject}"
-            compiler.problems.warn(words.span, message, one_of(str(word), known))
+            message = f"`{word}` is not the main name of any {emitter.subject}"
+            emitter.problems.warn(words.span, message, one_of(str(word), known))
         elif field.value == "product" and word not in (*products, ""):
             hint = one_of(str(word), products) if products else f'add `product "{word}" costs ...`'
-            compiler.problems.warn(words.span, f"`{word}` is not the main name of a product", hint)
+            emitter.problems.warn(words.span, f"`{word}` is not the main name of a product", hint)
 
 
-def arithmetic(compiler: Compiler, node: s.Arithmetic, parts: list[Typed]) -> Typed:
+def arithmetic(emitter: Emitter, node: s.Arithmetic, parts: list[Typed]) -> Typed:
     kind, steps = parts[0].type, []
     for (symbol, _), operand in zip(node.steps, parts[1:], strict=True):
         result = t.after(symbol, kind, operand.type)
@@ -105,7 +99,7 @@ def arithmetic(compiler: Compiler, node: s.Arithmetic, parts: list[Typed]) -> Ty
             hint = t.advice(t.DURATION if kind == t.DATE else kind) if symbol in "+-" else None
             if (kind, operand.type) == (t.MONEY, t.PERCENT) and symbol in "+-":
                 hint = f"take a share with `{operand.span.text} of ...`"
-            return compiler.fail(operand.span, message, hint)
+            return emitter.fail(operand.span, message, hint)
         # A percentage times money, or times a value from the trace, is a share of it.
         if symbol == "*" and kind == t.PERCENT and operand.type in (t.MONEY, t.JSON):
             symbol = "of"
@@ -113,4 +107,4 @@ def arithmetic(compiler: Compiler, node: s.Arithmetic, parts: list[Typed]) -> Ty
             symbol = "times"
         steps.append((symbol, operand.run))
         kind = result
-    return compiler.make(kind, closures.chain(parts[0].run, steps), node.span, "sum", *parts)
+    return emitter.make(kind, closures.chain(parts[0].run, steps), node.span, "sum", *parts)

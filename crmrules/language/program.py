@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from crmrules.language import kinds, syntax
+from crmrules.language import syntax
 from crmrules.language.diagnostics import Diagnostic, Span
+from crmrules.language.kinds import CUSTOM, KINDS, Kind
 from crmrules.types.vocabulary import Scope, Secret, Terms, Vocabulary
 
 if TYPE_CHECKING:
@@ -137,10 +138,10 @@ class Policy(NamedTuple):
     list_price: Typed | None = None
     """A `list_price` that comes from the trace. A fixed one is in `terms`."""
 
-    def kind(self, name: str) -> kinds.Kind:
+    def kind(self, name: str) -> Kind:
         """A kind that the ruleset declares wins over a built-in one of the same name."""
         is_declared = any(name == each.name for each in self.vocabulary.custom)
-        return kinds.CUSTOM if is_declared else kinds.KINDS[name]
+        return CUSTOM if is_declared else KINDS[name]
 
 
 class Program(NamedTuple):

@@ -89,7 +89,9 @@ class _RuleCompiler:
         return compiler
 
     def _selector(self, pattern: s.Pattern, keys: Compiler, own: Compiler) -> Selector:
-        matchers = tuple(events.matcher(keys, event) for event in pattern.events)
+        matchers = tuple(
+            events.matcher(event, self._names, keys.compile) for event in pattern.events
+        )
         return Selector(matchers, pattern.where and own.condition(pattern.where))
 
     def _trigger(self, pattern: s.Pattern) -> tuple[s.Pattern | None, s.Expr | None]:

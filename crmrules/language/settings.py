@@ -33,7 +33,9 @@ class World:
         self._blocks = [each for each in declarations if isinstance(each, s.Block)]
         self.failures = [each for each in declarations if isinstance(each, s.Failure)]
         self.groups = self._groups([each for each in declarations if isinstance(each, s.Group)])
-        self.claims = claims.declared([d for d in declarations if isinstance(d, s.Claim)], problems)
+        self.claims = claims.declared(
+            [d for d in declarations if isinstance(d, s.ClaimExamples)], problems
+        )
         self.tools = {"draft_email": _DRAFT_EMAIL} | self._tools()
         self.scope = self._scope()
         self.calendar = self._calendar()

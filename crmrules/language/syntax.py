@@ -226,7 +226,7 @@ class Group(NamedTuple):
     tools: tuple[Word, ...]
 
 
-class Claim(NamedTuple):
+class ClaimExamples(NamedTuple):
     name: Word
     examples: tuple[Word, ...]
     unlike: tuple[Word, ...]
@@ -251,7 +251,17 @@ class Failure(NamedTuple):
 
 
 Declaration = (
-    Header | Import | Let | Entry | Rule | Default | Scenario | Group | Claim | Block | Failure
+    Header
+    | Import
+    | Let
+    | Entry
+    | Rule
+    | Default
+    | Scenario
+    | Group
+    | ClaimExamples
+    | Block
+    | Failure
 )
 
 

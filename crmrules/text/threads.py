@@ -153,7 +153,7 @@ def _quoted_in_block(
         return block
     each = [line.letters for line in block]
     fewest = 1 if any(map(customer.wrote, [*each, "".join(each)])) else _FEWEST_LETTERS
-    quoted = []
+    quoted: list[_Line] = []
     for at, line in enumerate(block):
         if _attributes(line) or _opens_thread(line):
             return quoted + block[at:]

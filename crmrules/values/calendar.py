@@ -257,7 +257,7 @@ class WeekdayNear:
 
 
 @dataclass(frozen=True)
-class Part:
+class PartOf:
     """The start, the early, mid or late part, or the end of a period."""
 
     part: str

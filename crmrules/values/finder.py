@@ -11,7 +11,7 @@ from crmrules.values.calendar import Base, Shift
 from crmrules.values.joins import join
 from crmrules.values.lexer import Lexer
 from crmrules.values.parser import Pass, keywords
-from crmrules.values.tokens import NoMatch, Token
+from crmrules.values.tokens import NoMatch, Symbol
 
 PASSES = (
     Pass("number", [numbers], numbers.allow),
@@ -26,7 +26,7 @@ def _lexer() -> Lexer:
     return Lexer(keywords())
 
 
-def _mention(text: str, token: Token) -> Mention | None:
+def _mention(text: str, token: Symbol) -> Mention | None:
     start, end, value = token.start, token.end, token.value
     if isinstance(value, Mention):
         is_length = token.type == "SPAN"

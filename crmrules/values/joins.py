@@ -93,7 +93,7 @@ def _readings(first: Mention, link: str, second: Mention) -> Iterator[When | Non
 
 def _date(first: Mention, link: str, second: Mention) -> Mention | None:
     when = next(filter(None, _readings(first, link, second)), None)
-    return when and Mention(0, 0, "date", when=when)
+    return Mention(0, 0, "date", when=when) if when else None
 
 
 def _scale(words: str) -> float:

@@ -12,7 +12,7 @@ from crmrules.values.lexicon import (
     Entry,
 )
 from crmrules.values.pieces import Piece, digit_groups, figure, pieces
-from crmrules.values.tokens import Figure, Token
+from crmrules.values.tokens import Numeral, Symbol
 
 _LONGEST_GAP = 40
 _ABBREVIATED = frozenset({"MONTH", "WEEKDAY", "CURRENCY", "SCALE"})
@@ -35,13 +35,13 @@ class Lexer:
         for words in map(str.split, self._words):
             self._longest[words[0]] = max(self._longest.get(words[0], 0), len(words))
 
-    def runs(self, text: str) -> list[list[Token]]:
+    def runs(self, text: str) -> list[list[Symbol]]:
         """Each unbroken run of known words that may hold a value."""
         runs = self._runs(text, list(pieces(text)))
         return [run for run in runs if not _CARRIES_VALUE.isdisjoint([t.type for t in run])]
 
-    def _runs(self, text: str, found: list[Piece]) -> Iterator[list[Token]]:
-        run: list[Token] = []
+    def _runs(self, text: str, found: list[Piece]) -> Iterator[list[Symbol]]:
+        run: list[Symbol] = []
         at = reach = 0
         while at < len(found):
             piece = found[at]
@@ -57,7 +57,7 @@ class Lexer:
                     run = []
                 continue
             for terminal, value in entries:
-                run.append(Token(terminal, value, piece.start, end, text[piece.start : end]))
+                run.append(Symbol(terminal, value, piece.start, end, text[piece.start : end]))
             if entries[0][0] in _ABBREVIATED and _runs_on(text, found[at - 1 : at + 2]):
                 reach, at = found[at].stop, at + 1
             elif entries[0][0] in _SPELLED and _is_repeated(found[at : at + 3]):
@@ -65,7 +65,7 @@ class Lexer:
         yield run
 
     def _read(
-        self, text: str, found: list[Piece], at: int, run: list[Token]
+        self, text: str, found: list[Piece], at: int, run: list[Symbol]
     ) -> tuple[list[Entry], int]:
         """The tokens that start at a piece, and how many pieces they take."""
         piece = found[at]
@@ -119,7 +119,7 @@ def _is_repeated(found: list[Piece]) -> bool:
     return words[::2] == ["(", ")"] and words[1].isdigit() and len(words[1]) <= 2
 
 
-def _leads(word: str, last: Token | None, sign: Piece, following: Piece | None) -> bool:
+def _leads(word: str, last: Symbol | None, sign: Piece, following: Piece | None) -> bool:
     """Whether a currency belongs to the figure after it, as in "March 5 $200"."""
     if following is None or following.kind != "numeral":
         return False
@@ -144,16 +144,16 @@ def _numeric(piece: Piece) -> list[Entry]:
     if piece.kind in ("digits", "slashed"):
         return [(piece.kind.upper(), digit_groups(piece.word)[:3])]
     if piece.kind == "year":
-        return [("NUMERAL", Figure(2000 + int(piece.word[1:])))]
+        return [("NUMERAL", Numeral(2000 + int(piece.word[1:])))]
     return [("NTH", int(piece.word[:-2]))] if piece.kind == "nth" else []
 
 
-def _unlisted(text: str, piece: Piece, last: Token | None, following: Piece | None) -> list[Entry]:
+def _unlisted(text: str, piece: Piece, last: Symbol | None, following: Piece | None) -> list[Entry]:
     """A word that counts only by its capitals or its place, or as a slip for another."""
     word, written = piece.word, text[piece.start : piece.end]
     if piece.kind == "sign":
         is_vulgar = unicodedata.name(written, "").startswith("VULGAR")
-        return [("VULGAR", Figure(unicodedata.numeric(written)))] if is_vulgar else []
+        return [("VULGAR", Numeral(unicodedata.numeric(written)))] if is_vulgar else []
     if word in SUFFIXES and last and last.type == "NUMERAL" and last.end == piece.start:
         return [SUFFIXES[word]]
     if written in currencies.WORD_LIKE_CODES:

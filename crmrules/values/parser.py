@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import lark
 
 from crmrules.parsers import lalr
-from crmrules.values.tokens import NoMatch, Token
+from crmrules.values.tokens import NoMatch, Symbol
 
-Build = Callable[[list[Token]], Any]
+Build = Callable[[list[Symbol]], Any]
 """Works out a match's value from the tokens that it starts with."""
 
 _STARTS = ("number", "quantity", "phrase")
@@ -48,7 +48,7 @@ class Pass:
         self,
         start: str,
         modules: Iterable[ModuleType],
-        allow: Callable[[str, Token, list[Token]], bool],
+        allow: Callable[[str, Symbol, list[Symbol]], bool],
     ) -> None:
         """The modules have a function for each rule or alias, which is given the rule's children.
 
@@ -84,7 +84,7 @@ class Pass:
     def _empty(self) -> _Shape:
         return self._shape(())
 
-    def _match(self, text: str, window: list[Token]) -> tuple[Token, int]:
+    def _match(self, text: str, window: list[Symbol]) -> tuple[Symbol, int]:
         """The longest match that opens the window, and how many tokens it takes."""
         shape, builds = self._empty, []
         for length, token in enumerate(window[:_LONGEST_MATCH], 1):
@@ -103,12 +103,12 @@ class Pass:
             except NoMatch:
                 continue
             first, last = window[0].start, window[length - 1].end
-            match = Token(made.type, made.value, first, last, text[first:last])
+            match = Symbol(made.type, made.value, first, last, text[first:last])
             if self._allow(text, match, window[length : length + 1]):
                 return match, length
         return window[0], 1
 
-    def rewrite(self, text: str, run: list[Token]) -> list[Token]:
+    def rewrite(self, text: str, run: list[Symbol]) -> list[Symbol]:
         """The run with each match as one token."""
         openers, out, at = self._empty.longer, [], 0
         while at < len(run):

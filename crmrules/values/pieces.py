@@ -8,7 +8,7 @@ from itertools import groupby
 
 from crmrules.values.currencies import LETTERS
 from crmrules.values.lexicon import WORDS
-from crmrules.values.tokens import Figure
+from crmrules.values.tokens import Numeral
 
 # Every repetition is bounded or possessive, which keeps the scan linear.
 _PIECE = re.compile(
@@ -62,21 +62,21 @@ def digit_groups(word: str) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=4096)
-def _figure(word: str) -> Figure | None:
+def _figure(word: str) -> Numeral | None:
     text = word.replace(" . ", ".").translate(_PLAIN)
     if _GROUPS.fullmatch(text) and not text.startswith("0") and len(set(text) & set(" ,.'")) == 1:
         whole = float("".join(digit_groups(text)))
-        return Figure(float(text), whole) if text.count(".") == 1 else Figure(whole)
+        return Numeral(float(text), whole) if text.count(".") == 1 else Numeral(whole)
     point = max(text.rfind("."), text.rfind(","))
     head, tail = (text[:point], text[point + 1 :]) if point >= 0 else (text, "")
     is_grouped = _GROUPS.fullmatch(head) and (point < 0 or text[point] not in head)
     is_slip = len(tail) > 3 and text[point] == ","
     if (set(head) & set(",.'") and not is_grouped) or "'" in tail or is_slip:
         return None
-    return Figure(float("".join(digit_groups(head)) + "." + tail + "0"))
+    return Numeral(float("".join(digit_groups(head)) + "." + tail + "0"))
 
 
-def figure(word: str) -> Figure | None:
+def figure(word: str) -> Numeral | None:
     return _figure(word) if len(word) <= _MOST_DIGITS else None
 
 

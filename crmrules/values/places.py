@@ -3,14 +3,14 @@
 from crmrules.values import senses, typos
 from crmrules.values.lexicon import FUNCTION_WORDS, TRAILING_DIRECTIONS, WORDS, Entry
 from crmrules.values.pieces import Piece
-from crmrules.values.tokens import Token
+from crmrules.values.tokens import Symbol
 
 _MONEY_SCALES = {"thou": 1e3, "m": 1e6, "mm": 1e6, "mill": 1e6, "b": 1e9, "bil": 1e9, "t": 1e12}
 _PER = ("per", "/")
 
 
 def sense(
-    text: str, piece: Piece, run: list[Token], following: Piece | None, is_listed: bool
+    text: str, piece: Piece, run: list[Symbol], following: Piece | None, is_listed: bool
 ) -> Entry | None:
     """`run` holds the tokens before the word, and `is_listed` says if it has a usual sense."""
     if not run or piece.kind != "word":
@@ -40,7 +40,7 @@ def _scales_money(text: str, piece: Piece, kinds: list[str], after: str) -> bool
     return kinds[-1] == "NUMERAL" and is_currency_next and after.isalpha()
 
 
-def _is_unit(text: str, piece: Piece, run: list[Token], after: str) -> bool:
+def _is_unit(text: str, piece: Piece, run: list[Symbol], after: str) -> bool:
     *_, second_last, last = ["", *(token.text.lower() for token in run[-2:])]
     if run[-1].type == "THING":
         return second_last in _PER and after in _PER  # "per active user per month"

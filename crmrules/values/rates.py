@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from crmrules.types.mention import Kind, Mention
-from crmrules.values.tokens import Token, require
+from crmrules.values.tokens import Symbol, require
 
 _LARGEST_COUNT = 60
 
@@ -16,7 +16,7 @@ class Rate(NamedTuple):
     """Whether "per" or a slash leaves no doubt that it is a rate."""
 
 
-def rated(amount: Token, how: Rate) -> Token:
+def rated(amount: Symbol, how: Rate) -> Symbol:
     mention = amount.value
     if amount.type == "NUM":
         figure = amount.value
@@ -25,7 +25,7 @@ def rated(amount: Token, how: Rate) -> Token:
         require(not figure.is_rough and not 2020 <= figure.number <= 2040)
         kind: Kind = "money" if figure.is_cash else "number"
         mention = Mention(0, 0, kind, figure.amount)
-    return Token("PHRASE", mention._replace(each=how.each, per=how.period, per_unit=how.unit))
+    return Symbol("PHRASE", mention._replace(each=how.each, per=how.period, per_unit=how.unit))
 
 
 def rate(*parts: Rate) -> Rate:
@@ -34,36 +34,36 @@ def rate(*parts: Rate) -> Rate:
     return counted._replace(period=period, is_marked=parts[0].is_marked)
 
 
-def apiece(word: Token) -> Rate:
+def apiece(word: Symbol) -> Rate:
     return Rate(each=True, unit=word.value)
 
 
-def per_thing(per: Token, *words: Token) -> Rate:
+def per_thing(per: Symbol, *words: Symbol) -> Rate:
     """The unit is the last word: "user" in "per active user"."""
     require(words or per.text.lower() == "each")
     is_marked = per.text.lower() == "per"
     return Rate(each=True, unit=words[-1].value if words else None, is_marked=is_marked)
 
 
-def slash_thing(*words: Token) -> Rate:
+def slash_thing(*words: Symbol) -> Rate:
     return Rate(each=True, unit=words[-1].value, is_marked=True)
 
 
-def a_thing(word: Token) -> Rate:
+def a_thing(word: Symbol) -> Rate:
     return Rate(each=True, unit=word.value)
 
 
-def per_period(*words: Token) -> Rate:
+def per_period(*words: Symbol) -> Rate:
     unit = words[-1]
     noun = "night" if unit.text.lower() == "night" else None
     return Rate(unit=noun, period=unit.value, is_marked=not unit.text.lower().endswith("s"))
 
 
-def every_period(unit: Token) -> Rate:
+def every_period(unit: Symbol) -> Rate:
     return per_period(unit)._replace(is_marked=False)
 
 
-def period_rate(token: Token) -> Rate:
+def period_rate(token: Symbol) -> Rate:
     if token.type == "PERIODIC":
         return Rate(period=token.value)
     words = token.text.lower().split()

@@ -8,7 +8,7 @@ from crmrules.types.mention import Mention
 from crmrules.values.calendar import Day, EitherOrder
 from crmrules.values.lexicon import FUNCTION_WORDS, WORDS
 from crmrules.values.pieces import Piece, digit_groups
-from crmrules.values.tokens import Token
+from crmrules.values.tokens import Symbol
 
 _NEXT_WORD = re.compile(r"-?[ \t]*([^\W_]*)")
 _REACH = 40
@@ -51,7 +51,7 @@ def word_before(text: str, at: int) -> str:
     return "".join(letters)[::-1].lower()
 
 
-def is_plain_word(text: str, piece: Piece, last: Token | None) -> bool:
+def is_plain_word(text: str, piece: Piece, last: Symbol | None) -> bool:
     if piece.word == "grand":
         return word_after(text, piece.end) in ("total", "opening", "scheme", "plan", "prize")
     if piece.word == "won":
@@ -73,7 +73,7 @@ def is_plain_word(text: str, piece: Piece, last: Token | None) -> bool:
     return after.isalpha() and after not in _AFTER_MONTH and after != "end"
 
 
-def is_one_coin(text: str, match: Token) -> bool:
+def is_one_coin(text: str, match: Symbol) -> bool:
     """Whether "a dollar" is a sum: not in "a dollar amount", "a pound of" or "not a penny"."""
     lead = text[max(0, match.start - _REACH) : match.start].lower().replace("n't", " not").split()
     after = word_after(text, match.end)
@@ -98,7 +98,7 @@ def is_thing(text: str, piece: Piece) -> bool:
     return ends_phrase and piece.word not in _NO_UNITS
 
 
-def is_share(text: str, token: Token) -> bool:
+def is_share(text: str, token: Symbol) -> bool:
     """Whether a fraction is one: not in "a third party", "the other half" or "on 1/3"."""
     before, after = word_before(text, token.start), word_after(text, token.end)
     if token.type == "SLASHED":
@@ -114,7 +114,7 @@ def is_share(text: str, token: Token) -> bool:
     return before not in ("first", "second", "other", "last", "latter")
 
 
-def _is_day(text: str, match: Token, day: Day) -> bool:
+def _is_day(text: str, match: Symbol, day: Day) -> bool:
     """Whether an ordinal is a day of the month: not in "the second option"."""
     last, after = match.text.split()[-1], word_after(text, match.end)
     stands_alone = not after or after in FUNCTION_WORDS
@@ -126,7 +126,7 @@ def _is_day(text: str, match: Token, day: Day) -> bool:
     return stands_alone and after != "of" and is_usual
 
 
-def _is_date_word(text: str, match: Token) -> bool:
+def _is_date_word(text: str, match: Symbol) -> bool:
     """Whether a word that stands alone is a date, and no name, verb or near miss."""
     word, before = match.text.lower(), word_before(text, match.start)
     if word not in _ALSO_PLAIN and (word in WORDS or len(word) > 6 or not word.isalpha()):
@@ -144,11 +144,11 @@ def _is_date_word(text: str, match: Token) -> bool:
     return word in _NAMES and match.text.istitle() and not is_person and not is_verb
 
 
-def _is_day_number(following: list[Token]) -> bool:
+def _is_day_number(following: list[Symbol]) -> bool:
     return any(t.type == "ORD" or (t.type == "NUM" and t.value.number <= 31) for t in following)
 
 
-def allow(text: str, match: Token, following: list[Token]) -> bool:
+def allow(text: str, match: Symbol, following: list[Symbol]) -> bool:
     """Whether a match of the grammar's last pass stands."""
     mention: Mention = match.value
     if mention.kind != "date":

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 
 @dataclass(slots=True)
-class Token:
+class Symbol:
     type: str
     """A terminal of values.lark."""
     value: Any
@@ -15,7 +15,7 @@ class Token:
     """The words as written."""
 
 
-class Figure(NamedTuple):
+class Numeral(NamedTuple):
     """The value of a NUM token."""
 
     number: float

@@ -19,7 +19,7 @@ def read(text, today=MONDAY, **terms):
      "the 1st day of April", "Thursday 1 April", "01-Apr-27", "April the first", "1 Apirl",
      "the first of next month", "in a month", "31 days from today", "the first Thursday in April",
      "four weeks on Thursday", "the day after March 31", "April 1 and half off", "2027 Apr 1",
-     "within thirty-one (31) days"],
+     "2027, April 01",     "within thirty-one (31) days"],
 )  # fmt: skip
 def test_spellings_of_one_day(text):
     assert read(text) == ["2027-04-01"]
@@ -91,3 +91,23 @@ def test_a_date_past_the_calendar_is_unknown(text):
 )  # fmt: skip
 def test_plain_words_hold_no_date(text):
     assert [mention for mention in find(text) if mention.kind == "date"] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("3 days following May 5", ["2027-05-08"]),
+        ("May 5 plus 3 days", ["2027-05-08"]),
+        ("the third day after May 5", ["2027-05-08"]),
+        ("the Friday following 5 May", ["2027-05-07"]),
+        ("the second Monday after Easter", ["2027-04-05"]),
+        ("Tuesday of the week after next", ["2027-03-16"]),
+        ("Friday in two weeks", ["2027-03-19"]),
+        ("the 5th, two months from now", ["2027-05-05"]),
+        ("two months from today on Tuesday", ["2027-05-04", "2027-04-27"]),
+        ("May 5 next year", ["2028-05-05"]),
+        ("last May 5", ["2026-05-05"]),
+    ],
+)
+def test_a_date_that_is_counted_from_another_is_one_date(text, expected):
+    assert read(text) == expected

@@ -131,3 +131,65 @@ def test_a_figure_after_a_scale_joins_it_only_as_its_remainder(text, numbers):
 def test_a_rate_may_end_in_a(rate):
     [mention] = find(f"It is £900 {rate} for now")
     assert (mention.number, mention.per) == (900, "year")
+
+
+@pytest.mark.parametrize(
+    ("text", "amount"),
+    [
+        ("85$", 85), ("a buck", 1), ("a tenner", 10), ("two fivers", 10), ("a couple grand", 2000),
+        ("USD 5 m", 5e6), ("5 m USD", 5e6), ("5 USD million", 5e6), ("$5 bln", 5e9),
+        ("kEUR 5", 5000), ("5 TEUR", 5000), ("5 Mio. EUR", 5e6), ("Rs 2 lakh crore", 2e12),
+        ("10 thousand and 5 dollars", 10005), ("$ 4 . 5 million", 4.5e6), ("a $20 t shirt", 20),
+    ],
+)  # fmt: skip
+def test_chat_spellings_and_scales_beside_a_currency(text, amount):
+    assert read(text) == [("money", amount)]
+
+
+def test_both_ends_of_a_range_share_its_scale():
+    assert read("$3 to $5 million") == [("money", 3e6), ("money", 5e6)]
+    assert read("3 or 4 thousand dollars") == [("money", 3000), ("money", 4000)]
+    assert read("S $15 M $19") == [("money", 15), ("money", 19)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["a few hundred dollars", "not a penny", "a pound of coffee", "a dollar amount", "February 30"],
+)
+def test_what_is_understood_only_in_part_has_no_value(text):
+    assert read(text) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "each", "unit", "period"),
+    [
+        ("$35/seat/mo", True, "seat", "month"),
+        ("35/user/yr", True, "user", "year"),
+        ("$35 per month per seat", True, "seat", "month"),
+        ("$35 per active user per month", True, "user", "month"),
+        ("$35 per scanner", True, "scanner", None),
+        ("$35 a chair", True, "chair", None),
+        ("$35/pc", True, "piece", None),
+        ("$35 each", True, None, None),
+        ("$35 a night", False, "night", "day"),
+        ("is $35 a fair price?", False, None, None),
+    ],
+)
+def test_a_rate_names_its_unit_and_period(text, each, unit, period):
+    (found,) = find(text)
+    assert (found.number, found.each, found.per_unit, found.per) == (35, each, unit, period)
+
+
+@pytest.mark.parametrize(
+    ("text", "lengths"),
+    [
+        ("Net 60", [(60, "day")]),
+        ("net30", [(30, "day")]),
+        ("1 year 6 months", [(18, "month")]),
+        ("3 hours and 30 minutes.", [(210, "minute")]),
+        ("a year and 2 months free", [(1, "year"), (2, "month")]),
+        ("net 15%", []),
+    ],
+)
+def test_payment_terms_and_lengths_in_several_units(text, lengths):
+    assert [(each.number, each.unit) for each in find(text) if each.kind == "duration"] == lengths

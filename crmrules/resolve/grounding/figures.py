@@ -11,7 +11,7 @@ from crmrules.resolve.grounding.units import MEASURES
 from crmrules.resolve.grounding.words import Words
 from crmrules.types.mention import Mention, When
 from crmrules.types.reading import Span
-from crmrules.values.calendar import Day, EitherOrder, Part, Shift, Yearly
+from crmrules.values.calendar import Day, EitherOrder, PartOf, Shift, Yearly
 
 Date = tuple[int | None, int | None, int | None]
 """A year, a month and a day, of which any may be left out."""
@@ -101,7 +101,7 @@ def _dates(when: When | None, written: str) -> tuple[Date, ...]:
     if isinstance(when, EitherOrder):
         both = _dates(when.month_first, "") + _dates(when.day_first, "")
         return tuple(date for date in both if (date[1] or 0) <= 12)
-    if isinstance(when, Part):
+    if isinstance(when, PartOf):
         return _dates(when.of, "")
     if isinstance(when, Day):
         first = _DAY_RANGE.search(written) if not re.search(r"\d-\d+-\d", written) else None
