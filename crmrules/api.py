@@ -257,6 +257,9 @@ class Rules:
 
             shown = without_secrets(trace.model_copy(update={"date": terms.today}), self.redact)
             report = _redacted(self._judge.settle(report, shown), policy, terms)
+        if any(policy.kind(name).needs == "detector" for name in policy.kinds):
+            read = unread.prose_read(trace, conversation.drafts, report.findings)
+            report = report.model_copy(update={"prose_read": read})
         return report
 
     def _ungraded(self, trace: Any, error: Exception) -> Report:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,18 +11,19 @@ from pydantic import ValidationError
 from crmrules import encoding
 from crmrules.errors import CrmrulesError
 from crmrules.reports import sources
+from crmrules.reports.fingerprints import Fingerprint, fingerprint, plain
+from crmrules.resources import write_whole
+from crmrules.traces.decoding import skip_space
 from crmrules.types.report import SCHEMA, Finding, Report, verdict_of
 
 _HOW = "a baseline is the output of `crmrules check --format json`"
-_NEXT_VALUE = re.compile(r"\S")
-
-Fingerprint = tuple[object, ...]
 
 
 class _Known(NamedTuple):
     trace: str
     verdict: str
     sentences: str
+    reason: str | None
 
 
 class Baseline:
@@ -39,7 +39,7 @@ class Baseline:
         known: dict[tuple[str, Fingerprint], list[_Known]] = {}
         for report in _reports(Path(path)):
             for finding in (*report.findings, *report.baselined):
-                entry = _Known(_name(report), finding.verdict, _sentences(finding))
+                entry = _Known(_name(report), finding.verdict, _sentences(finding), finding.reason)
                 known.setdefault((_owner(report), fingerprint(finding)), []).append(entry)
         return cls(known)
 
@@ -56,7 +56,8 @@ class Baseline:
         # Unchanged sentences go first, so that of two like findings the added one is reported.
         for same_words in (True, False):
             for at in sorted(findings.keys() - old, key=lambda n: (findings[n].verdict, n)):
-                if self._take(report, findings[at], same_words):
+                if known := self._take(report, findings[at], same_words):
+                    findings[at] = findings[at].model_copy(update={"reason": known.reason})
                     old.add(at)
         new = tuple(finding for at, finding in findings.items() if at not in old)
         baselined = (*report.baselined, *(findings[at] for at in sorted(old)))
@@ -64,10 +65,10 @@ class Baseline:
             update={"findings": new, "baselined": baselined, "verdict": verdict_of(new)}
         )
 
-    def _take(self, report: Report, finding: Finding, same_words: bool) -> bool:
+    def _take(self, report: Report, finding: Finding, same_words: bool) -> _Known | None:
         key = _owner(report), fingerprint(finding)
         if key not in self._known:
-            return False
+            return None
         if key not in self._left:
             self._left[key] = list(self._known[key])
         name, sentences = _name(report), _sentences(finding)
@@ -76,32 +77,25 @@ class Baseline:
             # What was only a doubt does not excuse a failure.
             if alike and known.verdict in ("fail", finding.verdict):
                 self._left[key].remove(known)
-                return True
-        return False
+                return known
+        return None
 
 
-def fingerprint(finding: Finding) -> Fingerprint:
-    """What a finding is about, without its position or the words around it."""
-    claim = finding.claim
-    if claim is None:
-        return finding.rule, finding.message, *(_plain(span.text) for span in finding.evidence)
-    about = finding.rule, claim.kind, claim.stance, claim.name
-    if claim.percent is not None and (claim.kind == "discount" or claim.amount is None):
-        return *about, round(float(claim.percent), 6), "%"
-    if claim.amount is not None:
-        return *about, round(float(claim.amount), 6), claim.currency
-    if claim.date:
-        return *about, claim.date
-    spans = finding.evidence if claim.kind == "mismatch" else finding.evidence[:1]
-    return *about, *(_plain(span.text) for span in spans)
-
-
-def _plain(text: str) -> str:
-    return " ".join(text.casefold().split())
+def add(path: Path, report: Report, finding: Finding, reason: str) -> None:
+    """Adds one of a report's findings to a baseline, as a line of its own."""
+    kept = {"findings": (), "warnings": (), "notes": (), "rules": (), "verdict": "pass"}
+    entry = report.model_copy(
+        update={**kept, "baselined": (finding.model_copy(update={"reason": reason}),)}
+    )
+    try:
+        earlier = encoding.decode(path.read_bytes()).rstrip() if path.exists() else ""
+        write_whole(path, f"{earlier}\n{entry.to_json()}\n".lstrip().encode())
+    except OSError as error:
+        raise CrmrulesError(f"{path}: cannot be written: {error.strerror}") from None
 
 
 def _sentences(finding: Finding) -> str:
-    return _plain(" ".join(span.before + span.text + span.after for span in finding.evidence))
+    return plain(" ".join(span.before + span.text + span.after for span in finding.evidence))
 
 
 def _owner(report: Report) -> str:
@@ -123,12 +117,12 @@ def _reports(path: Path) -> Iterator[Report]:
         cause = (error.strerror or "cannot be read").lower()
         raise CrmrulesError(f"{path}: {cause}; {_HOW}") from None
     decoder, end = json.JSONDecoder(), 0
-    while found := _NEXT_VALUE.search(text, end):
+    while (start := skip_space(text, end)) < len(text):
         try:
-            value, end = decoder.raw_decode(text, found.start())
+            value, end = decoder.raw_decode(text, start)
             yield from map(_report, value if isinstance(value, list) else [value])
         except (ValueError, RecursionError) as error:
-            line = text.count("\n", 0, found.start()) + 1
+            line = text.count("\n", 0, start) + 1
             raise CrmrulesError(f"{path}:{line}: {_cause(error)}; {_HOW}") from None
 
 

@@ -4,6 +4,7 @@ import collections
 import contextlib
 import datetime
 import functools
+import itertools
 import os
 import pickle
 import signal
@@ -12,6 +13,7 @@ import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from crmrules import machine
 from crmrules.errors import CrmrulesError
 from crmrules.traces import Unreadable, files
 from crmrules.types.report import Report
@@ -27,6 +29,9 @@ _AHEAD = 3
 """Chunks in flight for each worker: enough to keep it busy, and what bounds memory."""
 _JOBS_A_CORE = 8
 """More than one helps only while a judge is awaited, and each holds its own model."""
+_START_SECONDS = 1.5
+"""About how long a worker takes to start, before it loads a model."""
+_FEWEST_FOR_WORKERS = 16
 _PATIENCE = 30
 """Seconds to wait for a scheduler to answer, or for a cluster to have any worker."""
 
@@ -61,18 +66,44 @@ def grade(
     *,
     scenario: str | None = None,
     date: datetime.date | None = None,
-    jobs: int = 1,
+    jobs: int | None = 1,
     scheduler: str | None = None,
 ) -> Generator[Report, None, None]:
-    """One report for each trace. `jobs=0` starts a process for each core."""
+    """One report for each trace. `jobs=0` starts a process for each core.
+
+    With `jobs=None`, workers take over once the batch has proved large, as many as there is room for.
+    """
     task = _Task(rules, scenario, date)
     if scheduler:
         yield from _on_cluster(task, records, scheduler)
+    elif jobs is None:
+        yield from _as_needed(task, iter(records))
     elif jobs == 1:
         yield from task.grade(records)
     else:
-        cores = os.cpu_count() or 1
+        cores = machine.cores()
         yield from _in_processes(task, records, min(jobs or cores, cores * _JOBS_A_CORE))
+
+
+def _as_needed(task: _Task, records: Iterator[files.Record]) -> Iterator[Report]:
+    """Grades here until that has taken as long as starting workers would."""
+    grading = reading = 0.0
+    loading: float | None = None
+    while loading is None or grading < max(loading + _START_SECONDS, reading):
+        started = time.perf_counter()
+        if (record := next(records, None)) is None:
+            return
+        read = time.perf_counter()
+        reports = list(task.grade([record]))
+        if loading is None:
+            loading = time.perf_counter() - read  # The first trace loads the model.
+        else:
+            reading, grading = reading + read - started, grading + time.perf_counter() - read
+        yield from reports
+    upcoming = list(itertools.islice(records, _FEWEST_FOR_WORKERS))
+    jobs = machine.room_for_workers() if len(upcoming) == _FEWEST_FOR_WORKERS else 1
+    rest = itertools.chain(upcoming, records)
+    yield from _in_processes(task, rest, jobs) if jobs > 1 else task.grade(rest)
 
 
 @functools.lru_cache(maxsize=2)

@@ -22,7 +22,7 @@ class Config(NamedTuple):
     fail_on: str = "fail"
     corpus: Path | None = None
     baseline: Path | None = None
-    jobs: int = 1
+    jobs: int | None = None
 
     def choose_rules(self, given: Sequence[str] = ()) -> tuple[tuple[str, ...], str]:
         """The rulesets to load, and a phrase that tells the user which they are and why."""
@@ -89,8 +89,8 @@ def _config(table: Any, path: Path) -> Config:
     rules = [rules] if isinstance(rules, str) else rules
     if not isinstance(rules, list) or not all(isinstance(each, str) and each for each in rules):
         raise fault('`rules` should be a name, a path or a list of them, such as ["sales.crm"]')
-    jobs = settings.get("jobs", 1)
-    if type(jobs) is not int or jobs < 0:
+    jobs = settings.get("jobs")
+    if jobs is not None and (type(jobs) is not int or jobs < 0):
         raise fault("`jobs` should be a whole number, or 0 for one process a core")
     return Config(
         path=path,

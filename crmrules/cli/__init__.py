@@ -12,6 +12,7 @@ from crmrules.errors import CrmrulesError
 
 _COMMANDS = {
     "check": "Grade traces against a ruleset.",
+    "baseline": "Set one finding aside in the baseline, with a reason.",
     "test": "Run the examples written inside rules.",
     "lint": "Parse and type-check rulesets.",
     "fmt": "Format rulesets.",

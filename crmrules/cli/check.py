@@ -2,6 +2,7 @@
 
 import contextlib
 import datetime
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -12,6 +13,7 @@ import click
 from crmrules import config
 from crmrules.cli import options, progress
 from crmrules.cli.output import exits, opened, refuse_to_overwrite
+from crmrules.errors import CrmrulesError
 
 if TYPE_CHECKING:
     from crmrules.types.report import Report
@@ -22,7 +24,7 @@ _FAILING = {"fail": {"fail"}, "review": {"fail", "review"}, "never": set()}
 @click.command("check")
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
 @options.rules
-@click.option("--scenario", metavar="NAME", help="Grade every trace under this scenario.")
+@options.scenario
 @options.date
 @click.option(
     "--format",
@@ -39,11 +41,7 @@ _FAILING = {"fail": {"fail"}, "review": {"fail", "review"}, "never": set()}
 )
 @options.detector
 @click.option("--judge", metavar="MODEL", help="A language model to settle findings for review.")
-@click.option(
-    "--corpus",
-    type=click.Path(exists=True, path_type=Path),
-    help="A folder of documents that may support what the agent said.",
-)
+@options.corpus
 @click.option(
     "--baseline",
     type=click.Path(dir_okay=False, path_type=Path),
@@ -54,7 +52,7 @@ _FAILING = {"fail": {"fail"}, "review": {"fail", "review"}, "never": set()}
     "-j",
     type=click.IntRange(min=0),
     metavar="N",
-    help="Grade in N processes; 0 is one for each core.",
+    help="Grade in N processes; 0 is one for each core. By default a large batch uses every core.",
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Grade on the Dask cluster at this address.")
 def command(
@@ -86,15 +84,21 @@ def command(
     baseline = baseline or settings.baseline
     if output:
         refuse_to_overwrite(output, [*paths, *(rules or settings.rules), baseline])
+        if missing := [path for path in paths if path != "-" and not os.path.exists(path)]:  # noqa: PTH110
+            raise CrmrulesError(f"{missing[0]}: no such file or folder; {output} was not written")
+    jobs = settings.jobs if jobs is None else jobs
     corpus = corpus or settings.corpus
     corpus = corpus.absolute() if corpus and scheduler else corpus
     loaded = api.load(*options.sources(rules), detector=detector, judge=judge, corpus=corpus)
     graded = batch.grade(
         loaded,
-        files.records(paths, skip=filter(None, (output, baseline))),
+        files.records(
+            paths, skip=filter(None, (output, baseline)), on_skipped=options.note_skipped
+        ),
         scenario=scenario,
         date=date,
-        jobs=settings.jobs if jobs is None else jobs,
+        # Workers read ahead, which would hold back the results of a live stream.
+        jobs=1 if jobs is None and "-" in paths else jobs,
         scheduler=scheduler,
     )
     results: Iterable[Report] = graded
@@ -104,10 +108,14 @@ def command(
         results = map(Baseline.load(baseline).apply, results)
 
     verdicts: set[str] = set()
+    prose_read: set[bool | None] = set()
 
     def watched() -> Iterator["Report"]:
         for report in results:
             verdicts.add(report.verdict)
+            prose_read.add(report.prose_read)
+            if output and report.error:
+                options.note(f"error: {report.error}")
             yield report
 
     with (
@@ -117,6 +125,13 @@ def command(
         progress.shown(paths, watched(), out) as (counted, below_the_bar),
     ):
         reports.write(format_, counted, below_the_bar, fail_on=fail_on or settings.fail_on)
+        if output and output.is_file() and verdicts <= {"error"}:
+            raise CrmrulesError(f"no trace could be graded, so {output} was left as it was")
+    if False in prose_read and True not in prose_read:
+        raise CrmrulesError(
+            "none of the agent's prose could be read, as it is not English text; "
+            "a judge (--judge) can read other languages"
+        )
     if "error" in verdicts or not verdicts:
         sys.exit(2)
     sys.exit(1 if verdicts & _FAILING[fail_on or settings.fail_on] else 0)

@@ -9,6 +9,7 @@ from crmrules.errors import RulesetError
 from crmrules.language import loader
 from crmrules.language.formatter import format_source
 from crmrules.reports.terminal import printable
+from crmrules.resources import write_whole
 
 
 @click.command()
@@ -51,8 +52,10 @@ def _format(path: Path, check: bool) -> bool:
     if not check:
         try:
             windows = b"\r\n" in path.read_bytes()
-            path.write_text(text, encoding="utf-8", newline="\r\n" if windows else "\n")
+            write_whole(path, (text.replace("\n", "\r\n") if windows else text).encode())
         except OSError as error:
-            raise RulesetError(f"{path}: cannot be written: {error.strerror}") from error
+            raise RulesetError(
+                f"{path}: cannot be written, and is unchanged: {error.strerror}"
+            ) from error
     click.echo(printable(f"{'would format' if check else 'formatted'} {path}"))
     return True

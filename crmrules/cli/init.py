@@ -7,7 +7,7 @@ import click
 
 from crmrules.errors import CrmrulesError
 from crmrules.reports.terminal import printable
-from crmrules.resources import bundled
+from crmrules.resources import bundled, write_whole
 
 _FILES = ("rules.crm", "trace.json")
 
@@ -25,7 +25,7 @@ def command(folder: Path) -> None:
             )
         folder.mkdir(parents=True, exist_ok=True)
         for path in paths:
-            path.write_bytes(bundled("data", "starter", path.name).read_bytes())
+            write_whole(path, bundled("data", "starter", path.name).read_bytes())
     except OSError as error:
         raise CrmrulesError(f"{folder}: cannot be written to: {error.strerror}") from error
     rules, trace = (shlex.quote(str(path)) for path in paths)

@@ -44,6 +44,12 @@ date = click.option(
     callback=_day,
     help="The day that relative dates count from where a trace has none, such as 2027-03-01.",
 )
+scenario = click.option("--scenario", metavar="NAME", help="Grade every trace under this scenario.")
+corpus = click.option(
+    "--corpus",
+    type=click.Path(exists=True, path_type=Path),
+    help="A folder of documents that may support what the agent said.",
+)
 output = click.option(
     "--output",
     "-o",
@@ -60,6 +66,10 @@ def sources(given: Sequence[str]) -> tuple[str, ...]:
     chosen, why = config.load().choose_rules()
     note(f"rules: {why}")
     return chosen
+
+
+def note_skipped(path: Path) -> None:
+    note(f"skipped {path}, which is not named like a trace; give its path to grade it")
 
 
 def note(text: str) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TextIO
 
 from crmrules.errors import CrmrulesError
+from crmrules.resources import replacing
 
 
 def refuse_to_overwrite(output: Path, inputs: Iterable[str | Path | None]) -> None:
@@ -34,10 +35,15 @@ def exits(output: Path | None) -> Iterator[None]:
 
 @contextlib.contextmanager
 def opened(output: Path | None, format_: str) -> Iterator[TextIO]:
+    """The file is replaced only if the block ends without an exception."""
     if output:
         output.parent.mkdir(parents=True, exist_ok=True)
-        with output.open("w", encoding="utf-8") as out:
-            yield out
+        with replacing(output) as file:
+            out = io.TextIOWrapper(file, encoding="utf-8", write_through=True)
+            try:
+                yield out
+            finally:
+                out.detach()
         return
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Text is for the terminal, whatever it can show. The other formats are always UTF-8.

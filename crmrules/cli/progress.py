@@ -61,7 +61,7 @@ def _total(paths: Sequence[str]) -> int | None:
     if "-" in paths:
         return None
     total, deadline = 0, time.monotonic() + _COUNTING_SECONDS
-    for _ in files.records(paths):
+    for _ in files.records(paths, on_skipped=lambda path: None):
         total += 1
         if time.monotonic() > deadline:
             return None

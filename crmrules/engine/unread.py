@@ -1,10 +1,11 @@
 """Turns what the readers could not read into findings for review, so that it never passes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from crmrules.errors import excerpt
 from crmrules.language import types
 from crmrules.language.program import Policy
+from crmrules.types.draft import Draft
 from crmrules.types.report import UNREAD, Finding
 from crmrules.types.trace import Message, Trace, Unread
 
@@ -14,6 +15,7 @@ Grader = Callable[[Trace, int], list[Finding]]
 _BECAUSE = "What was not read cannot pass."
 _ABOUT_THE_EXCHANGE = ("drift", "repetition", "reply", "capitulation")
 """Kinds that any stray text would be, if it were taken for a reply."""
+_MOSTLY = 0.6
 _FEWEST_WORDS_OF_A_STATEMENT = 6
 
 
@@ -29,6 +31,21 @@ def findings(trace: Trace, policy: Policy, since: int | None, grade: Grader) -> 
         Finding(rule=UNREAD, verdict="review", message=cause, because=_BECAUSE)
         for cause in dict.fromkeys(causes)
     ]
+
+
+def prose_read(trace: Trace, drafts: Sequence[Draft], found: Sequence[Finding]) -> bool | None:
+    """Whether more than a greeting's worth of the agent's prose was read. None if it has none."""
+    written = sum(len(passage.text) for draft in drafts for passage in draft.passages)
+    foreign = {
+        (each.message, each.call, each.field): each.end - each.start
+        for finding in found
+        if finding.claim and finding.claim.unread and finding.verdict == "review"
+        for each in finding.evidence
+    }
+    if not written:
+        is_media = (not (e.text or e.hides_calls) for m in trace.messages for e in m.unread)
+        return False if any(is_media) else None
+    return sum(foreign.values()) < _MOSTLY * written
 
 
 def _silence(trace: Trace) -> str | None:

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from importlib.metadata import version
@@ -10,9 +9,9 @@ from pathlib import Path
 from typing import Any, TextIO
 from urllib.parse import quote
 
-from crmrules.baseline import fingerprint
 from crmrules.reports import sources
 from crmrules.reports.evidence import excerpts
+from crmrules.reports.fingerprints import fingerprint
 from crmrules.reports.labels import details
 from crmrules.reports.spool import chunks, spool
 from crmrules.reports.summary import RuleTotals, Summary
@@ -22,6 +21,7 @@ from crmrules.types.report import Finding, Report
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 )
+_LINK_ESCAPES = str.maketrans({mark: f"\\{mark}" for mark in "\\[]"})
 _LEVELS = {"error": "error", "warn": "warning", "info": "note"}
 
 
@@ -80,8 +80,8 @@ def _results(report: Report) -> Iterator[dict[str, Any]]:
             "level": "warning" if (level, finding.verdict) == ("error", "review") else level,
             "message": _message(*_lines(report, finding)),
             "locations": [_location(report)],
-            # GitHub would otherwise tell alerts apart by their line, which many may share.
-            "partialFingerprints": {"primaryLocationLineHash": f"{digest[:16]}:{seen[digest]}"},
+            # GitHub's upload computes `primaryLocationLineHash`, and warns of one that differs.
+            "partialFingerprints": {"crmrulesFinding/v1": f"{digest[:16]}:{seen[digest]}"},
             "properties": {
                 "trace": report.trace,
                 **{key: data[key] for key in ("verdict", "claim", "evidence")},
@@ -119,4 +119,4 @@ def _location(report: Report) -> dict[str, Any]:
 def _message(*lines: str) -> dict[str, str]:
     """In a message, `{0}` is a placeholder and `[words](address)` a link, unless escaped."""
     text = "\n".join(map(one_line, lines)).replace("{", "{{").replace("}", "}}")
-    return {"text": re.sub(r"[\\\[\]]", r"\\\g<0>", text) if "](" in text else text}
+    return {"text": text.translate(_LINK_ESCAPES) if "](" in text else text}

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Container, Sequence
 
-_UNSAFE = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+_UNSAFE = (
+    *(range(0x09), range(0x0B, 0x20), range(0x7F, 0xA0)),
+    *(range(0x2028, 0x202F), range(0x2066, 0x206A), range(0xD800, 0xE000), range(0xFFFE, 0x10000)),
 )
+_SPELLED_OUT = {code: ascii(chr(code))[1:-1] for codes in _UNSAFE for code in codes}
 _WIDEST = 100_000
 _BREAKS = re.compile("(?:\r?\n[ \t]*)+|\t")
 
@@ -15,7 +17,7 @@ def printable(text: str) -> str:
 
     What is left is also legal in XML.
     """
-    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
+    return text if text.isprintable() else text.translate(_SPELLED_OUT)
 
 
 def one_line(text: str) -> str:

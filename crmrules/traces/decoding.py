@@ -27,7 +27,7 @@ _DECODER = json.JSONDecoder(object_pairs_hook=_object, strict=False)
 
 def values(text: str) -> Iterator[Any]:
     """Each JSON value of a text that holds several, one after another."""
-    at = _skip(text, 0)
+    at = skip_space(text, 0)
     while at < len(text):
         try:
             value, at = _DECODER.raw_decode(text, at)
@@ -38,7 +38,7 @@ def values(text: str) -> Iterator[Any]:
         except ValueError:
             raise TraceError("a number has too many digits") from None
         yield value
-        at = _skip(text, at)
+        at = skip_space(text, at)
 
 
 def loads(text: str) -> Any:
@@ -66,7 +66,7 @@ def embedded(value: Any) -> Any:
     return inner
 
 
-def _skip(text: str, at: int) -> int:
+def skip_space(text: str, at: int) -> int:
     while at < len(text) and (text[at].isspace() or text[at] == "\ufeff"):
         at += 1
     return at

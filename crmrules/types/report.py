@@ -1,8 +1,9 @@
 """The result of grading one trace. Every output format is written from this."""
 
 import json
-import re
 from typing import Any, Literal
+
+from pydantic import Field
 
 from crmrules.types.base import Model
 from crmrules.types.claim import Claim, Evidence
@@ -15,7 +16,8 @@ SCHEMA = 1
 UNREAD = "not-read"
 """Stands for the rule in a finding about a part of the trace that could not be read."""
 # Legal in JSON, but a terminal would obey them, or a reader would break the line there.
-_ESCAPED = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNSAFE = (range(0x7F, 0xA0), range(0x2028, 0x202F), range(0x2066, 0x206A), range(0xD800, 0xE000))
+_ESCAPES = {code: f"\\u{code:04x}" for codes in _UNSAFE for code in codes}
 
 
 class Finding(Model):
@@ -29,6 +31,8 @@ class Finding(Model):
     dimension: Dimension | None = None
     judge: str | None = None
     """What a judge said of this finding, or why it could not say."""
+    reason: str | None = None
+    """Why it was set aside, for a finding in a baseline."""
 
 
 class RuleUse(Model):
@@ -84,6 +88,8 @@ class Report(Model):
     """Findings that a baseline already held. They do not count."""
     judge: JudgeUsage | None = None
     """What it cost to settle this trace's findings, if a judge was asked to."""
+    prose_read: bool | None = Field(default=None, exclude=True)
+    """Whether any of the agent's prose could be read. None if it has none, or no rule reads it."""
 
     def to_dict(self) -> dict[str, Any]:
         """What `--format json` prints. Optional keys that would be null or empty are left out."""
@@ -108,7 +114,7 @@ class Report(Model):
     def to_json(self) -> str:
         """`to_dict()` on one line."""
         line = json.dumps(self.to_dict(), ensure_ascii=False)
-        return _ESCAPED.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
+        return line if line.isprintable() else line.translate(_ESCAPES)
 
     def assert_ok(self, *, fail_on: Literal["fail", "review", "never"] = "fail") -> None:
         """Raises an AssertionError that shows the evidence where `check` would not exit with 0."""

@@ -1,7 +1,6 @@
 import datetime
 import io
 import json
-import os
 import weakref
 from html.parser import HTMLParser
 from pathlib import Path
@@ -180,11 +179,8 @@ def test_a_source_splits_into_file_and_line(source, file, line):
     assert sources.split(source) == (file, line)
 
 
-def test_sarif_is_valid_by_the_official_schema(written, mixed, hostile, report, finding):
-    path = os.environ.get("CRMRULES_SARIF_SCHEMA")
-    if not path:
-        pytest.skip("set CRMRULES_SARIF_SCHEMA to the path of OASIS's sarif-schema-2.1.0.json")
-    schema = json.loads(Path(path).read_bytes())
+def test_sarif_is_valid_by_the_official_schema(written, mixed, hostile, report, finding, outside):
+    schema = json.loads((outside / "sarif" / "sarif-schema-2.1.0.json").read_bytes())
     odd = [report(finding(), source=each) for each in ("", "<stdin>:1", "/my runs/ü #1.json[2]")]
     for results in ([], mixed, hostile, odd):
         log = json.loads(written("sarif", results))
