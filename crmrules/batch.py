@@ -71,7 +71,7 @@ def grade(
 ) -> Generator[Report, None, None]:
     """One report for each trace. `jobs=0` starts a process for each core.
 
-    With `jobs=None`, workers take over once the batch has proved large, as many as there is room for.
+    With `jobs=None`, as many workers as there is room for take over once a batch proves large.
     """
     task = _Task(rules, scenario, date)
     if scheduler:
