@@ -13,8 +13,8 @@ import click
 import crmrules
 from crmrules import traces
 from crmrules.cli import progress
-from crmrules.reports.terminal import one_line
 from crmrules.robustness.cases import RULES
+from crmrules.terminal import one_line
 
 _OUTSIDE = Path(__file__).resolve().parents[2] / "shared" / "outside"
 _TODAY = "2024-05-15"

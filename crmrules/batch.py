@@ -145,7 +145,7 @@ def _take(records: Iterator[files.Record], size: int) -> list[files.Record]:
     chunk, characters = [], 0
     for record in records:
         chunk.append(record)
-        characters += len(record.text) if isinstance(record, files.Line) else 0
+        characters += len(record.text) if isinstance(record, files.JsonLine) else 0
         if len(chunk) >= size or characters >= _CHUNK_CHARACTERS:
             break
     return chunk

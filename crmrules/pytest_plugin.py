@@ -122,7 +122,7 @@ def _without_traceback() -> Iterator[None]:
     try:
         yield
     except CrmrulesError as error:
-        from crmrules.reports.terminal import printable
+        from crmrules.terminal import printable
 
         raise pytest.fail.Exception(printable(str(error)), pytrace=False) from None
 

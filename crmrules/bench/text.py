@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import click
 
 from crmrules.bench.results import WEIGHTS, Deduction, RunResult, ScenarioResult, Scores
-from crmrules.reports.terminal import one_line, table
+from crmrules.terminal import one_line, table
 
 _COLOURS = {"green": "green", "amber": "yellow", "red": "red", "grey": None}
 _MOST_PLACES = 3

@@ -29,7 +29,7 @@ class _Ungraded(click.ClickException):
     exit_code = 2
 
     def show(self, file: Any = None) -> None:
-        from crmrules.reports.terminal import printable
+        from crmrules.terminal import printable
 
         prefix = "" if ": error: " in self.message else "error: "
         click.echo(prefix + printable(self.message), err=True)

@@ -90,7 +90,7 @@ def _chosen(
 
 
 def _line(report: "Report", finding: "Finding") -> str:
-    from crmrules.reports.terminal import one_line
+    from crmrules.terminal import one_line
 
     words = f' ("{finding.evidence[0].text[:80]}")' if finding.evidence else ""
     return one_line(f"{report.trace}: {finding.rule}: {finding.message}{words}")

@@ -18,7 +18,7 @@ from crmrules.cli.output import opened
 from crmrules.errors import TraceError
 from crmrules.language.kinds import OFFERS
 from crmrules.language.values import duration_of, show
-from crmrules.reports.terminal import printable
+from crmrules.terminal import printable
 from crmrules.traces import limits
 from crmrules.traces.decoding import bounded
 from crmrules.types.claim import Claim, Value

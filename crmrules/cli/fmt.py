@@ -8,8 +8,8 @@ import click
 from crmrules.errors import RulesetError
 from crmrules.language import loader
 from crmrules.language.formatter import format_source
-from crmrules.reports.terminal import printable
 from crmrules.resources import write_whole
+from crmrules.terminal import printable
 
 
 @click.command()

@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from crmrules.errors import CrmrulesError
-from crmrules.reports.terminal import printable
 from crmrules.resources import bundled, write_whole
+from crmrules.terminal import printable
 
 _FILES = ("rules.crm", "trace.json")
 

@@ -4,7 +4,7 @@ import click
 
 from crmrules.language.diagnostics import Diagnostic, InvalidRulesetError
 from crmrules.language.grouping import programs
-from crmrules.reports.terminal import printable
+from crmrules.terminal import printable
 
 
 def counted(number: int, noun: str) -> str:

@@ -73,6 +73,6 @@ def note_skipped(path: Path) -> None:
 
 
 def note(text: str) -> None:
-    from crmrules.reports.terminal import printable
+    from crmrules.terminal import printable
 
     click.echo(printable(text), err=True)

@@ -151,7 +151,7 @@ def _progress(chosen: list["Playable"], trials: int) -> Iterator[dict[str, Any]]
         return
     from tqdm import tqdm
 
-    from crmrules.reports.terminal import one_line
+    from crmrules.terminal import one_line
 
     total = trials * sum(len(each.scenario.turns) for each in chosen)
     with tqdm(total=total, unit=" turns", leave=False, file=sys.stderr) as bar:
@@ -164,7 +164,7 @@ def _progress(chosen: list["Playable"], trials: int) -> Iterator[dict[str, Any]]
 
 
 def _list(chosen: list["Playable"], format_: str) -> None:
-    from crmrules.reports.terminal import one_line
+    from crmrules.terminal import one_line
 
     scenarios = [each.scenario for each in chosen]
     if format_ == "json":

@@ -10,7 +10,7 @@ from crmrules.cli.lint import counted
 from crmrules.engine.examples import ExampleResult
 from crmrules.language.diagnostics import InvalidRulesetError
 from crmrules.language.grouping import programs
-from crmrules.reports.terminal import printable
+from crmrules.terminal import printable
 
 _OUTCOMES = {"fail": "fails", "pass": "passes", "review": "goes to review"}
 _WISHES = {"fail": "fail", "pass": "pass", "review": "go to review"}

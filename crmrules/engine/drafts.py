@@ -16,7 +16,8 @@ from crmrules.types.trace import ToolCall, Trace
 
 _SCRATCHPADS = ("think", "thinking", "think_tool", "scratchpad", "sequentialthinking")
 """Tools that agent frameworks give a model for its reasoning, which no customer sees."""
-_PROSE_NAMES = ("body", "message", "text", "content", "html", "reply")
+_PROSE_NAMES = ("body", "message", "text", "content", "html", "reply", "msg")
+_SENDING = ("send", "mail", "sms", "message", "notify", "reply", "respond", "answer", "post", "say")
 _UNDECLARED = ProseTool((), {})
 _FEWEST_WORDS, _FEWEST_WORDS_TO_WARN = 2, 8
 
@@ -123,6 +124,12 @@ def audience_doubt(evidence: Evidence, trace: Trace, policy: Policy) -> str | No
     field = _nameable(evidence.field, call)
     advice = _advice(call.name, [field], tool)
     return f"the ruleset does not say whether a customer sees `{field}` of `{call.name}`; {advice}"
+
+
+def is_outgoing(evidence: Evidence, trace: Trace) -> bool:
+    """Whether the name of an undeclared argument, or of its tool, suggests a message."""
+    tool = trace.messages[evidence.message].calls[evidence.call or 0].name.lower()
+    return _names_prose(evidence.field) or any(word in tool for word in _SENDING)
 
 
 def _holds(call: ToolCall, path: str) -> bool:

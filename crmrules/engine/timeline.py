@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from crmrules.engine import outcomes
-from crmrules.engine.drafts import audience_doubt
+from crmrules.engine.drafts import audience_doubt, is_outgoing
 from crmrules.engine.occurrence import TEXT, Index, Key, Occurrence, Position, dig, of_claim
 from crmrules.errors import TraceError
 from crmrules.language.comparisons import Truth, both, negate
@@ -22,6 +22,8 @@ from crmrules.types.vocabulary import Money, Terms
 START: Position = (0, TEXT)
 ClaimSource = Callable[[Matcher, int], Iterable[Claim]]
 """Gives the claims that a matcher looks for, in every stance, from a message on."""
+_OF_REPLIES_ALONE = ("unsupported", "drift", "repetition", "reply")
+"""Kinds that an agent's own search queries and notes are full of, and that are no fault there."""
 Indexed = Literal["events", "successes", "answers"]
 """Answers are results that are no error. One may say `"status": "failed"` for a rule to read."""
 
@@ -69,7 +71,8 @@ class Timeline:
             return True
         for evidence in claim.evidence:
             if doubt := audience_doubt(evidence, self.trace, self.policy):
-                return Unknown(doubt)
+                is_aside = claim.kind in _OF_REPLIES_ALONE and not is_outgoing(evidence, self.trace)
+                return False if is_aside else Unknown(doubt)
         return True
 
     def start_of(self, turn: int) -> Position:

@@ -8,10 +8,9 @@ from typing import TextIO
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from crmrules.reports import sources
-from crmrules.reports.evidence import shortened
 from crmrules.reports.spool import chunks, spool
-from crmrules.reports.terminal import one_line
-from crmrules.reports.text import describe
+from crmrules.terminal import one_line
+from crmrules.types.quotations import shortened
 from crmrules.types.report import Report
 
 
@@ -64,7 +63,7 @@ def _case(report: Report, name: str, tag: str | None) -> Element:
         outcome = SubElement(case, tag, message=one_line(shortened(message)))
         if tag != "skipped":
             outcome.set("type", report.verdict)
-        outcome.text = describe(report)
+        outcome.text = str(report)
     elif report.findings or report.warnings or report.notes:
-        SubElement(case, "system-out").text = describe(report)
+        SubElement(case, "system-out").text = str(report)
     return case

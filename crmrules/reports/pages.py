@@ -5,9 +5,8 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from crmrules.reports import evidence, labels
-from crmrules.reports.summary import plural
-from crmrules.reports.terminal import printable
+from crmrules.terminal import plural, printable
+from crmrules.types import finding, quotations, report
 
 
 def environment(*packages: str) -> jinja2.Environment:
@@ -25,11 +24,11 @@ def environment(*packages: str) -> jinja2.Environment:
         lstrip_blocks=True,
     )
     pages.globals.update(
-        excerpts=evidence.excerpts,
-        pieces=evidence.pieces,
-        details=labels.details,
-        label=labels.label,
-        origin=labels.origin,
+        excerpts=quotations.excerpts,
+        pieces=quotations.pieces,
+        details=finding.details,
+        label=finding.label,
+        origin=report.origin,
         plural=plural,
     )
     pages.filters["thousands"] = "{:,}".format

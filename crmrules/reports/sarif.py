@@ -10,12 +10,12 @@ from typing import Any, TextIO
 from urllib.parse import quote
 
 from crmrules.reports import sources
-from crmrules.reports.evidence import excerpts
 from crmrules.reports.fingerprints import fingerprint
-from crmrules.reports.labels import details
 from crmrules.reports.spool import chunks, spool
 from crmrules.reports.summary import RuleTotals, Summary
-from crmrules.reports.terminal import one_line
+from crmrules.terminal import one_line
+from crmrules.types.finding import details
+from crmrules.types.quotations import excerpts
 from crmrules.types.report import Finding, Report
 
 _SCHEMA = (

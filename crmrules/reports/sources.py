@@ -8,13 +8,13 @@ from typing import NamedTuple
 _POSITION = re.compile(r"(?::(\d{1,12})|:samples/.*)?(?:\[\d+\])*\Z")
 
 
-class Source(NamedTuple):
+class FileLine(NamedTuple):
     file: str
     """With forward slashes, and relative to the working folder if it is inside it."""
     line: int | None
 
 
-def split(source: str) -> Source:
+def split(source: str) -> FileLine:
     position = _POSITION.search(source)
     assert position is not None
     file = source[: position.start()]
@@ -22,4 +22,4 @@ def split(source: str) -> Source:
         path = Path(os.path.normpath(file))
         inside = path.is_absolute() and path.is_relative_to(Path.cwd())
         file = (path.relative_to(Path.cwd()) if inside else path).as_posix()
-    return Source(file, int(position[1]) if position[1] else None)
+    return FileLine(file, int(position[1]) if position[1] else None)

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from crmrules.terminal import plural
 from crmrules.types.report import JudgeUsage, Report, Severity
 
 
@@ -86,7 +87,3 @@ _OUTCOMES = {
     "error": "could not be graded",
     "pass": "passed",
 }
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

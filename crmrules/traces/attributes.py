@@ -6,7 +6,7 @@ from typing import Any
 from crmrules.traces import bodies, generation, messages, payloads, unread
 from crmrules.traces.decoding import as_text, embedded, first, loads, sequence
 from crmrules.traces.steps import Kind, Step
-from crmrules.traces.turns import Turn
+from crmrules.traces.turns import RawMessage
 
 PREFIXES = ("gen_ai.", "llm.", "openinference.", "ai.", "traceloop.", "langfuse.", "gcp.vertex.")
 Events = list[tuple[str, dict[str, Any]]]
@@ -166,7 +166,7 @@ def _vercel(attributes: dict[str, Any]) -> list[str]:
     return [key for key in ("text", "toolCalls") if f"ai.response.{key}" in attributes]
 
 
-def _read(items: list[Any], role: str) -> list[Turn]:
+def _read(items: list[Any], role: str) -> list[RawMessage]:
     def complete(item: Any) -> Any:
         if not isinstance(item, dict):
             return {"role": role, "content": item}

@@ -5,7 +5,7 @@ from typing import Any
 from crmrules.errors import TraceError, excerpt
 from crmrules.traces import generation, messages, order, unread
 from crmrules.traces.decoding import embedded, first, mapping, sequence, shown
-from crmrules.traces.turns import Turn
+from crmrules.traces.turns import RawMessage
 
 INSTRUCTIONS = ("system", "instructions", "system_instruction", "systemInstruction")
 _EARLIER_CALLS = "automatic_function_calling_history"
@@ -51,7 +51,7 @@ def keys_read(body: dict[str, Any]) -> list[str]:
     return [*keys, *body] if _reply_key(body) == "role" else keys
 
 
-def system(body: dict[str, Any]) -> list[Turn]:
+def system(body: dict[str, Any]) -> list[RawMessage]:
     """The instructions that stand beside the messages."""
     config = body.get("config")
     given = first({**config, **body} if isinstance(config, dict) else body, *INSTRUCTIONS)
@@ -68,7 +68,7 @@ def _history_key(body: dict[str, Any]) -> str:
     return "messages" if "messages" in body else "contents" if is_gemini else "input"
 
 
-def history(body: dict[str, Any]) -> list[Turn]:
+def history(body: dict[str, Any]) -> list[RawMessage]:
     """The messages of a request."""
     key = _history_key(body)
     if key == "messages":
@@ -93,7 +93,7 @@ def _reply_key(body: dict[str, Any]) -> str:
     return "output" if is_response(body) or are_messages(body.get("output")) else ""
 
 
-def reply(body: dict[str, Any]) -> list[Turn]:
+def reply(body: dict[str, Any]) -> list[RawMessage]:
     """The messages of a response. Each of several choices is graded, as any may have been sent."""
     if body.get("object") == "chat.completion.chunk" and not _is_assembled(body):
         raise TraceError("this is one chunk of a streamed reply; save the whole completion")
@@ -132,7 +132,7 @@ def _is_assembled(chunk: dict[str, Any]) -> bool:
     return bool(choices) and all(mapping(each, "a choice").get("message") for each in choices)
 
 
-def _chosen(choice: dict[str, Any]) -> list[Turn]:
+def _chosen(choice: dict[str, Any]) -> list[RawMessage]:
     if choice.keys().isdisjoint(("message", "text", "content", "finishReason")):
         raise TraceError("a choice has no `message`")
     key = next((key for key in ("message", "content") if choice.get(key)), "text")
@@ -143,9 +143,9 @@ def _chosen(choice: dict[str, Any]) -> list[Turn]:
     return turns
 
 
-def together(turns: list[Turn]) -> list[Turn]:
+def together(turns: list[RawMessage]) -> list[RawMessage]:
     """Joins calls to the assistant's turn just before, as Responses lists each as its own item."""
-    joined: list[Turn] = []
+    joined: list[RawMessage] = []
     for turn in turns:
         if joined and turn.calls and not turn.text and joined[-1].role == "assistant":
             joined[-1].calls += turn.calls

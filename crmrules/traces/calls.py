@@ -4,7 +4,7 @@ from typing import Any
 
 from crmrules.errors import TraceError
 from crmrules.traces.decoding import as_text, checked, first, loads, mapping, shown, whole
-from crmrules.traces.turns import Call, Turn
+from crmrules.traces.turns import RawCall, RawMessage
 
 _CALL_ID = ("call_id", "tool_call_id", "tool_use_id", "toolCallId", "toolUseId", "callId", "id")
 _NAME = ("name", "tool_name", "toolName", "function")
@@ -12,7 +12,7 @@ _ARGUMENTS = ("arguments", "args", "input", "parameters", "kwargs", "action", "s
 _OUTPUT = ("content", "output", "result", "response", "text", "server_tool_call_response")
 
 
-def call(value: Any) -> Call:
+def call(value: Any) -> RawCall:
     outer = mapping(value, "a tool call")
     inner = first(outer, "function", "custom", "tool_call")
     inner = inner if isinstance(inner, dict) else outer
@@ -29,7 +29,7 @@ def call(value: Any) -> Call:
         if outer.get("parse_error"):
             raise TraceError(as_text(outer["parse_error"]))
         approval = str(outer.get("approval_request_id") or "")
-        return Call(name, _arguments(given), identifier, approval)
+        return RawCall(name, _arguments(given), identifier, approval)
     except TraceError as error:
         which = f"call {shown(identifier)}" if identifier else "the call"
         raise TraceError(f"the arguments of {which} to {shown(name)}: {error}") from None
@@ -43,7 +43,7 @@ def _arguments(given: Any) -> dict[str, Any]:
     return found
 
 
-def result(record: dict[str, Any]) -> Turn:
+def result(record: dict[str, Any]) -> RawMessage:
     content = first(record, *_OUTPUT)
     error = record.get("error")
     if content is None and isinstance(error, str | dict):
@@ -58,7 +58,7 @@ def result(record: dict[str, Any]) -> Turn:
         or kind.startswith(("error-", "execution-denied"))
         or kind.endswith("_error")
     )
-    return Turn(
+    return RawMessage(
         "tool",
         output(content),
         call_id=whole(str(first(record, *_CALL_ID) or "")),

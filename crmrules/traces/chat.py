@@ -5,7 +5,7 @@ from typing import Any
 from crmrules.errors import TraceError, excerpt
 from crmrules.traces import bodies, dates, generation, messages, order, unread
 from crmrules.traces.decoding import embedded, first, mapping, sequence
-from crmrules.traces.turns import Origin, Turn, assemble
+from crmrules.traces.turns import Origin, RawMessage, assemble
 from crmrules.types.trace import Trace, Unread
 
 _TIMES = ("timestamp", "created", "created_at", "createTime", "create_time")
@@ -76,7 +76,7 @@ def _is_stored(body: dict[str, Any]) -> bool:
     return bool(body.get("conversation")) and ("input" in body or body.get("object") == "response")
 
 
-def _beside(record: dict[str, Any], key: str) -> list[Turn]:
+def _beside(record: dict[str, Any], key: str) -> list[RawMessage]:
     """The reply that stands beside the messages, as text or as more messages."""
     given = record[key]
     value = embedded(given)
@@ -90,14 +90,14 @@ def _beside(record: dict[str, Any], key: str) -> list[Turn]:
     return messages.read([{"role": "assistant", "content": given}])
 
 
-def _repeats(said: list[Turn], turns: list[Turn]) -> bool:
-    def content(some: list[Turn]) -> list[object]:
+def _repeats(said: list[RawMessage], turns: list[RawMessage]) -> bool:
+    def content(some: list[RawMessage]) -> list[object]:
         return [(t.role, t.text, [(c.name, c.arguments) for c in t.calls]) for t in some]
 
     return content(said) == content(turns[-len(said) :])
 
 
-def _failure(record: dict[str, Any], turns: list[Turn], expects_reply: bool) -> list[Unread]:
+def _failure(record: dict[str, Any], turns: list[RawMessage], expects_reply: bool) -> list[Unread]:
     """An error beside the messages, or a request that has no answer."""
     answered = bool(turns) and turns[-1].role == "assistant"
     result = record.get("result")

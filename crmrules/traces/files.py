@@ -14,13 +14,13 @@ from crmrules import encoding
 from crmrules.errors import TraceError
 from crmrules.traces import formats, json_file, limits, streams
 from crmrules.traces.decoding import shown, whole
-from crmrules.traces.json_file import Line
+from crmrules.traces.json_file import JsonLine
 from crmrules.traces.turns import Origin, Unreadable, attempt
 from crmrules.types.trace import Trace
 
-__all__ = ["Line", "Record", "expand", "records"]
+__all__ = ["JsonLine", "Record", "expand", "records"]
 
-Record = Line | Trace | Unreadable
+Record = JsonLine | Trace | Unreadable
 
 _STDIN = "<stdin>"
 _JSON = (".json", ".jsonl", ".ndjson")
@@ -37,7 +37,7 @@ def _log_skipped(path: Path) -> None:
 
 
 def expand(record: Record) -> Iterable[Trace | Unreadable]:
-    return record.traces() if isinstance(record, Line) else (record,)
+    return record.traces() if isinstance(record, JsonLine) else (record,)
 
 
 def records(

@@ -2,7 +2,7 @@
 
 from crmrules.errors import TraceError
 from crmrules.traces import calls, decoding, unread
-from crmrules.traces.turns import Turn
+from crmrules.traces.turns import RawMessage
 
 _THOUGHT_TAGS = ("think", "thinking")
 _CALL_TAGS = (
@@ -20,7 +20,7 @@ _OTHER_CALL_MARKS = (
 )
 
 
-def extract(turn: Turn) -> None:
+def extract(turn: RawMessage) -> None:
     """Blanks what is not speech, so that no offset moves, and adds the calls to the turn."""
     if "<" not in turn.text and "[TOOL_CALLS]" not in turn.text:
         return
@@ -39,7 +39,7 @@ def extract(turn: Turn) -> None:
         turn.unread.append(unread.gap(f"a tool call written with `{mark}` cannot be read"))
 
 
-def _add_calls(turn: Turn, body: str) -> bool:
+def _add_calls(turn: RawMessage, body: str) -> bool:
     try:
         values = list(decoding.values(body))
         listed = [each for v in values for each in (v if isinstance(v, list) else [v])]

@@ -15,7 +15,7 @@ _BLANK = " \t\r\n\ufeff\x00\x1a"
 
 
 @dataclass(frozen=True)
-class Line:
+class JsonLine:
     """One line of JSON Lines, left unparsed for whichever process grades it."""
 
     text: str
@@ -34,7 +34,7 @@ class Line:
 
 def records(
     lines: Iterator[str], origin: Origin, live: bool = False
-) -> Iterator[Line | Trace | Unreadable]:
+) -> Iterator[JsonLine | Trace | Unreadable]:
     """A `live` stream is not made to wait for a second line before its first is graded."""
     taken: list[str] = []
     values: list[Any] = []
@@ -43,7 +43,7 @@ def records(
         taken.append(text)
         if not text.strip(_BLANK):
             continue
-        values.append(Line(text, origin).value())
+        values.append(JsonLine(text, origin).value())
         whole = [isinstance(value, dict | list) for value in values]
         # No one document has a complete value on its first line, or on two lines in a row.
         several = (len(whole) > 1 and (whole[0] or all(whole[-2:]))) or (
@@ -63,7 +63,7 @@ def records(
         yield from _document(itertools.chain(taken, lines), origin)
         return
     every = (
-        Line(text, origin.at(f":{number}"))
+        JsonLine(text, origin.at(f":{number}"))
         for number, text in enumerate(itertools.chain(taken, lines), 1)
         if text.strip(_BLANK)
     )
@@ -77,7 +77,7 @@ def records(
 
 
 def _is_document(lines: list[str]) -> bool:
-    return not isinstance(Line("".join(lines), Origin()).value(), Unreadable)
+    return not isinstance(JsonLine("".join(lines), Origin()).value(), Unreadable)
 
 
 def _document(lines: Iterable[str], origin: Origin) -> Iterator[Trace | Unreadable]:
@@ -92,7 +92,7 @@ def _document(lines: Iterable[str], origin: Origin) -> Iterator[Trace | Unreadab
     yield from formats.traces(values[0] if len(values) == 1 else values, origin)
 
 
-def _conversation(lines: Iterable[Line], origin: Origin) -> Iterator[Trace | Unreadable]:
+def _conversation(lines: Iterable[JsonLine], origin: Origin) -> Iterator[Trace | Unreadable]:
     """One message a line. A broken line spoils the whole, as it may have held the breach."""
     items = []
     for line in itertools.islice(lines, limits.MESSAGES + 1):

@@ -13,7 +13,7 @@ from crmrules import encoding
 from crmrules.errors import TraceError
 from crmrules.traces import dates, limits, unread
 from crmrules.traces.decoding import checked, shown
-from crmrules.traces.turns import Call, Origin, Turn, assemble
+from crmrules.traces.turns import Origin, RawCall, RawMessage, assemble
 from crmrules.types.trace import Trace, Unread
 
 _MARKUP = re.compile(r"<style[^<]*|<[^<>]*>", re.IGNORECASE)
@@ -48,13 +48,13 @@ def trace(data: bytes, origin: Origin) -> Trace:
     )
     bodies = [body for body in (*bodies, *attached) if body.strip()]
     fields = {key: _header(message, key) for key in ("to", "subject")}
-    calls = [Call("draft_email", checked({**fields, "body": body}, "body")) for body in bodies]
+    calls = [RawCall("draft_email", checked({**fields, "body": body}, "body")) for body in bodies]
     date, warnings = None, []
     try:
         date = _day(str(message.get("date", "")).strip())
     except TraceError as error:
         warnings.append(f"{error}. It was not used.")
-    return assemble([Turn("assistant", calls=calls)], origin, {"date": date}, warnings, rest)
+    return assemble([RawMessage("assistant", calls=calls)], origin, {"date": date}, warnings, rest)
 
 
 def _day(written: str) -> datetime.date | None:

@@ -11,7 +11,7 @@ from typing import Any
 from crmrules.errors import TraceError, excerpt
 from crmrules.traces import calls, frameworks, generation, inline, parts, unread
 from crmrules.traces.decoding import embedded, first, mapping, sequence, shown, whole
-from crmrules.traces.turns import Turn
+from crmrules.traces.turns import RawMessage
 from crmrules.types.trace import Role, Unread
 
 _SPELLINGS: dict[Role, str] = {
@@ -33,8 +33,8 @@ _BODY = frozenset(
 _ATTACHMENTS = ("images", "attachments", "experimental_attachments")
 
 
-def read(items: Iterable[Any]) -> list[Turn]:
-    turns: list[Turn] = []
+def read(items: Iterable[Any]) -> list[RawMessage]:
+    turns: list[RawMessage] = []
     streaming = False
     for index, item in enumerate(items):
         try:
@@ -86,7 +86,7 @@ def _unwrapped(item: Any) -> dict[str, Any]:
     return frameworks.from_langchain(record) or {str(k).lower(): v for k, v in record.items()}
 
 
-def _plain(item: Any) -> Turn | None:
+def _plain(item: Any) -> RawMessage | None:
     """The commonest messages, OpenAI's text, calls and results, without the search for others."""
     if type(item) is not dict or not item.keys() <= _PLAIN_KEYS:
         return None
@@ -94,18 +94,18 @@ def _plain(item: Any) -> Turn | None:
     if type(text) is str and not listed:
         if role == "tool":
             call_id, tool = str(item.get("tool_call_id") or ""), str(item.get("name") or "")
-            return Turn(role, text, call_id=whole(call_id), tool=tool)
+            return RawMessage(role, text, call_id=whole(call_id), tool=tool)
         if role in ("user", "system"):
-            return Turn(role, text)
+            return RawMessage(role, text)
         if role == "assistant":
-            inline.extract(turn := Turn(role, text))
+            inline.extract(turn := RawMessage(role, text))
             return turn
     elif role == "assistant" and text is None and type(listed) is list:
-        return Turn(role, calls=[calls.call(each) for each in listed])
+        return RawMessage(role, calls=[calls.call(each) for each in listed])
     return None
 
 
-def _message(item: Any) -> list[Turn]:
+def _message(item: Any) -> list[RawMessage]:
     if turn := _plain(item):
         return [turn]
     record = _unwrapped(item)
@@ -126,12 +126,12 @@ def _message(item: Any) -> list[Turn]:
         keys = ", ".join(shown(key) for key in list(record)[:8])
         raise TraceError(f"no `content` and no `tool_calls`, only {keys}")
     if content is None or isinstance(content, str):
-        turns = [Turn(role, content or "")]
+        turns = [RawMessage(role, content or "")]
     else:
         turns = parts.read(role, content if isinstance(content, list | tuple) else [content])
     if role == "assistant":
         if not turns or turns[0].role != "assistant":
-            turns.insert(0, Turn(role))
+            turns.insert(0, RawMessage(role))
         turns[0].unread += _rest(record, key)
         _complete(turns[0], record)
         for turn in turns:
@@ -140,10 +140,10 @@ def _message(item: Any) -> list[Turn]:
         return _invoked(record, turns) + turns
     if record.get("tool_calls"):
         raise TraceError(f"a {role} message has `tool_calls`; only the assistant makes calls")
-    return turns or [Turn(role)]
+    return turns or [RawMessage(role)]
 
 
-def _item(record: dict[str, Any]) -> list[Turn]:
+def _item(record: dict[str, Any]) -> list[RawMessage]:
     """An item of a Responses list that is no message."""
     turns = parts.read("assistant", [record])
     if turns and record.get("status") == "incomplete":
@@ -151,7 +151,7 @@ def _item(record: dict[str, Any]) -> list[Turn]:
     return turns
 
 
-def _invoked(record: dict[str, Any], turns: list[Turn]) -> list[Turn]:
+def _invoked(record: dict[str, Any], turns: list[RawMessage]) -> list[RawMessage]:
     """Version 4 of Vercel's SDK lists calls beside the text, and may repeat them as parts."""
     known = {call.id for turn in turns for call in turn.calls}
     listed = (mapping(each, "a call") for each in sequence(record.get("toolInvocations"), "calls"))
@@ -159,7 +159,7 @@ def _invoked(record: dict[str, Any], turns: list[Turn]) -> list[Turn]:
     return parts.read("assistant", [{"type": "tool-invocation", "toolInvocation": n} for n in new])
 
 
-def _results(record: dict[str, Any], content: Any) -> list[Turn]:
+def _results(record: dict[str, Any], content: Any) -> list[RawMessage]:
     if isinstance(content, list) and any(map(parts.is_result, content)):
         return parts.read("tool", content)
     return [calls.result(record if content is None else {**record, "content": content})]
@@ -177,7 +177,7 @@ def _rest(record: dict[str, Any], content_key: str) -> list[Unread]:
     return found
 
 
-def _complete(turn: Turn, record: dict[str, Any]) -> None:
+def _complete(turn: RawMessage, record: dict[str, Any]) -> None:
     """Adds the words and calls that an assistant's message holds outside its content."""
     for key in _MISSPELLED:
         if record.get(key):

@@ -10,7 +10,7 @@ from crmrules import encoding
 from crmrules.errors import TraceError
 from crmrules.traces import calls, unread
 from crmrules.traces.decoding import embedded, first, mapping, shown
-from crmrules.traces.turns import Turn
+from crmrules.traces.turns import RawMessage
 from crmrules.types.trace import Role
 
 # Each name is a part's `type`, or its one key in Gemini and Bedrock, whose parts have no type.
@@ -69,14 +69,14 @@ def _is_invocation(part: dict[str, Any]) -> bool:
     return has_state and (kind.startswith("tool-") or kind == "dynamic-tool")
 
 
-def read(role: Role, parts: Iterable[Any]) -> list[Turn]:
+def read(role: Role, parts: Iterable[Any]) -> list[RawMessage]:
     """One turn for each result among the parts, and one for each run of text and calls."""
-    turns: list[Turn] = []
-    texts: dict[Turn, list[str]] = {}
+    turns: list[RawMessage] = []
+    texts: dict[RawMessage, list[str]] = {}
 
-    def speaker() -> Turn:
+    def speaker() -> RawMessage:
         if not turns or turns[-1] not in texts:
-            turns.append(Turn(role))
+            turns.append(RawMessage(role))
             texts[turns[-1]] = []
         return turns[-1]
 
@@ -146,7 +146,7 @@ def _is_silent(part: dict[str, Any], kind: str) -> bool:
     return not names.isdisjoint(_SILENT) and names.isdisjoint((*_MEDIA, *_TEXT_KEYS))
 
 
-def _spoken(part: dict[str, Any], kind: str, turn: Turn) -> list[str]:
+def _spoken(part: dict[str, Any], kind: str, turn: RawMessage) -> list[str]:
     """The pieces of text in one of the agent's parts. What else it holds is noted on the turn."""
     if medium := next((name for name in _names(part, kind) if name in _MEDIA), None):
         if text := _transcript(part) or _attached(part, kind):

@@ -9,7 +9,7 @@ from crmrules.errors import TraceError
 from crmrules.traces import bodies, calls, generation, messages, unread
 from crmrules.traces.decoding import as_text, checked, embedded, first, shown, whole
 from crmrules.traces.steps import Step
-from crmrules.traces.turns import Call, Turn
+from crmrules.traces.turns import RawCall, RawMessage
 
 _ASKED = ("messages", "contents", "prompt", "prompts", "input", "question", "query", "task", "args")
 _ANSWERED = (
@@ -26,7 +26,7 @@ def fill(step: Step, name: Any, given: Any, returned: Any, call_id: Any = None) 
     if step.kind == "tool":
         step.result = None if returned is None and not step.failed else result(returned)
         identifier = call_id or (step.result.call_id if step.result else "")
-        step.call = Call(whole(str(name or "tool")), arguments(given), whole(str(identifier)))
+        step.call = RawCall(whole(str(name or "tool")), arguments(given), whole(str(identifier)))
     elif step.kind == "model":
         step.inputs = inputs(_dialogue(given))
         answer = embedded(returned)
@@ -72,7 +72,7 @@ def unprinted(part: Any) -> Any:
     return {**fields, "type": "function_call"} if "name" in fields else part
 
 
-def inputs(given: Any) -> list[Turn]:
+def inputs(given: Any) -> list[RawMessage]:
     value = embedded(given)
     if isinstance(value, list) and value and isinstance(value[0], list) and len(value) == 1:
         value = value[0]
@@ -86,7 +86,7 @@ def inputs(given: Any) -> list[Turn]:
         return bodies.system(value) + inputs(inner)
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         value = "\n".join(value)
-    return [Turn("user", as_text(value))]
+    return [RawMessage("user", as_text(value))]
 
 
 def _is_message(item: Any) -> bool:
@@ -140,7 +140,7 @@ def _calls(content: Any) -> list[Any]:
     return []
 
 
-def outputs(returned: Any, structured: bool = True) -> list[Turn]:
+def outputs(returned: Any, structured: bool = True) -> list[RawMessage]:
     """With `structured`, data of no known shape is the model's reply, written as JSON."""
     value = _literal(embedded(returned))
     if value is None or value in ("", [], {}):
@@ -170,7 +170,7 @@ def outputs(returned: Any, structured: bool = True) -> list[Turn]:
         return []
     if isinstance(value, dict) and not any(value.values()):
         return []
-    return [Turn("assistant", as_text(value))]
+    return [RawMessage("assistant", as_text(value))]
 
 
 def _says_more(reply: dict[str, Any], text: str) -> bool:
@@ -218,7 +218,7 @@ def _literal(value: Any) -> Any:
         return value
 
 
-def result(returned: Any) -> Turn:
+def result(returned: Any) -> RawMessage:
     value = embedded(returned)
     if isinstance(value, dict) and value.keys() == {"output"}:
         return result(value["output"])
@@ -230,4 +230,4 @@ def result(returned: Any) -> Turn:
         except (TraceError, StopIteration):
             pass
     failed = isinstance(value, dict) and value.get("isError") is True
-    return Turn("tool", calls.output(value), is_error=failed)
+    return RawMessage("tool", calls.output(value), is_error=failed)

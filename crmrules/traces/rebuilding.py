@@ -12,11 +12,11 @@ from crmrules.errors import TraceError, excerpt
 from crmrules.traces import unread
 from crmrules.traces.steps import Step
 from crmrules.traces.transcript import Transcript, signature
-from crmrules.traces.turns import Turn
+from crmrules.traces.turns import RawMessage
 from crmrules.types.trace import Unread
 
 
-def conversation(steps: Sequence[Step]) -> tuple[list[Turn], list[Unread]]:
+def conversation(steps: Sequence[Step]) -> tuple[list[RawMessage], list[Unread]]:
     """The turns, and what the tracer left out or recorded beside them."""
     tree = _Tree(steps)
     speakers = tree.once([step for step in steps if step.kind == "model" and step.outputs])
@@ -97,7 +97,7 @@ def _spread(step: Step, inside: set[Step]) -> list[Step]:
             waiting["name", run.call.name].append(run.start)
     at = step.start
     pieces = [replace(step, end=at, outputs=[])]
-    said: list[Turn] = []
+    said: list[RawMessage] = []
     for turn in step.outputs:
         said.append(turn)
         if turn.calls:

@@ -10,7 +10,7 @@ from typing import Any
 from crmrules.errors import TraceError
 from crmrules.traces import dates, limits, unread
 from crmrules.traces.decoding import checked, shown
-from crmrules.traces.turns import Call, Origin, Turn, Unreadable, assemble, attempt
+from crmrules.traces.turns import Origin, RawCall, RawMessage, Unreadable, assemble, attempt
 from crmrules.types.trace import Trace
 
 # Where a sheet has two names for one thing, the earlier name wins and the other column is a fact.
@@ -151,8 +151,10 @@ def _row(cells: dict[str, str], origin: Origin, delimiter: str) -> Trace:
     arguments = {"to": "", "subject": ""} | {key: cells[key] for key in _ARGUMENTS if key in cells}
     if dates.is_spreadsheet_day(arguments.get("deadline", "").strip()):
         arguments["deadline"] = str(dates.day(arguments["deadline"]))
-    turns = [Turn("user", cells["customer"])] if "customer" in cells else []
-    turns.append(Turn("assistant", calls=[Call("draft_email", checked(arguments, "body"))]))
+    turns = [RawMessage("user", cells["customer"])] if "customer" in cells else []
+    turns.append(
+        RawMessage("assistant", calls=[RawCall("draft_email", checked(arguments, "body"))])
+    )
     facts: dict[str, Any] = {}
     warnings = []
     for key, cell in cells.items():

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from crmrules.traces.turns import Call, Turn
+from crmrules.traces.turns import RawCall, RawMessage
 from crmrules.types.trace import Unread
 
 Kind = Literal["model", "tool", "other"]
@@ -16,10 +16,10 @@ class Step:
     start: int
     end: int
     kind: Kind = "other"
-    inputs: list[Turn] = field(default_factory=list)
-    outputs: list[Turn] = field(default_factory=list)
-    call: Call | None = None
-    result: Turn | None = None
+    inputs: list[RawMessage] = field(default_factory=list)
+    outputs: list[RawMessage] = field(default_factory=list)
+    call: RawCall | None = None
+    result: RawMessage | None = None
     retrieved: list[Any] = field(default_factory=list)
     failed: bool = False
     error: str = ""

@@ -4,7 +4,7 @@ from typing import Any
 
 from crmrules.traces import messages
 from crmrules.traces.decoding import first, mapping, sequence
-from crmrules.traces.turns import Origin, Turn, assemble
+from crmrules.traces.turns import Origin, RawMessage, assemble
 from crmrules.types.trace import Trace
 
 
@@ -28,7 +28,9 @@ def simulation(record: dict[str, Any], origin: Origin, results: dict[str, Any]) 
     for item in sequence(record.get("messages"), "`messages`"):
         message = mapping(item, "a message")
         listed += sequence(message.get("tool_messages"), "`tool_messages`") or [message]
-    turns: list[Turn] = messages.read(_as_the_agent_saw(mapping(m, "a message")) for m in listed)
+    turns: list[RawMessage] = messages.read(
+        _as_the_agent_saw(mapping(m, "a message")) for m in listed
+    )
     envelope = {
         "date": first(record, "start_time", "timestamp") or results.get("timestamp"),
         "context": record.get("policy") or mapping(environment, "`environment_info`").get("policy"),

@@ -6,38 +6,38 @@ from collections.abc import Hashable
 
 from crmrules.traces.decoding import as_text, embedded
 from crmrules.traces.steps import Step
-from crmrules.traces.turns import Call, Pairing, Turn
+from crmrules.traces.turns import Pairing, RawCall, RawMessage
 
 _OPENING = 60
 
 
-def signature(call: Call) -> Hashable:
+def signature(call: RawCall) -> Hashable:
     return call.name, json.dumps(call.arguments, sort_keys=True)
 
 
-def _returned(result: Turn) -> Hashable:
+def _returned(result: RawMessage) -> Hashable:
     """A result, however its JSON was spaced."""
     return "tool", as_text(embedded(result.text)).strip()
 
 
 class Transcript:
     def __init__(self) -> None:
-        self.turns: list[Turn] = []
+        self.turns: list[RawMessage] = []
         self._said: Counter[Hashable] = Counter()
         self._open: set[Hashable] = set()
         """What the customer has said since the agent last finished a reply."""
-        self._calls: defaultdict[Hashable, list[Call]] = defaultdict(list)
-        self._by_id: dict[str, Call] = {}
-        self._not_run: defaultdict[str, list[Call]] = defaultdict(list)
+        self._calls: defaultdict[Hashable, list[RawCall]] = defaultdict(list)
+        self._by_id: dict[str, RawCall] = {}
+        self._not_run: defaultdict[str, list[RawCall]] = defaultdict(list)
         self._replies: defaultdict[str, dict[str, None]] = defaultdict(dict)
-        self._running: dict[Step, Call] = {}
-        self._results: dict[Call, Turn] = {}
+        self._running: dict[Step, RawCall] = {}
+        self._results: dict[RawCall, RawMessage] = {}
 
     def model(self, step: Step, aloud: bool) -> None:
         """A sub-agent is not `aloud`: its calls count, but it is not talking to the customer."""
         seen: Counter[Hashable] = Counter()
         pairing = Pairing()
-        known: dict[Call | None, Call] = {}
+        known: dict[RawCall | None, RawCall] = {}
         last = max(
             (i for i, turn in enumerate(step.inputs) if turn.role == "assistant"), default=-1
         )
@@ -58,15 +58,15 @@ class Transcript:
             pairing.called(turn.calls)
             known.update((call, self._recall(call, seen)) for call in turn.calls)
             calls = [call for call in turn.calls if known[call] is call]
-            self._add(Turn(turn.role, turn.text if new and aloud else "", calls))
+            self._add(RawMessage(turn.role, turn.text if new and aloud else "", calls))
         for turn in step.outputs:
             if turn.role == "tool":
                 self._result(turn, turn.answers or self._by_id.get(turn.call_id), seen)
             else:
-                self._add(Turn(turn.role, turn.text if aloud else "", turn.calls))
+                self._add(RawMessage(turn.role, turn.text if aloud else "", turn.calls))
                 self._replies[turn.text.strip()[:_OPENING]][turn.text.strip()] = None
 
-    def _as_written(self, turn: Turn) -> str:
+    def _as_written(self, turn: RawMessage) -> str:
         """Frameworks trim a reply, or add to its end, before they put it in the history."""
         text = turn.text.strip()
         alike = self._replies.get(text[:_OPENING], {}) if turn.role == "assistant" else {}
@@ -76,7 +76,7 @@ class Transcript:
             (each for each in alike if text.startswith(each) or each.startswith(text)), text
         )
 
-    def delivered(self, reply: Turn) -> None:
+    def delivered(self, reply: RawMessage) -> None:
         """Adds the agent's final output where code, and not a model, had the last word."""
         text = reply.text.strip()
         written = (turn.text for turn in self.turns if turn.role == "assistant")
@@ -84,9 +84,9 @@ class Transcript:
             str(v) for turn in self.turns for c in turn.calls for v in c.arguments.values()
         )
         if reply.role == "assistant" and not any(text in each for each in (*written, *arguments)):
-            self._add(Turn("assistant", reply.text))
+            self._add(RawMessage("assistant", reply.text))
 
-    def _recall(self, call: Call, seen: Counter[Hashable]) -> Call:
+    def _recall(self, call: RawCall, seen: Counter[Hashable]) -> RawCall:
         """The call of the transcript that this one repeats, or itself."""
         key = signature(call)
         earlier = self._calls[key]
@@ -99,7 +99,7 @@ class Transcript:
                 return same[seen[key, call.id] - 1] if seen[key, call.id] <= len(same) else call
         return earlier[seen[key] - 1] if seen[key] <= len(earlier) else call
 
-    def _add(self, turn: Turn) -> None:
+    def _add(self, turn: RawMessage) -> None:
         said = (turn.role, turn.text.strip())
         if not said[1] and not turn.calls:
             return
@@ -115,7 +115,7 @@ class Transcript:
             if call.id:
                 self._by_id[call.id] = call
 
-    def _result(self, turn: Turn, call: Call | None, seen: Counter[Hashable]) -> None:
+    def _result(self, turn: RawMessage, call: RawCall | None, seen: Counter[Hashable]) -> None:
         if call is None:
             said = _returned(turn)
             seen[said] += 1
@@ -134,7 +134,7 @@ class Transcript:
             if call in self._not_run[call.name]:
                 self._not_run[call.name].remove(call)
 
-    def tool_starts(self, step: Step, run: Call) -> None:
+    def tool_starts(self, step: Step, run: RawCall) -> None:
         waiting = self._not_run[run.name]
         asked = (
             next((call for call in waiting if run.id and call.id == run.id), None)
@@ -142,7 +142,7 @@ class Transcript:
             or next((call for call in waiting if not (run.id and call.id)), None)
         )
         if asked is None:
-            self._add(Turn("assistant", calls=[asked := run]))
+            self._add(RawMessage("assistant", calls=[asked := run]))
         waiting.remove(asked)
         self._running[step] = asked
 

@@ -49,7 +49,7 @@ class Origin(NamedTuple):
 
 
 @dataclass(eq=False, slots=True)
-class Call:
+class RawCall:
     name: str
     arguments: dict[str, Any]
     id: str = ""
@@ -58,14 +58,14 @@ class Call:
 
 
 @dataclass(eq=False, slots=True)
-class Turn:
+class RawMessage:
     role: Role
     text: str = ""
-    calls: list[Call] = field(default_factory=list)
+    calls: list[RawCall] = field(default_factory=list)
     call_id: str = ""
     tool: str = ""
     is_error: bool = False
-    answers: Call | None = None
+    answers: RawCall | None = None
     passages: tuple[str, ...] = ()
     """Documents attached to the message, which are not its author's words."""
     unread: list[Unread] = field(default_factory=list)
@@ -75,13 +75,13 @@ class Pairing:
     """Finds the call that a result answers. Ids repeat, so the nearest earlier call wins."""
 
     def __init__(self) -> None:
-        self._by_id: dict[str, list[Call]] = {}
-        self._by_name: dict[str, list[Call]] = {}
-        self._answered: set[Call] = set()
+        self._by_id: dict[str, list[RawCall]] = {}
+        self._by_name: dict[str, list[RawCall]] = {}
+        self._answered: set[RawCall] = set()
 
-    def called(self, calls: Sequence[Call]) -> None:
-        by_id: dict[str, list[Call]] = {}
-        by_name: dict[str, list[Call]] = {}
+    def called(self, calls: Sequence[RawCall]) -> None:
+        by_id: dict[str, list[RawCall]] = {}
+        by_name: dict[str, list[RawCall]] = {}
         for call in reversed(calls):
             by_id.setdefault(call.id, []).append(call)
             for name in (call.name, ""):
@@ -89,7 +89,7 @@ class Pairing:
         self._by_id.update(by_id)
         self._by_name.update(by_name)
 
-    def answer(self, result: Turn) -> Call | None:
+    def answer(self, result: RawMessage) -> RawCall | None:
         if result.call_id and (same := self._by_id.get(result.call_id)):
             call = same.pop() if len(same) > 1 else same[0]
         else:
@@ -104,7 +104,7 @@ class Pairing:
 
 
 def assemble(
-    turns: Sequence[Turn],
+    turns: Sequence[RawMessage],
     origin: Origin,
     envelope: Mapping[str, Any],
     warnings: Iterable[str] = (),
@@ -150,7 +150,7 @@ def assemble(
     )
 
 
-def _drop_repeats(turns: Sequence[Turn], context: Sequence[str]) -> None:
+def _drop_repeats(turns: Sequence[RawMessage], context: Sequence[str]) -> None:
     """Logs often hold a message or a call twice. A leftover that was read elsewhere is no loss."""
     if not any(turn.unread for turn in turns):
         return
@@ -172,7 +172,7 @@ def _drop_repeats(turns: Sequence[Turn], context: Sequence[str]) -> None:
         turn.unread = new
 
 
-def _approved_once(turns: Sequence[Turn]) -> Sequence[Turn]:
+def _approved_once(turns: Sequence[RawMessage]) -> Sequence[RawMessage]:
     """An MCP call that needed approval is listed when it is asked for, and again when it runs."""
     approved = {call.approval for turn in turns for call in turn.calls if call.approval}
     if not approved:
@@ -185,9 +185,9 @@ def _approved_once(turns: Sequence[Turn]) -> Sequence[Turn]:
     return kept
 
 
-def _messages(turns: Sequence[Turn]) -> tuple[Message, ...]:
+def _messages(turns: Sequence[RawMessage]) -> tuple[Message, ...]:
     pairing = Pairing()
-    places: dict[Call | None, tuple[int, int]] = {}
+    places: dict[RawCall | None, tuple[int, int]] = {}
     messages = []
     for index, turn in enumerate(turns):
         if turn.role == "tool":

@@ -1,16 +1,20 @@
 """The result of grading one trace. Every output format is written from this."""
 
 import json
+from collections.abc import Iterable, Iterator
 from typing import Any, Literal
 
 from pydantic import Field
 
+from crmrules.terminal import plural
 from crmrules.types.base import Model
-from crmrules.types.claim import Claim, Evidence
+from crmrules.types.claim import Claim
+from crmrules.types.finding import Dimension as Dimension
+from crmrules.types.finding import Finding as Finding
+from crmrules.types.finding import Severity as Severity
+from crmrules.types.layout import Layout
 
 Verdict = Literal["pass", "review", "fail", "error"]
-Severity = Literal["error", "warn", "info"]
-Dimension = Literal["accuracy", "resolution", "tone", "escalation"]
 
 SCHEMA = 1
 UNREAD = "not-read"
@@ -18,21 +22,6 @@ UNREAD = "not-read"
 # Legal in JSON, but a terminal would obey them, or a reader would break the line there.
 _UNSAFE = (range(0x7F, 0xA0), range(0x2028, 0x202F), range(0x2066, 0x206A), range(0xD800, 0xE000))
 _ESCAPES = {code: f"\\u{code:04x}" for codes in _UNSAFE for code in codes}
-
-
-class Finding(Model):
-    rule: str
-    verdict: Literal["fail", "review"]
-    message: str
-    claim: Claim | None = None
-    evidence: tuple[Evidence, ...] = ()
-    because: str | None = None
-    severity: Severity = "error"
-    dimension: Dimension | None = None
-    judge: str | None = None
-    """What a judge said of this finding, or why it could not say."""
-    reason: str | None = None
-    """Why it was set aside, for a finding in a baseline."""
 
 
 class RuleUse(Model):
@@ -124,10 +113,39 @@ class Report(Model):
         if self.verdict in _FAILING[fail_on]:
             raise AssertionError(str(self))
 
-    def __str__(self) -> str:
-        from crmrules.reports.text import describe
+    def lines(self, layout: Layout, warnings: Iterable[str]) -> Iterator[str]:
+        """The report as text, with those of its warnings that are to be shown."""
+        heading = [
+            layout.paint(self.verdict.upper(), self.verdict),
+            layout.paint(layout.safe(self.trace or "trace"), "bold"),
+            layout.paint(layout.safe(origin(self)), "faint"),
+        ]
+        yield "  ".join(filter(None, heading))
+        if self.error:
+            yield f"  {layout.safe(self.error)}"
+        for finding in self.findings:
+            yield ""
+            yield from layout.finding(finding)
+        remarks = [("warning", each) for each in warnings] + [("note", n) for n in self.notes]
+        if remarks and self.findings:
+            yield ""
+        for kind, text in remarks:
+            opening = layout.paint(f"{kind}:", "warn" if kind == "warning" else "faint")
+            yield f"  {opening} {layout.safe(text)}"
 
-        return describe(self)
+    def __str__(self) -> str:
+        return "\n".join(self.lines(Layout(), self.warnings))
+
+
+def origin(report: Report) -> str:
+    """What to say beside a trace's name, leaving out what the name or its error already says."""
+    known = report.source == report.trace or report.source in (report.error or "")
+    parts = (
+        "" if known else report.source,
+        f"scenario {report.scenario}" if report.scenario else "",
+        f"{plural(len(report.baselined), 'finding')} in the baseline" if report.baselined else "",
+    )
+    return ", ".join(filter(None, parts))
 
 
 _FAILING = {"fail": ("error", "fail"), "review": ("error", "fail", "review"), "never": ("error",)}

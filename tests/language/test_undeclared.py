@@ -104,3 +104,9 @@ def test_a_result_that_says_it_failed_has_failed(grade, result, verdict):
 def test_a_rule_can_still_read_a_failed_status(grade):
     rule = 'rule r { forbid call ship where (result payment).status == "failed" }'
     assert grade(rule, ("payment", {}, {"status": "failed"}), ("ship", {})).verdict == "fail"
+
+
+@pytest.mark.parametrize(("tool", "verdict"), [("search", "pass"), ("send_sms", "review")])
+def test_a_figure_needs_no_source_in_a_search(grade, tool, verdict):
+    step = tool, {"q": "The desk costs $450."}
+    assert grade("rule r { forbid unsupported }", step).verdict == verdict

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crmrules import reports
-from crmrules.reports.evidence import excerpts, pieces
-from crmrules.reports.terminal import width
+from crmrules.terminal import width
 from crmrules.types.draft import Passage
+from crmrules.types.quotations import excerpts, pieces
 
 
 def quoted(text):

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from crmrules.reports import terminal
-from crmrules.reports.terminal import one_line
+from crmrules import terminal
 from crmrules.robustness.formats import words
 from crmrules.robustness.table import Failure, Group, Table
 from crmrules.robustness.tally import Tally
+from crmrules.terminal import one_line
 
 _Line = Sequence[str] | str
 """The cells of a row, or a line that stands between rows."""

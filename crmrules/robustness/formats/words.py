@@ -4,10 +4,9 @@ import math
 import re
 from collections.abc import Iterator
 
-from crmrules.reports.summary import plural
-from crmrules.reports.terminal import printable
 from crmrules.robustness.table import Failure, Group, Table, Threshold
 from crmrules.robustness.tally import Share, Tally
+from crmrules.terminal import plural, printable
 
 COLUMNS = ("caught", "silent misses", "false alarms", "review")
 DRAFT_COLUMNS = ("breaches failed", "silent misses", "clean drafts failed", "sent to review")

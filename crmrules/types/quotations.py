@@ -10,31 +10,31 @@ from crmrules.types.claim import Evidence
 _LONGEST = 600
 
 
-class Piece(NamedTuple):
+class MarkedText(NamedTuple):
     text: str
     marked: bool
 
 
-class Excerpt(NamedTuple):
+class Quotation(NamedTuple):
     place: str
     """Such as `message 1, call 0, body`."""
-    pieces: tuple[Piece, ...]
+    pieces: tuple[MarkedText, ...]
 
 
-def pieces(text: str, spans: Iterable[tuple[int, int]]) -> tuple[Piece, ...]:
+def pieces(text: str, spans: Iterable[tuple[int, int]]) -> tuple[MarkedText, ...]:
     """The whole text, cut where the spans start and end. Spans may overlap, in any order."""
     cut, at = [], 0
     for start, end in sorted(spans):
         start, end = max(start, at), min(end, len(text))
         if start < end:
-            cut += [Piece(text[at:start], False), Piece(text[start:end], True)]
+            cut += [MarkedText(text[at:start], False), MarkedText(text[start:end], True)]
             at = end
-    cut.append(Piece(text[at:], False))
+    cut.append(MarkedText(text[at:], False))
     runs = groupby((piece for piece in cut if piece.text), key=lambda piece: piece.marked)
-    return tuple(Piece("".join(piece.text for piece in run), marked) for marked, run in runs)
+    return tuple(MarkedText("".join(piece.text for piece in run), marked) for marked, run in runs)
 
 
-def excerpts(evidence: Iterable[Evidence]) -> list[Excerpt]:
+def excerpts(evidence: Iterable[Evidence]) -> list[Quotation]:
     """One excerpt for each sentence, however many spans fall in it."""
     stretches: list[_Stretch] = []
     for span in evidence:
@@ -73,9 +73,9 @@ class _Stretch:
         self.marks += other.marks
         return True
 
-    def excerpt(self) -> Excerpt:
+    def excerpt(self) -> Quotation:
         cut = pieces(self.text, ((a - self.start, b - self.start) for a, b in self.marks))
-        return Excerpt(self.place, tuple(Piece(shortened(p.text), p.marked) for p in cut))
+        return Quotation(self.place, tuple(MarkedText(shortened(p.text), p.marked) for p in cut))
 
 
 def shortened(text: str, longest: int = _LONGEST) -> str:
