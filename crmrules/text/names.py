@@ -5,9 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from rapidfuzz import process
-from rapidfuzz.distance import OSA, LCSseq
-
 from crmrules.text import homonyms
 from crmrules.text.homonyms import is_english, is_plain
 from crmrules.text.tokens import Token, tokenize, unaccented
@@ -96,6 +93,9 @@ class Names:
             return key, 0
         if not (sized := self._by_length.get(len(key))):
             return None
+        from rapidfuzz import process
+        from rapidfuzz.distance import OSA
+
         near = process.extractOne(key, sized, scorer=OSA.distance, score_cutoff=_edits(len(key)))
         # "Strike" is no typo of Stripe, nor is "SOC 1" of "SOC 2".
         if near is None or _digits(key) != _digits(near[0]) or is_plain(words):
@@ -111,7 +111,10 @@ class Names:
         """Whether a word could be a misspelled name, or a part of one."""
         if key.isdigit() or len(key) > self._longest or not self._long or is_english(word):
             return False
-        shared = max(0, len(key) - 2)
+        from rapidfuzz import process
+        from rapidfuzz.distance import LCSseq
+
+        shared = max(1, len(key) - 2)
         near = process.extractOne(key, self._long, scorer=LCSseq.similarity, score_cutoff=shared)
         return near is not None
 

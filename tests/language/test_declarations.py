@@ -1,5 +1,8 @@
 """Price lists, claims that users define or teach, and their fields."""
 
+import subprocess
+import sys
+
 import pytest
 
 from crmrules import RulesetError
@@ -137,3 +140,15 @@ def test_a_claims_duration_equals_the_same_length_in_a_rule(words, length):
 def test_the_formatter_lays_out_products_and_claims():
     tidy = 'product "A" costs 5 USD per active user per month\nclaim c "x"\n  unlike "y"\n'
     assert format_text(tidy.replace(" per", "   per").replace("month\n", "month ")) == tidy
+
+
+def test_tool_rules_with_confirmation_load_neither_spacy_nor_the_value_grammar():
+    script = """
+import sys, crmrules
+rules = crmrules.loads('product "A" costs 5 USD rule r { require confirmation before call pay }')
+call = {"id": "1", "type": "function", "function": {"name": "pay", "arguments": "{}"}}
+messages = [{"role": "user", "content": "Yes."}, {"role": "assistant", "tool_calls": [call]}]
+print(rules.check(messages).verdict, {"spacy", "numpy", "crmrules.values"} & set(sys.modules))
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.stdout.split() == ["pass", "set()"], done.stderr

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crmrules.text import annotate, doc, stem
-from crmrules.types.vocabulary import Name, Product, Vocabulary
+from crmrules.types.vocabulary import Name, Price, Product, Vocabulary
 
 MARKDOWN = """Here you go:
 
@@ -21,7 +21,10 @@ HTML = (
 )
 PRICE_LIST = Vocabulary(
     features=(Name("route optimizer"),),
-    products=tuple(map(Product, ["Growth", "Team", "Team Plus", "ScanPro", "Route Optimizer"])),
+    products=tuple(
+        Product(name, prices=(Price(49, "USD", "seat", "month"),))
+        for name in ("Growth", "Team", "Team Plus", "ScanPro", "Route Optimizer")
+    ),
 )
 
 

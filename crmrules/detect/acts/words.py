@@ -94,9 +94,9 @@ class Sentence:
 
     def clause(self, first: int, last: int) -> tuple[int, int]:
         """The words of the clause, or clauses, in which a range lies."""
-        starts = (*self.clauses, len(self.words))
-        opening = starts[bisect_right(self.clauses, first) - 1]
-        return opening, starts[bisect_left(self.clauses, max(last, first + 1))]
+        opening = self.clauses[bisect_right(self.clauses, first) - 1]
+        following = bisect_left(self.clauses, max(last, first + 1))
+        return opening, min(self.clauses[following : following + 1], default=len(self.words))
 
     def span(self, first: int = 0, last: int | None = None) -> Span:
         if last is None:
