@@ -30,7 +30,7 @@ _ENDINGS = {"n't": "not", "'ll": "will", "'ve": "have", "'re": "are", "'m": "am"
 _BEFORE_IS = frozenset({"it", "that", "there", "here", "he", "she", "what", "who", "how", "where"})
 
 
-def _spelled_out(word: str) -> list[str]:
+def spelled_out(word: str) -> list[str]:
     if word in _WHOLE:
         return _WHOLE[word].split()
     if "'" not in word:
@@ -59,7 +59,7 @@ def _words(text: str, tokens: Sequence[Token]) -> Iterator[Token]:
             if mark and has_begun:
                 yield mark
             mark, has_begun = None, True
-            yield from (token._replace(text=word) for word in _spelled_out(token.text.casefold()))
+            yield from (token._replace(text=word) for word in spelled_out(token.text.casefold()))
 
 
 @dataclass(frozen=True, eq=False)
