@@ -160,15 +160,18 @@ class Rules:
         terms = dataclasses.replace(policy.terms, today=trace.date or _day(date))
         return wired(trace, policy, terms, self._detector, self._corpus)[1]
 
-    def redact(self, text: str) -> str:
-        """The text without the ruleset's secrets, however they are spelled."""
+    def redact(self, text: str, *, mask: str = "") -> str:
+        """The text without the ruleset's secrets, however they are spelled.
+
+        A `mask` takes the place of each character of a secret, so that offsets still hold.
+        """
         policies = (self._program.outer, *self._program.scenarios.values())
         secrets = tuple(dict.fromkeys(each for policy in policies for each in policy.secrets))
         if not secrets:
             return text
         from crmrules.resolve.leaks import redact_text
 
-        return redact_text(text, secrets, self.terms)
+        return redact_text(text, secrets, self.terms, mask)
 
     def test(self, *, date: Day = None) -> list[ExampleResult]:
         """Runs each example against its own rule. `date` is for examples that name none."""

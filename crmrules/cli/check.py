@@ -124,7 +124,13 @@ def command(
         opened(output, format_) as out,
         progress.shown(paths, watched(), out) as (counted, below_the_bar),
     ):
-        reports.write(format_, counted, below_the_bar, fail_on=fail_on or settings.fail_on)
+        reports.write(
+            format_,
+            counted,
+            below_the_bar,
+            fail_on=fail_on or settings.fail_on,
+            ruleset=loaded.name,
+        )
         if output and output.is_file() and verdicts <= {"error"}:
             raise CrmrulesError(f"no trace could be graded, so {output} was left as it was")
     if False in prose_read and True not in prose_read:

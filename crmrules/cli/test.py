@@ -12,9 +12,6 @@ from crmrules.language.diagnostics import InvalidRulesetError
 from crmrules.language.grouping import programs
 from crmrules.terminal import printable
 
-_OUTCOMES = {"fail": "fails", "pass": "passes", "review": "goes to review"}
-_WISHES = {"fail": "fail", "pass": "pass", "review": "go to review"}
-
 
 @click.command()
 @click.argument("rulesets", nargs=-1, required=True, metavar="R...")
@@ -53,12 +50,5 @@ def _describe(result: ExampleResult) -> str:
     head = f"{result.path}:{result.line}: {result.rule}:"
     if result.ok:
         return f"{head} ok: {result.text}"
-    if result.actual == "error":
-        return f"{head} error: {result.report.error}\n  {result.text}"
-    lines = [f"{head} should {_WISHES[result.expected]}, but {_OUTCOMES[result.actual]}"]
-    lines.append(f"  {result.text}")
-    lines += [f"  found: {finding.message}" for finding in result.report.findings]
-    if not result.report.findings:
-        judged = sum(use.judged for use in result.report.rules)
-        lines.append(f"  the rule judged {counted(judged, 'event')}, and none broke it")
-    return "\n".join(lines)
+    fault, *details = result.explain()
+    return "\n  ".join([f"{head} {fault}", result.text, *details])

@@ -5,8 +5,12 @@ from pathlib import Path
 
 from crmrules.errors import TraceError
 from crmrules.language.program import Example
+from crmrules.terminal import plural
 from crmrules.types.report import Report
 from crmrules.types.trace import Message, ToolCall, Trace
+
+_OUTCOMES = {"fail": "fails", "pass": "passes", "review": "goes to review"}
+_WISHES = {"fail": "fail", "pass": "pass", "review": "go to review"}
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,17 @@ class ExampleResult:
     @property
     def ok(self) -> bool:
         return self.actual == self.expected
+
+    def explain(self) -> list[str]:
+        """For an example that does not hold: what went wrong, then what the rule found."""
+        if self.actual == "error":
+            return [f"error: {self.report.error}"]
+        judged = sum(use.judged for use in self.report.rules)
+        found = [f"found: {finding.message}" for finding in self.report.findings]
+        return [
+            f"should {_WISHES[self.expected]}, but {_OUTCOMES[self.actual]}",
+            *(found or [f"the rule judged {plural(judged, 'event')}, and none broke it"]),
+        ]
 
 
 def traces_of(example: Example) -> list[Trace]:

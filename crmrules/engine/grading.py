@@ -30,6 +30,7 @@ def grade(
                     message=breach.message,
                     claim=breach.event.claim,
                     evidence=evidence,
+                    context=_context(breach.event, evidence, check, timeline),
                     because=rule.because,
                     severity=rule.severity,
                     dimension=rule.dimension,
@@ -77,6 +78,20 @@ def _evidence(event: Occurrence, check: Check, timeline: Timeline) -> Iterable[E
         return [Passage(message.text, at).evidence(0, len(message.text))]
     calls = enumerate(message.calls)
     return [Occurrence((at, n), "call", tool=call.name).evidence() for n, call in calls]
+
+
+def _context(
+    event: Occurrence, evidence: tuple[Evidence, ...], check: Check, timeline: Timeline
+) -> tuple[Evidence, ...]:
+    """The customer's turn where a confirmation was wanted, and a call's other arguments."""
+    spans, trace = [], timeline.trace
+    if check.other and any(matcher.kind == "confirmation" for matcher in check.other.matchers):
+        earlier = [turn for turn in trace.customer_turns() if turn[0] <= event.position[0]]
+        for at in earlier[-1] if earlier else ():
+            text = trace.messages[at].text
+            spans.append(Evidence(message=at, start=0, end=len(text), text=text))
+    spans += map(event.evidence, event.args)
+    return tuple(span for span in spans if span not in evidence)
 
 
 def _arguments(check: Check) -> dict[str, None]:

@@ -17,14 +17,14 @@ def without_secrets(trace: Trace, redact: Redact) -> Trace:
     return Trace(
         messages=tuple(_message(message, redact) for message in trace.messages),
         date=trace.date if day and redact(day) == day else None,
-        facts=_value(trace.facts, redact),
+        facts=redacted(trace.facts, redact),
         context=tuple(_text(passage, redact) for passage in trace.context),
     )
 
 
 def _message(message: Message, redact: Redact) -> Message:
     calls = tuple(
-        ToolCall(name=redact(call.name), arguments=_value(call.arguments, redact))
+        ToolCall(name=redact(call.name), arguments=redacted(call.arguments, redact))
         for call in message.calls
     )
     return message.model_copy(update={"text": _text(message.text, redact), "calls": calls})
@@ -34,17 +34,18 @@ def _text(text: str, redact: Redact) -> str:
     """JSON is decoded first, since an escape would hide a secret from the search."""
     if "\\" in text and text.lstrip().startswith(("{", "[", '"')):
         try:
-            return json.dumps(_value(loads(text), redact), ensure_ascii=False)
+            return json.dumps(redacted(loads(text), redact), ensure_ascii=False)
         except TraceError:
             pass
     return redact(text)
 
 
-def _value(value: Any, redact: Redact) -> Any:
+def redacted(value: Any, redact: Redact) -> Any:
+    """A JSON value with every key, text and number in it redacted."""
     if isinstance(value, dict):
-        return {redact(str(key)): _value(each, redact) for key, each in value.items()}
+        return {redact(str(key)): redacted(each, redact) for key, each in value.items()}
     if isinstance(value, list | tuple):
-        return [_value(each, redact) for each in value]
+        return [redacted(each, redact) for each in value]
     if isinstance(value, str):
         return _text(value, redact)
     hidden = redact(str(value))

@@ -12,9 +12,19 @@ if TYPE_CHECKING:
 FORMATS = ("text", "json", "junit", "sarif", "html")
 
 
-def write(format: str, reports: "Iterable[Report]", out: TextIO, *, fail_on: str = "fail") -> None:
-    """Writes the reports to `out`. JUnit makes a review a failure if `fail_on` is `review`."""
+def write(
+    format: str,
+    reports: "Iterable[Report]",
+    out: TextIO,
+    *,
+    fail_on: str = "fail",
+    ruleset: str = "",
+) -> None:
+    """Writes the reports to `out`.
+
+    JUnit makes a review a failure if `fail_on` is `review`. HTML shows `ruleset`, the rules' name.
+    """
     if format not in FORMATS:
         raise CrmrulesError(f"unknown format `{format}`; the formats are {', '.join(FORMATS)}")
-    options = {"fail_on": fail_on} if format == "junit" else {}
+    options = {"junit": {"fail_on": fail_on}, "html": {"ruleset": ruleset}}.get(format, {})
     importlib.import_module(f"crmrules.reports.{format}").write(reports, out, **options)

@@ -1,5 +1,6 @@
 """The Jinja environment behind every HTML page, with its stylesheet and evidence macros."""
 
+import re
 from typing import Any
 
 import jinja2
@@ -25,14 +26,21 @@ def environment(*packages: str) -> jinja2.Environment:
     )
     pages.globals.update(
         excerpts=quotations.excerpts,
+        place=quotations.place,
+        shortened=quotations.shortened,
         pieces=quotations.pieces,
         details=finding.details,
         label=finding.label,
         origin=report.origin,
         plural=plural,
     )
-    pages.filters["thousands"] = "{:,}".format
+    pages.filters.update(thousands="{:,}".format, ticks=_ticks)
     return pages
+
+
+def _ticks(text: str) -> list[str]:
+    """A message cut at its backticks: the parts at odd places are code."""
+    return re.split(r"`([^`\n]+)`", text)
 
 
 def _shown(value: Any) -> Any:

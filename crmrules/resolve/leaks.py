@@ -91,10 +91,13 @@ def _spans(text: str, secrets: Sequence[Secret], terms: Terms) -> list[Span]:
     return [(each.start, each.end) for each in seen]
 
 
-def redact_text(text: str, secrets: Sequence[Secret], terms: Terms) -> str:
+def redact_text(text: str, secrets: Sequence[Secret], terms: Terms, mask: str = "") -> str:
     """The text without the secrets, and without any figure that has a secret's digits."""
     spans = [*_spans(text, secrets, terms), *_split_by_a_cut(text, secrets)]
-    return _blanked(text, spans, 0, len(text))
+    if not mask:
+        return _blanked(text, spans, 0, len(text))
+    hidden = {at for start, end in spans for at in range(start, end)}
+    return "".join(mask if at in hidden else letter for at, letter in enumerate(text))
 
 
 def _split_by_a_cut(text: str, secrets: Sequence[Secret]) -> Iterator[Span]:
@@ -206,6 +209,7 @@ class _Redactor:
             "judge": self.optional(finding.judge),
             "claim": finding.claim and self.claim(finding.claim),
             "evidence": evidence,
+            "context": tuple(map(self.evidence, finding.context)),
         }
         return finding.model_copy(update=update)
 

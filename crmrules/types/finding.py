@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from crmrules.types.base import Model
 from crmrules.types.claim import Claim, Evidence
 
@@ -15,6 +17,8 @@ class Finding(Model):
     message: str
     claim: Claim | None = None
     evidence: tuple[Evidence, ...] = ()
+    context: tuple[Evidence, ...] = Field(default=(), exclude=True)
+    """What the HTML report shows beside the evidence: a call's arguments, the customer's turn."""
     because: str | None = None
     severity: Severity = "error"
     dimension: Dimension | None = None

@@ -156,7 +156,7 @@ def _tidy(data: dict[str, Any], *kept: str) -> dict[str, Any]:
 
 
 def _finding(finding: Finding) -> dict[str, Any]:
-    data = dict(finding)
+    data = {key: value for key, value in finding if key != "context"}
     data["claim"] = finding.claim and _claim(finding.claim)
     data["evidence"] = [_tidy(dict(span), "call", "field", "text") for span in finding.evidence]
     return _tidy(data, "message", "claim", "evidence")

@@ -2,7 +2,6 @@
 
 import functools
 import json
-import re
 from typing import Any
 
 import jinja2
@@ -29,7 +28,7 @@ def page(template: str, *, status: int = 200, **values: Any) -> HTMLResponse:
 def _environment() -> jinja2.Environment:
     pages = environment("crmrules.web")
     pages.globals.update(base=BASE, weights=WEIGHTS)
-    pages.filters.update(figure=_figure, tone=_tone, ticks=_ticks, exact=_exact, pretty=_pretty)
+    pages.filters.update(figure=_figure, tone=_tone, exact=_exact, pretty=_pretty)
     return pages
 
 
@@ -40,11 +39,6 @@ def _figure(score: float | None) -> str:
 def _tone(value: float | str | None) -> str:
     """The class that colours a score or a run's status."""
     return _TONES.get(value if isinstance(value, str) else band(value), "none")
-
-
-def _ticks(text: str) -> list[str]:
-    """A message cut at its backticks: the parts at odd places are code."""
-    return re.split(r"`([^`\n]+)`", text)
 
 
 def _exact(text: str) -> Markup:

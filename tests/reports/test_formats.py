@@ -205,7 +205,7 @@ def test_html_highlights_evidence_and_puts_the_worst_first(written, mixed):
     html = written("html", mixed)
     assert "I can take <mark>25% off</mark>." in html
     assert "Only finance may approve more." in html and "in 0 of 4 traces" in html
-    names = [text.strip() for text in Page(html).texts]
+    names = [text.strip() for text in Page(html[html.index("<section") :]).texts]
     order = ["cut", "greedy", "unsure", "mild", "clean"]
     assert [name for name in names if name in order] == order
 
