@@ -106,3 +106,8 @@ def test_evidence_is_a_span_of_the_untouched_text(phrase, rest):
     text = f"{rest} {phrase}"
     if span := find_phrase(phrase, text, ""):
         assert 0 <= span[0] < span[1] <= len(text)
+
+
+def test_a_label_that_is_answered_with_no_is_still_said(check):
+    rule = 'rule r { require says "insurance" }'
+    assert check(rule, "Book it.", "**Travel Insurance:** No").verdict == "pass"

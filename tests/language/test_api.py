@@ -196,7 +196,6 @@ def test_the_parser_works_with_a_fresh_a_warm_a_damaged_and_no_cache(tmp_path, m
     def load_with(cache):
         monkeypatch.setenv("CRMRULES_CACHE", str(cache))
         parser._lark.cache_clear()
-        parser._lexer.cache_clear()
         return crmrules.loads(CAP).hash
 
     expected = load_with(tmp_path)

@@ -10,7 +10,7 @@ from training.ceiling import measure
 def test_four_fifths_of_the_recognizers_cases_are_right(outside):
     misses = [miss for _, miss in results(outside / "recognizers")]
     assert len(misses) == 179
-    assert misses.count(None) >= 154
+    assert misses.count(None) >= 157
 
 
 def test_every_price_that_bargainers_typed_with_a_dollar_sign_is_money(outside):

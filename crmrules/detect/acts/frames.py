@@ -107,7 +107,8 @@ def _cue_in_clause(sentence: Sentence, first: int, last: int) -> tuple[Stance, R
             )
             if not (is_contrast or is_inert or first <= start < last):
                 return stance, (start, end)
-    return "committed", None
+    answer = _after("answered_no", sentence, last)  # "Payroll: no"
+    return "negated" if answer else "committed", answer
 
 
 def stance_at(annotation: Annotation, start: int, end: int) -> tuple[Stance, Span | None]:
