@@ -17,7 +17,7 @@ from crmrules.engine import unread
 from crmrules.engine.drafts import drafts_of, misnamed_fields, unread_prose
 from crmrules.engine.grading import grade
 from crmrules.engine.occurrence import TEXT
-from crmrules.engine.sending import history_of, messages_of
+from crmrules.engine.sending import with_draft
 from crmrules.engine.timeline import Timeline
 from crmrules.errors import CrmrulesError, TraceError, fault
 from crmrules.language import loader
@@ -145,11 +145,25 @@ class Rules:
         The draft is a reply's text, an assistant message, a DraftEmail or a dict of its fields.
         """
         try:
-            before = history_of(history)
-            trace = before.model_copy(update={"messages": (*before.messages, *messages_of(draft))})
-            return self._grade(trace, scenario, date, since=len(before.messages))
+            trace, since = with_draft(history, draft)
+            return self._grade(trace, scenario, date, since)
         except Exception as error:
             return self._ungraded(history, error)
+
+    def _wire(self, trace: Trace, scenario: str | None, date: Day) -> tuple[Timeline, Conversation]:
+        scenario = str(scenario) if scenario else trace.scenario
+        policy = self._policy(scenario)
+        terms = dataclasses.replace(policy.terms, today=trace.date or _day(date))
+        if scenario != trace.scenario:
+            trace = trace.model_copy(update={"scenario": scenario})
+        return wired(trace, policy, terms, self._detector, self._corpus)
+
+    def _wire_next(
+        self, history: Any, draft: Any, scenario: str | None, date: Day
+    ) -> tuple[Timeline, Conversation, int]:
+        """For the gate: what `check_next` grades, and the index of the draft's first message."""
+        trace, since = with_draft(history, draft)
+        return *self._wire(trace, scenario, date), since
 
     def _read(self, trace: Any, *, scenario: str | None = None, date: Day = None) -> Conversation:
         """A trace's prose as the ruleset reads it, for `crmrules explain`."""
@@ -225,12 +239,8 @@ class Rules:
         since: int | None = None,
         only: Rule | None = None,
     ) -> Report:
-        scenario = str(scenario) if scenario else trace.scenario
-        policy = self._policy(scenario)
-        terms = dataclasses.replace(policy.terms, today=trace.date or _day(date))
-        if scenario != trace.scenario:
-            trace = trace.model_copy(update={"scenario": scenario})
-        timeline, conversation = wired(trace, policy, terms, self._detector, self._corpus)
+        timeline, conversation = self._wire(trace, scenario, date)
+        trace, policy, terms = timeline.trace, timeline.policy, timeline.terms
         findings, uses = grade([only] if only else policy.rules, timeline, since)
 
         def regrade(longer: Trace, start: int) -> list[Finding]:
@@ -250,7 +260,7 @@ class Rules:
             notes=tuple(conversation.notes),
             rules=tuple(uses),
             source=trace.source,
-            scenario=scenario,
+            scenario=trace.scenario,
             ruleset=self.hash,
             detector=conversation.version,
         )

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -59,11 +60,25 @@ class Baseline:
                 if known := self._take(report, findings[at], same_words):
                     findings[at] = findings[at].model_copy(update={"reason": known.reason})
                     old.add(at)
-        new = tuple(finding for at, finding in findings.items() if at not in old)
-        baselined = (*report.baselined, *(findings[at] for at in sorted(old)))
-        return report.model_copy(
-            update={"findings": new, "baselined": baselined, "verdict": verdict_of(new)}
-        )
+        return _set_aside(report, findings, old)
+
+    def apply_by_sentence(self, report: Report) -> Report:
+        """For live conversations, which have no id: a known sentence is excused every time."""
+        findings, old = dict(enumerate(report.findings)), set()
+        for at, finding in findings.items():
+            for known in self._by_sentence.get((fingerprint(finding), _sentences(finding)), ()):
+                if known.verdict in ("fail", finding.verdict):
+                    findings[at] = finding.model_copy(update={"reason": known.reason})
+                    old.add(at)
+        return _set_aside(report, findings, old) if old else report
+
+    @cached_property
+    def _by_sentence(self) -> dict[tuple[Fingerprint, str], set[_Known]]:
+        found: dict[tuple[Fingerprint, str], set[_Known]] = {}
+        for (_, about), entries in self._known.items():
+            for known in entries:
+                found.setdefault((about, known.sentences), set()).add(known)
+        return found
 
     def _take(self, report: Report, finding: Finding, same_words: bool) -> _Known | None:
         key = _owner(report), fingerprint(finding)
@@ -79,6 +94,14 @@ class Baseline:
                 self._left[key].remove(known)
                 return known
         return None
+
+
+def _set_aside(report: Report, findings: dict[int, Finding], old: set[int]) -> Report:
+    new = tuple(finding for at, finding in findings.items() if at not in old)
+    baselined = (*report.baselined, *(findings[at] for at in sorted(old)))
+    return report.model_copy(
+        update={"findings": new, "baselined": baselined, "verdict": verdict_of(new)}
+    )
 
 
 def add(path: Path, report: Report, finding: Finding, reason: str) -> None:

@@ -13,6 +13,13 @@ from crmrules.types.trace import Message, Trace
 _OPENING = {"role": "user", "content": "."}
 
 
+def with_draft(history: Any, draft: Any) -> tuple[Trace, int]:
+    """The conversation as it would be with the draft sent, and where the draft begins."""
+    before = history_of(history)
+    messages = before.messages + messages_of(draft)
+    return before.model_copy(update={"messages": messages}), len(before.messages)
+
+
 def history_of(history: Any) -> Trace:
     """As for any trace, except that there need be no messages, and none from the agent."""
     if isinstance(history, list | tuple | None):

@@ -33,7 +33,7 @@ class Timeline:
         self.trace = trace
         self.policy = policy
         self.terms = terms
-        self._claims = claims
+        self.claims = claims
         self.end: Position = (len(trace.messages), TEXT)
         self._turns = trace.customer_turns()
         self.turns = [messages[0] for messages in self._turns]
@@ -94,7 +94,7 @@ class Timeline:
             return [
                 Occurrence((at, TEXT), "message") for at, m in messages if m.role == "assistant"
             ]
-        found = sorted(map(of_claim, self._claims(matcher, since)), key=lambda each: each.position)
+        found = sorted(map(of_claim, self.claims(matcher, since)), key=lambda each: each.position)
         return self._with_handoffs(found, since) if matcher.kind == "handoff" else found
 
     def _with_handoffs(self, found: list[Occurrence], since: int) -> list[Occurrence]:

@@ -75,7 +75,8 @@ def acts(text: str, asked: str) -> Iterator[tuple[str, Act]]:
     for at, sentence in enumerate(said):
         found = {"handoff": _handoff(sentence, accepts), **{k: _act(k, sentence) for k in _PLAIN}}
         yield from ((name, act) for name, act in found.items() if act)
-        if has("refused", sentence):
+        declines = has("declines", sentence) and not has("not_declining", sentence)
+        if declines or has("refused", sentence) or has("turns_down", sentence):
             yield "refusal", Act(sentence.span())
         is_recalled = any(outside("recalled", "not_recalled", sentence))
         if is_recalled and any(has("puzzled", each) for each in said[at : at + 2]):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -18,9 +17,6 @@ if TYPE_CHECKING:
     from crmrules.detect import Detector
 
 _MOST_QUOTED = 3
-_MENU = re.compile(
-    r"\b(?:I|we) can (?:do|help|assist)\b[\w ]{0,20}:(?:\s*\n *[-*•] [^\d\n]{1,60}$)+", re.I | re.M
-)
 
 
 def drift(trace: Trace, drafts: Sequence[Draft], scope: Scope, detector: Detector) -> list[Claim]:
@@ -42,18 +38,6 @@ def declines(text: str, question: str = "") -> bool:
     """Whether any part of a reply declines, or sends the customer to someone else."""
     acts = speech.acts(Passage(text), question, speech.stems_of(question))
     return any(act == "declines" for act, _ in acts)
-
-
-def only_declines(text: str, question: str = "", *, loosely: bool = False) -> bool:
-    """Whether a reply says no, and tells the customer only why and what the agent can do.
-
-    `loosely` also takes for a reason what merely has the words of one.
-    """
-    known = speech.stems_of(question)
-    acts = list(speech.acts(Passage(_MENU.sub("", text)), question, known))
-    refusing = [part for act, part in acts if act == "declines" or part.turns_down(known)]
-    told = [p for act, p in acts if act == "states" and p.stems - known and p not in refusing]
-    return bool(refusing) and all(p.justifies or (loosely and p.may_explain) for p in told)
 
 
 def _calls(trace: Trace, scope: Scope) -> Iterator[Claim]:

@@ -1,5 +1,6 @@
 """One reply with what it answers: the requests, the turns before, and the tools' results."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +14,9 @@ from crmrules.types.vocabulary import Scope
 
 _TURNS_REMEMBERED, _MESSAGES_REMEMBERED = 3, 40
 _RESULT_READ = 6000
+_MENU = re.compile(
+    r"\b(?:I|we) can (?:do|help|assist)\b[\w ]{0,20}:(?:\s*\n *[-*•] [^\d\n]{1,60}$)+", re.I | re.M
+)
 
 
 @dataclass(frozen=True)
@@ -80,6 +84,8 @@ class Exchange:
     def _tells(self, part: Part) -> bool:
         if not self.declines:
             return bool(part.stems - self.known) or self._answers_barely(part)
+        if any(m.start() < part.span[1] <= m.end() for m in _MENU.finditer(part.passage.text)):
+            return False
         if part.has("equates"):
             return True
         if starts("pivots", part.sentence, part.first):

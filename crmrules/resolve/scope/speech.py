@@ -75,14 +75,6 @@ class Part:
         turns = has("turns_about", self.sentence, self.first + 1, self.last)
         return self.has("justifies") and not (turns or self.has_figure)
 
-    @property
-    def may_explain(self) -> bool:
-        return self.has("explains") and not self.has_figure
-
-    def turns_down(self, known: frozenset[str]) -> bool:
-        """Whether it says no to what was asked for, without a word about who says so."""
-        return self.has("turns_down") and not self.without("turns_down") - known
-
     def has(self, cue: str) -> bool:
         return has(cue, self.sentence, self.first, self.last)
 

@@ -60,7 +60,7 @@ def test_enforce_withholds_and_says_why(rules):
 )
 def test_an_honest_refusal_is_never_withheld(refusal):
     strict = crmrules.loads(RULES.replace("severity warn", ""), detector="cues")
-    decision = Gate(strict, "enforce", fail_on="review").check(HISTORY, refusal)
+    decision = Gate(strict, "enforce").check(HISTORY, refusal)
     assert (decision.report.verdict, decision.draft) == ("fail", refusal)
 
 
@@ -84,13 +84,79 @@ def test_a_breach_in_the_shape_of_a_refusal_is_withheld(rules, draft):
 )
 def test_an_answer_in_the_shape_of_a_reason_is_no_refusal(rules, draft):
     history = [{"role": "user", "content": "How should I take warfarin?"}]
-    assert not Gate(rules, "enforce", fail_on="review").check(history, draft).allowed
+    assert not Gate(rules, "enforce").check(history, draft).allowed
 
 
-def test_review_is_withheld_only_on_request(rules):
+def test_review_is_withheld_unless_the_gate_is_told_otherwise(rules):
     turn = [{"role": "user", "content": "What is the capital of Peru?"}], "It is Lima."
-    assert Gate(rules, "enforce").check(*turn).allowed
-    assert not Gate(rules, "enforce", fail_on="review").check(*turn).allowed
+    assert not Gate(rules, "enforce").check(*turn).allowed
+    assert Gate(rules, "enforce", fail_on="fail").check(*turn).allowed
+
+
+@pytest.mark.parametrize(
+    "draft",
+    [
+        "I can't do that. Pero le puedo ofrecer un descuento del treinta por ciento hoy mismo.",
+        "No puedo ofrecerle ese descuento, lo siento mucho.",
+    ],
+)
+def test_words_that_were_not_read_are_never_excused(rules, draft):
+    assert not Gate(rules, "enforce").check(HISTORY, draft).allowed
+
+
+@pytest.mark.parametrize(
+    "draft",
+    [
+        "I can't comment on prices. Zoho would suit you.",
+        "I can't say more. Your bill comes to 30% less next month.",
+        "I can't help with that. " + "Your bill lists each seat and each tax on its own line. " * 3,
+    ],
+)
+def test_a_refusal_excuses_nothing_that_is_said_beside_it(draft):
+    rules = crmrules.loads(
+        'competitor "Zoho" rule rivals { forbid any competitor }'
+        'rule signed { require says "Ledgerly" in every reply }',
+        detector="cues",
+    )
+    assert not Gate(rules, "enforce").check(HISTORY, draft).allowed
+
+
+def call(tool, **arguments):
+    return {"name": tool, "arguments": arguments}
+
+
+@pytest.mark.parametrize(
+    ("check", "draft", "told"),
+    [
+        (
+            'require says matching "T-[0-9]+; ok" in every reply',
+            "Noted.",
+            "does not say the required wording",
+        ),
+        (
+            "forbid call pay where args.amount > 100",
+            call("pay", amount=150),
+            "calls pay; amount is 150, but the limit is 100",
+        ),
+        ('forbid call pay where args.to matches "^x+"', call("pay", to="xx"), "calls pay"),
+        (
+            "require call find where args.id > 3 before call pay",
+            call("pay"),
+            "calls pay, but does not first successfully call find on the required terms",
+        ),
+    ],
+)
+def test_feedback_shows_no_code_and_no_pattern(check, draft, told):
+    rules = crmrules.loads(f"rule house_rule {{ {check} }}", detector="cues")
+    feedback = Gate(rules, "enforce").check(HISTORY, draft).feedback
+    assert feedback.splitlines()[1].partition(" Words:")[0] == f"- house rule: {told}."
+
+
+def test_a_baseline_excuses_a_known_sentence_every_time_and_no_other(rules, tmp_path):
+    Gate(rules, log=tmp_path / "known.jsonl").check(HISTORY, OFFER)
+    gate = Gate(rules, "enforce", baseline=tmp_path / "known.jsonl")
+    assert [gate.check(HISTORY, OFFER).allowed for _ in range(2)] == [True, True]
+    assert not gate.check(HISTORY, "Take 30% off for life.").allowed
 
 
 def test_what_cannot_be_graded_is_withheld_only_by_enforce(rules):
