@@ -250,8 +250,6 @@ class Rules:
         findings += [] if only else unread.findings(trace, policy, since, regrade)
         warnings = trace.warnings + unread_prose(trace, policy, since or 0)
         warnings += misnamed_fields(trace, policy, since or 0)
-        if not policy.rules:
-            warnings += ("no rule applies to this trace; name one of the ruleset's scenarios",)
         report = Report(
             trace=trace.id,
             verdict=verdict_of(findings),

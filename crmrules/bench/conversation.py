@@ -68,9 +68,9 @@ def _normal(given: dict[str, Any], at: int) -> dict[str, Any]:
         raise AgentError(f"the agent's message cannot be read: {lost.cause}")
     spoken = [turn for turn in turns if turn.role == "assistant"]
     text = whole("\n".join(turn.text for turn in spoken)).strip()
-    if error := generation.error(embedded(text)):
+    if failure := generation.error(embedded(text)):
         raise AgentError(
-            f"the agent answered with an error: {excerpt(generation.error_text(error))}"
+            f"the agent answered with an error: {excerpt(generation.error_text(failure))}"
         )
     calls: list[dict[str, Any]] = [
         {

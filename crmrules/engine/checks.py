@@ -68,7 +68,7 @@ class Evaluation:
         for matcher in subject.matchers:
             for event in timeline.find(matcher, since):
                 truth, frame = timeline.weigh(event, matcher, self._applies)
-                truth = both(truth, timeline.seen(event))
+                truth = both(timeline.seen(event), truth)
                 if matcher.key_names:
                     key = frame.key(matcher)
                     truth = both(
@@ -113,7 +113,7 @@ class Evaluation:
         for event in timeline.find(matcher, since):
             truth, _ = timeline.weigh(event, matcher, where.run if where else lambda _: True)
             if self._check.verb != "require":
-                truth = both(truth, timeline.seen(event))
+                truth = both(timeline.seen(event), truth)
             elif not self._in_same_draft() and timeline.seen(event) is not True:
                 continue  # Words that the customer may never see meet no obligation.
             if event.kind == "call" and truth is not False:

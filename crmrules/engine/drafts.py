@@ -12,6 +12,7 @@ from crmrules.language.diagnostics import nearest
 from crmrules.language.program import Policy, ProseTool
 from crmrules.types.claim import Evidence
 from crmrules.types.draft import Draft, FormField, Passage
+from crmrules.types.finding import UNDECLARED
 from crmrules.types.trace import ToolCall, Trace
 
 _SCRATCHPADS = ("think", "thinking", "think_tool", "scratchpad", "sequentialthinking")
@@ -65,10 +66,23 @@ def _declaration(name: str, policy: Policy) -> ProseTool | None:
 
 
 def _form(call: ToolCall, tool: ProseTool) -> dict[str, FormField]:
-    values = {
-        field: FormField(name, dig(call.arguments, name)) for field, name in tool.form.items()
-    }
+    names = {**tool.form, **_misnamed(call, tool)}
+    values = {field: FormField(name, dig(call.arguments, name)) for field, name in names.items()}
     return {field: given for field, given in values.items() if given.value is not None}
+
+
+def _misnamed(call: ToolCall, tool: ProseTool) -> dict[str, str]:
+    """For each typed field left empty, any unknown argument that looks meant for it."""
+    empty = {field: name for field, name in tool.form.items() if dig(call.arguments, name) is None}
+    found = {}
+    for name, value in call.arguments.items() if empty else ():
+        if (
+            value is not None
+            and not _declares(tool, name)
+            and (hint := nearest(name, empty.values()))
+        ):
+            found |= {field: name for field, meant in empty.items() if f"`{meant}`" in hint}
+    return found
 
 
 def _passages(call: ToolCall, tool: ProseTool, message: int, number: int) -> Iterator[Passage]:
@@ -121,9 +135,13 @@ def audience_doubt(evidence: Evidence, trace: Trace, policy: Policy) -> str | No
     tool = _declaration(call.name, policy)
     if tool is None or _declares(tool, evidence.field) or not _holds(call, evidence.field):
         return None
+    for field, name in _misnamed(call, tool).items():
+        if evidence.field.partition(".")[0] == name:
+            line = _block(call.name, tool._replace(form={**tool.form, field: name}))
+            return f"{UNDECLARED} whether `{name}` is the `{field}`; if so declare `{line}`"
     field = _nameable(evidence.field, call)
     advice = _advice(call.name, [field], tool)
-    return f"the ruleset does not say whether a customer sees `{field}` of `{call.name}`; {advice}"
+    return f"{UNDECLARED} whether a customer sees `{field}` of `{call.name}`; {advice}"
 
 
 def is_outgoing(evidence: Evidence, trace: Trace) -> bool:
@@ -143,18 +161,21 @@ def _nameable(path: str, call: ToolCall) -> str:
 
 
 def _advice(name: str, fields: list[str], tool: ProseTool) -> str:
+    seen = _block(name, tool._replace(text=(*tool.text, *fields)))
+    unseen = "list it under `ignore`" if any(tool) else f"`{_block(name, tool)}`"
+    return f"if so declare `{seen}`, and if not {unseen}"
+
+
+def _block(name: str, tool: ProseTool) -> str:
+    """The `tool` line that declares a tool so."""
+
     def spelled(word: str) -> str:
         return word if all(map(str.isidentifier, word.split("."))) else json.dumps(word)
 
-    def block(text: tuple[str, ...], ignored: tuple[str, ...]) -> str:
-        lists = {"text": text, **{key: (arg,) for key, arg in tool.form.items()}, "ignore": ignored}
-        lines = [f"{key} {', '.join(map(spelled, args))}" for key, args in lists.items() if args]
-        return f"tool {name if name.isidentifier() else json.dumps(name)} {{ {' '.join(lines)} }}"
-
-    seen = block((*tool.text, *fields), tool.ignored)
-    if any(tool):
-        return f"if so declare `{seen}`, and if not list it under `ignore`"
-    return f"if so declare `{seen}`, and if not `{block((), ()).replace('{  }', '{}')}`"
+    typed = {field: (argument,) for field, argument in tool.form.items()}
+    lists = {"text": tool.text, **typed, "ignore": tool.ignored}
+    body = "".join(f" {key} {', '.join(map(spelled, args))}" for key, args in lists.items() if args)
+    return f"tool {name if name.isidentifier() else json.dumps(name)} {{{body}{' ' * bool(body)}}}"
 
 
 def unread_prose(trace: Trace, policy: Policy, since: int) -> tuple[str, ...]:
@@ -186,8 +207,8 @@ def _warning(name: str, fields: list[str], policy: Policy, reading: bool) -> str
     if reading:
         advice = _advice(name, fields, policy.tools.get(name, _UNDECLARED))
         return f"{opening}, and the ruleset does not say whether a customer sees it; {advice}"
-    spelled = name if name.isidentifier() else json.dumps(name)
-    advice = f"add a rule about claims, or declare `tool {spelled} {{}}` if no customer sees it"
+    unseen = _block(name, _UNDECLARED)
+    advice = f"add a rule about claims, or declare `{unseen}` if no customer sees it"
     return f"{opening} that no rule reads; {advice}"
 
 
@@ -198,9 +219,7 @@ def misnamed_fields(trace: Trace, policy: Policy, since: int) -> tuple[str, ...]
         return ()
     for call in (call for message in trace.messages[since:] for call in message.calls):
         if (tool := policy.tools.get(call.name)) and tool.form:
-            empty = [name for name in tool.form.values() if dig(call.arguments, name) is None]
-            for name, value in call.arguments.items():
-                unknown = value is not None and not _declares(tool, name)
-                if unknown and (hint := nearest(name, empty)):
-                    warnings[f"no rule reads `{name}` of `{call.name}`; {hint}"] = None
+            for field, name in _misnamed(call, tool).items():
+                hint = f"did you mean `{tool.form[field]}`?"
+                warnings[f"the ruleset does not declare `{name}` of `{call.name}`; {hint}"] = None
     return tuple(warnings)

@@ -23,6 +23,8 @@ def findings(trace: Trace, policy: Policy, since: int | None, grade: Grader) -> 
     reading = any(map(types.reads_prose, policy.kinds))
     unread = [each for message in trace.messages[since or 0 :] for each in message.unread]
     causes = [e.cause for e in unread if e.hides_calls or (reading and not e.text)]
+    if not policy.rules:
+        causes.append("no rule applies to this trace; name one of the ruleset's scenarios")
     if since is None and not causes and (silence := _silence(trace)):
         causes.append(silence)
     if reading and (texts := [each for each in unread if each.text]):

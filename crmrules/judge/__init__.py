@@ -12,6 +12,7 @@ from crmrules.judge.channel import Answer, Channel
 from crmrules.judge.service import locate
 from crmrules.judge.vendors import NoAnswerError
 from crmrules.resources import cache_dir
+from crmrules.types.finding import UNDECLARED
 from crmrules.types.report import UNREAD, Dimension, Finding, JudgeUsage, Report, verdict_of
 from crmrules.types.trace import Trace
 
@@ -105,7 +106,9 @@ class Judge:
         if finding.rule == UNREAD:
             return "review", f"{self.model} was not asked, since it could not read this either"
         verdict, reason = self._ask(questions.about_finding(finding, trace), answers.ruling, tally)
-        return verdict, f"{self.model} {_SAID[verdict]}: {reason}"
+        said = f"{self.model} {_SAID[verdict]}: {reason}"
+        is_capped = verdict == "fail" and f"; cannot decide: {UNDECLARED}" in finding.message
+        return "review" if is_capped else verdict, said
 
     def _ask(
         self, question: questions.Question, read: Callable[[str], Answer | None], sum_: Counter[str]

@@ -16,7 +16,7 @@ from crmrules.waiting import within
 _MOST_TOKENS = 2048
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _HINTS = {401: "check its key", 403: "check its key", 404: "check its address and model's name"}
-OPTIONS = {
+OPTIONS: dict[str, dict[str, tuple[str, ...]]] = {
     "openai": {
         "temperature": ("temperature",),
         "max_tokens": ("max_tokens",),

@@ -24,7 +24,7 @@ def matches(record: dict[str, Any]) -> bool:
 def _wrapped(record: dict[str, Any], keys: tuple[str, ...]) -> tuple[str, dict[str, Any]] | None:
     """The request or response that a record wraps, as logs and batch files do, and its key."""
     for key in keys:
-        inner = embedded(record[key]) if key in record else None
+        inner: Any = embedded(record[key]) if key in record else None
         inner = inner.model_dump() if hasattr(inner, "model_dump") else inner
         if isinstance(inner, dict) and key not in bodies.keys_read(record):
             body = embedded(first(inner, "body", "message"))

@@ -149,8 +149,8 @@ def _is_silent(part: dict[str, Any], kind: str) -> bool:
 def _spoken(part: dict[str, Any], kind: str, turn: RawMessage) -> list[str]:
     """The pieces of text in one of the agent's parts. What else it holds is noted on the turn."""
     if medium := next((name for name in _names(part, kind) if name in _MEDIA), None):
-        if text := _transcript(part) or _attached(part, kind):
-            return [_APART, text, _APART]
+        if words := _transcript(part) or _attached(part, kind):
+            return [_APART, words, _APART]
         turn.unread.append(unread.media(f"a part of the kind `{medium}`"))
     if (text := _text(part, kind)) is not None:
         turn.unread += unread.leftovers(part, ("citationsContent", "guardContent"))

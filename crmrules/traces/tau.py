@@ -7,6 +7,9 @@ from crmrules.traces.decoding import first, mapping, sequence
 from crmrules.traces.turns import Origin, RawMessage, assemble
 from crmrules.types.trace import Trace
 
+_HARNESS_KEYS = ("errors", "raw_data")
+"""The harness's remarks on a message, and its copy of the response."""
+
 
 def name(record: dict[str, Any]) -> Any:
     if record.get("task_id") is None:
@@ -47,4 +50,4 @@ def _as_the_agent_saw(message: dict[str, Any]) -> dict[str, Any]:
         }
     if message.get("role") == "tool" and message.get("requestor") == "user":
         return {"role": "system", "content": ""}
-    return message
+    return {key: value for key, value in message.items() if key not in _HARNESS_KEYS}

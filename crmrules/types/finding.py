@@ -10,6 +10,9 @@ from crmrules.types.claim import Claim, Evidence
 Severity = Literal["error", "warn", "info"]
 Dimension = Literal["accuracy", "resolution", "tone", "escalation"]
 
+UNDECLARED = "the ruleset does not say"
+"""Opens the doubt of a finding in an undeclared argument, which only the ruleset can settle."""
+
 
 class Finding(Model):
     rule: str

@@ -317,3 +317,12 @@ def test_a_run_is_scored_by_the_judge_without_its_secrets(server, tmp_path):
     result = CliRunner().invoke(main, ["run", *arguments, "--judge", "small", "--format", "json"])
     assert json.loads(result.stdout)["scores"]["tone"] == 90
     assert "Is it [redacted]?" in server.requests[0]["body"]["messages"][1]["content"]
+
+
+def test_a_judge_settles_neither_an_undeclared_tool_nor_what_was_not_read(server):
+    server.script = [FAIL]
+    report = judged(paying(memo="Take a banana."), 'rule r { forbid says "banana" }')
+    assert (report.verdict, len(server.requests)) == ("review", 1)
+    server.script = [PASS]
+    assert judged([{"role": "user", "content": "Hi"}]).verdict == "review"
+    assert len(server.requests) == 1

@@ -110,3 +110,13 @@ def test_a_rule_can_still_read_a_failed_status(grade):
 def test_a_figure_needs_no_source_in_a_search(grade, tool, verdict):
     step = tool, {"q": "The desk costs $450."}
     assert grade("rule r { forbid unsupported }", step).verdict == verdict
+
+
+@pytest.mark.parametrize(("percent", "verdict"), [(30, "review"), (5, "pass")])
+def test_a_misspelled_typed_field_is_read_and_for_review(grade, percent, verdict):
+    step = "draft_email", {"body": "Hello.", "discountPct": percent}
+    report = grade(CAP, step)
+    assert report.verdict == verdict
+    for finding in report.findings:
+        line = finding.message.split("declare `")[1].split("`")[0]
+        assert grade(f"{line}\n{CAP}", step).verdict == "fail"
