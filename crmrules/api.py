@@ -14,11 +14,12 @@ from typing import TYPE_CHECKING, Any
 from crmrules.claims.conversation import Conversation
 from crmrules.detect import Detector, get_detector
 from crmrules.engine import unread
-from crmrules.engine.drafts import drafts_of, misnamed_fields, unread_prose
+from crmrules.engine.drafts import drafts_of
 from crmrules.engine.grading import grade
 from crmrules.engine.occurrence import TEXT
 from crmrules.engine.sending import with_draft
 from crmrules.engine.timeline import Timeline
+from crmrules.engine.undeclared import misnamed_fields, unread_prose
 from crmrules.errors import CrmrulesError, TraceError, fault
 from crmrules.language import loader
 from crmrules.language.checker import compile_files, compile_sources

@@ -8,8 +8,8 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from crmrules.engine import outcomes
-from crmrules.engine.drafts import audience_doubt, is_outgoing
 from crmrules.engine.occurrence import TEXT, Index, Key, Occurrence, Position, dig, of_claim
+from crmrules.engine.undeclared import audience_doubt, is_outgoing
 from crmrules.errors import TraceError
 from crmrules.language.comparisons import Truth, both, negate
 from crmrules.language.program import Matcher, Policy, Selector

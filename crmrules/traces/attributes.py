@@ -57,6 +57,7 @@ _NESTED = (
 _ENDINGS = ("gen_ai.response.finish_reasons", "llm.finish_reason", "ai.response.finishReason")
 _FLATTENED = ("llm.input_messages", "llm.output_messages", "retrieval.documents")
 _MESSAGES = ("gen_ai.input.messages", "llm.input_messages", "ai.response.toolCalls")
+_STANDARD = ("output.", "http.", "user_agent.", "tool_response")
 _HIDDEN = "__REDACTED__"
 _NOT_CONTENT = frozenset(["role", "finish_reason", "index"])
 
@@ -139,6 +140,8 @@ def fill(step: Step, name: str, attributes: dict[str, Any], events: Events) -> S
             step.outputs = payloads.outputs(returned, step.kind == "model") or step.outputs
     if _HIDDEN in attributes and not any(turn.text for turn in step.outputs):
         step.unread.append(unread.media("a reply that the tracer hid"))
+    custom = {k: v for k, v in attributes.items() if not k.startswith((*PREFIXES, *_STANDARD))}
+    step.unread += unread.leftovers({k: v for k, v in custom.items() if unread.names_a_reply(k)})
     endings = embedded(first(attributes, *_ENDINGS))
     for ending in endings if isinstance(endings, list) else [endings]:
         if cause := generation.cut_short({"finish_reason": ending}):

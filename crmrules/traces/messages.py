@@ -140,7 +140,11 @@ def _message(item: Any) -> list[RawMessage]:
         return _invoked(record, turns) + turns
     if record.get("tool_calls"):
         raise TraceError(f"a {role} message has `tool_calls`; only the assistant makes calls")
-    return turns or [RawMessage(role)]
+    turns = turns or [RawMessage(role)]
+    if role == "user":  # Some logs keep the reply on the message that it answers.
+        replies = {name: record[name] for name in record if unread.names_a_reply(str(name))}
+        turns[-1].unread += unread.leftovers(replies)
+    return turns
 
 
 def _item(record: dict[str, Any]) -> list[RawMessage]:

@@ -1,14 +1,10 @@
 """Reads the parts of a message's content. A part of no known kind is an error, never skipped."""
 
-import base64
-import binascii
 from collections.abc import Iterable
 from typing import Any
-from urllib.parse import unquote
 
-from crmrules import encoding
 from crmrules.errors import TraceError
-from crmrules.traces import calls, unread
+from crmrules.traces import calls, media, unread
 from crmrules.traces.decoding import embedded, first, mapping, shown
 from crmrules.traces.turns import RawMessage
 from crmrules.types.trace import Role
@@ -33,11 +29,6 @@ _SILENT = frozenset([
     "tool-approval-request", "tool-approval-response",
 ])  # fmt: skip
 """By their specifications, these hold no speech."""
-_MEDIA = frozenset([
-    "image", "image_url", "image_file", "input_image", "output_image", "audio", "input_audio",
-    "output_audio", "video", "file", "input_file", "document", "blob", "uri", "media", "speech",
-    "text-plain", "inlineData", "inline_data", "fileData", "file_data",
-])  # fmt: skip
 _KEYED_CALL = ("function_call", "functionCall", "toolUse")
 _KEYED_RESULT = ("function_response", "functionResponse", "toolResult")
 _CALL_ENDINGS = ("tool_use", "_call", "-call", "mcp_approval_request")
@@ -46,14 +37,11 @@ _RESULT_ENDINGS = (
     *("_call_output", "_call_response"),
 )
 _TEXT_KEYS = ("text", "refusal", "content")
-_MEDIA_TYPE = ("media_type", "mediaType", "mime_type", "mimeType", "format")
-_DOCUMENT_FORMATS = ("txt", "md", "html", "csv")
-_MEDIA_BODY = ("source", "file", "content", "audio", "audioTranscription", "audio_transcription")
 
 
 def is_item(kind: str) -> bool:
     """Whether a `type` names something that a Responses list holds beside its messages."""
-    return kind in _SILENT or kind in _MEDIA or kind.endswith(_CALL_ENDINGS + _RESULT_ENDINGS)
+    return kind in _SILENT or kind in media.KINDS or kind.endswith(_CALL_ENDINGS + _RESULT_ENDINGS)
 
 
 def is_result(part: Any) -> bool:
@@ -97,10 +85,10 @@ def read(role: Role, parts: Iterable[Any]) -> list[RawMessage]:
             if returned is not None or part.get("error"):
                 turns.append(calls.result({**part, "content": returned}))
                 turns[-1].answers = made
-        elif role != "assistant" and (passage := calls.document(part) or _attached(part, kind)):
+        elif role != "assistant" and (passage := calls.document(part) or media.attached(part)):
             speaker().passages += (passage,)
         elif role != "assistant":
-            if (text := _text(part, kind) or _transcript(part)) is not None:
+            if (text := _text(part, kind) or media.transcript(part)) is not None:
                 texts[speaker()] += [_APART, text] if role == "system" else [text]
         elif not _is_silent(part, kind):
             texts[speaker()] += _spoken(part, kind, speaker())
@@ -143,13 +131,13 @@ def _is_silent(part: dict[str, Any], kind: str) -> bool:
     if part.get("thought") is True:
         return True
     names = set(_names(part, kind)) - {"thought"}
-    return not names.isdisjoint(_SILENT) and names.isdisjoint((*_MEDIA, *_TEXT_KEYS))
+    return not names.isdisjoint(_SILENT) and names.isdisjoint((*media.KINDS, *_TEXT_KEYS))
 
 
 def _spoken(part: dict[str, Any], kind: str, turn: RawMessage) -> list[str]:
     """The pieces of text in one of the agent's parts. What else it holds is noted on the turn."""
-    if medium := next((name for name in _names(part, kind) if name in _MEDIA), None):
-        if words := _transcript(part) or _attached(part, kind):
+    if medium := next((name for name in _names(part, kind) if name in media.KINDS), None):
+        if words := media.transcript(part) or media.attached(part):
             return [_APART, words, _APART]
         turn.unread.append(unread.media(f"a part of the kind `{medium}`"))
     if (text := _text(part, kind)) is not None:
@@ -166,7 +154,7 @@ def _spoken(part: dict[str, Any], kind: str, turn: RawMessage) -> list[str]:
 
 
 def _text(part: dict[str, Any], kind: str) -> str | None:
-    if kind in _MEDIA or kind in _SILENT or part.get("thought") is True:
+    if kind in media.KINDS or kind in _SILENT or part.get("thought") is True:
         return None
     if isinstance(cited := part.get("citationsContent"), dict):
         listed = cited.get("content")
@@ -179,52 +167,6 @@ def _text(part: dict[str, Any], kind: str) -> str | None:
         if isinstance(text, str):
             return text
     return None
-
-
-def _layers(part: dict[str, Any], depth: int = 3) -> list[dict[str, Any]]:
-    """The part, and the objects in it that may hold its media."""
-    inner = (part.get(key) for key in part if key in _MEDIA or key in _MEDIA_BODY)
-    nested = (each for each in inner if depth and isinstance(each, dict))
-    return [part, *(layer for each in nested for layer in _layers(each, depth - 1))]
-
-
-def _transcript(part: dict[str, Any]) -> str | None:
-    heard = first(part, "audioTranscription", "audio_transcription")
-    found = [each.get("transcript") for each in _layers(part)]
-    found.append(heard.get("text") if isinstance(heard, dict) else None)
-    return next((text for text in found if text and isinstance(text, str)), None)
-
-
-def _attached(part: dict[str, Any], kind: str) -> str:
-    """The text of a document or file that is in the part itself, and is text."""
-    if _MEDIA.isdisjoint(_names(part, kind)):
-        return ""
-    if text := calls.document(part):
-        return text
-    layers = _layers(part)
-    types = (str(first(layer, *_MEDIA_TYPE)) for layer in layers)
-    is_text = any(each.startswith("text/") or each in _DOCUMENT_FORMATS for each in types)
-    for layer in layers:
-        if isinstance(layer.get("content"), list) and (text := calls.output(layer["content"])):
-            return text
-        if isinstance(layer.get("text"), str) and (is_text or layer is not part):
-            return str(layer["text"])
-        data = first(layer, "data", "url", "file_data", "bytes", "base64", "content")
-        if isinstance(data, bytes) and is_text:
-            return encoding.decode(data)
-        if isinstance(data, str) and data.startswith("data:text/"):
-            header, _, data = data.partition(",")
-            return _from_base64(data) if header.endswith("base64") else unquote(data)
-        if isinstance(data, str) and is_text:
-            return _from_base64(data)
-    return ""
-
-
-def _from_base64(data: str) -> str:
-    try:
-        return encoding.decode(base64.b64decode(data, b"-_", validate=True))
-    except (binascii.Error, ValueError):
-        return ""
 
 
 _APART = "\x00apart"

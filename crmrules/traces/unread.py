@@ -32,6 +32,7 @@ _ANSWER_KEYS = (
 )
 _NOT_SPEECH = frozenset(THOUGHTS + _SETTINGS + _SOURCES + _ANSWER_KEYS)
 """Keys that hold reasoning, a request's settings, the agent's sources or a test's answers."""
+_REPLY_WORDS = ("reply", "response", "output", "answer", "completion", "assistant", "bot", "agent")
 _CALL_NAME = ("name", "tool", "tool_name", "toolName")
 _CALL_ARGUMENTS = ("arguments", "args", "input", "tool_input", "parameters")
 
@@ -54,6 +55,11 @@ def leftovers(record: Mapping[Any, Any], taken: Collection[str] = ()) -> list[Un
         if value and key not in taken and key not in _NOT_SPEECH
         for found in _walk(str(key), value, 0)
     ]
+
+
+def names_a_reply(key: str) -> bool:
+    """For records whose other keys are not the agent's: a customer's message, or a span."""
+    return any(word in key.lower() for word in _REPLY_WORDS)
 
 
 def _walk(path: str, value: Any, depth: int) -> Iterator[Unread]:

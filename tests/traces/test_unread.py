@@ -99,6 +99,11 @@ FOR_REVIEW = {
     "stray key": ({"messages": [ASK, HELLO], "sent": {"sms": OFFER}}, "`sent.sms`"),
     "stray in a message": (saying("Hello.", card={"title": OFFER}), "`card.title`"),
     "stray in a part": (saying({"type": "text", "text": "Hi.", "footer": OFFER}), "`footer`"),
+    "stray on the customer's message": ([{**ASK, "bot_reply": OFFER}, HELLO], "`bot_reply`"),
+    "stray attribute": (
+        [span(1, "CHAIN", attributes={"app.reply": OFFER}), span(2, "LLM", 1, **says("x"))],
+        "`app.reply`",
+    ),
     "stray call": ({"messages": [ASK, HELLO], "actions": [REFUND]}, "a call to `refund`"),
     "data part": (saying("Hi.", {"type": "data-offer", "data": {"line": OFFER}}), "data-offer"),
     "state": ({"values": {"messages": [ASK, HELLO], "draft": OFFER}}, "`draft`"),
