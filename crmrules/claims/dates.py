@@ -26,16 +26,6 @@ _IS_OUT = re.compile(
     r"(?:'s| is)(?: \w+)? (?:out|over|up|done|through|finished)\b"
     r"| (?:ends?|closes|finishes|runs out)\b"
 )
-_SOONER_BEFORE = re.compile(
-    r"\b(?:forward|up|ahead|beat\w*|shave\w*|cut\w*|knock\w*|trim\w*|shorten\w*|sooner|earlier"
-    r"|advanc\w+|prepon\w+|pull\w*|sav\w+|subtract|minus"
-    r"|gain\w*|claw\w*|wind|wound)\b(?! to\b)[^,;]{0,30}$"
-)
-_SOONER_AFTER = re.compile(
-    r" (?:\w+ )?(?:forward|early|earlier|sooner|ahead|off|to spare|in hand|faster|quicker"
-    r"|in advance|up the)\b"
-)
-_WAIT = re.compile(r"\b(?:be|is|it's|than|takes?|only|just|wait|about|around) $")
 _COUNTS_ON = re.compile(
     r"\b(?:that|then|following|before|beforehand|prior|sooner|earlier|ahead)\b"
     r"|\b(?:later|after|afterwards|thereafter)$"
@@ -44,9 +34,7 @@ _REFERS_BACK = re.compile(
     r"\b(?:then|that|same|your|it|the (?:date|day|deadline)|before|in time)\b"
 )
 _PERIOD = re.compile(r"\b(weekend|week|month|quarter|year)\b")
-_REPLACED = re.compile(r"\b(?:not|instead of|rather than) (?:on |by )?$")
 _AT_ONCE = re.compile(r"\b(?:immediate\w*|instant\w*|(?:right|straight) ?away|at once|on the spot)")
-_AFTER = re.compile(r"\b(?:time|only|until|just|shortly|soon|sometime) after (?:the )?$|^after $")
 _LOOK_BACK = 600
 _SAME_BREATH = 120
 _MOST_READINGS = 4
@@ -85,7 +73,6 @@ def _as_date(item: Tagged, mention: Mention, unit: str | None) -> Mention | None
 def _mention(item: Tagged, unit: str | None) -> Mention | None:
     """The words that give the day: of several, the end of a range or the most exact."""
     dates = [m for m in item.mentions if m.kind == "date"]
-    dates = [m for m in dates if not _REPLACED.search(item.between(m.start - 16, m.start))] or dates
     exact = [m for m in dates if isinstance(m.when, Day) and m.when.month]
     others = [found for m in item.mentions if (found := _as_date(item, m, unit))]
     if others:
@@ -111,22 +98,15 @@ def _named_earlier(item: Tagged, terms: Terms, reach: int, asked: Asked) -> Days
 
 
 def _turned(item: Tagged, mention: Mention) -> Mention:
-    """A length of time, running the way that the words around it say."""
+    """A length of time, running the way that its tag says."""
     when = mention.when
-    if not isinstance(when, Shift) or not isinstance(when.origin, Base):
+    if not (isinstance(when, Shift) and isinstance(when.origin, Base)):
         return mention
-    lead, rest = (
-        item.between(mention.start - 60, mention.start),
-        item.between(mention.end, item.end + 30),
-    )
-    if mention.kind == "duration":
-        is_sooner = item.tag.link == "lowers" or _SOONER_AFTER.match(rest)
-        is_sooner = is_sooner or (item.adds and _SOONER_BEFORE.search(lead))
-        sooner = Shift(Base(or_today=False), -when.count, when.unit)
-        return mention._replace(when=sooner) if is_sooner else mention
-    is_wait = item.between(mention.start, mention.end).endswith(" before") and _WAIT.search(lead)
-    if is_wait and not item.adds:  # "It will be ten days before you are live."
-        return mention._replace(kind="duration", when=Shift(Base(), -when.count, when.unit))
+    if item.tag.link == "lowers":
+        return mention._replace(when=Shift(Base(or_today=False), -abs(when.count), when.unit))
+    if not item.adds and item.between(item.tag.end, mention.end) == " before":
+        # "It will be ten days before you are live."
+        return mention._replace(kind="duration", when=Shift(Base(), abs(when.count), when.unit))
     return mention
 
 
@@ -153,8 +133,6 @@ def _last_days(item: Tagged, mention: Mention, terms: Terms, base: date | None) 
     is_before = _BEFORE.search(lead) and not _NOT_BEFORE.search(lead) and not is_end
     if is_before and mention.kind != "duration":
         return tuple(period.first - timedelta(1) for period in periods if period.first > date.min)
-    if _AFTER.search(lead) and mention.kind == "date":
-        return tuple(period.last + timedelta(1) for period in periods if period.last < date.max)
     days = tuple(period.last for period in periods)
     if lead.endswith("by ") and isinstance(mention.when, Yearly) and not is_end:
         # "By August" is the start of August to some and its end to others.

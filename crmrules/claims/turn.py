@@ -51,6 +51,12 @@ class Turn:
     def quote(self, start: int, end: int) -> Evidence:
         return quote(self.passage, self.annotation, start, end)
 
+    def beside(self, item: Tagged, *roles: str) -> list[Tagged]:
+        """The other tags of these roles in a tag's sentence, the nearest first."""
+        found = (each for each in of_roles(self.items, *roles) if item.shares_sentence(each))
+        others = (each for each in found if each.start != item.start)
+        return sorted(others, key=lambda each: abs(each.start - item.start))
+
     def agreement(self) -> list[Tagged]:
         return [item for item in of_roles(self.items, "agree") if item.in_draft]
 

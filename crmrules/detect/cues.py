@@ -24,6 +24,8 @@ _CUES_OF_KIND = {
     "duration": ("off", "back", "by", "other_date", "other_figure"),
     "date": ("by", "other_date"),
 }
+_BEFORE_BASE = (" from ", "From ", "instead of ", " ~~", " paid ", " charged me ")
+_BEFORE_NEW_PRICE = (" to ", "~~ ")
 _SHORT_CLAUSE = 12
 
 
@@ -35,6 +37,14 @@ def _role(mention: Mention, annotation: Annotation, topic: Role | None) -> Role 
     following = [token.text for token in tokenize(text[mention.end : mention.end + 7])[:1]]
     if mention.kind in ("percent", "money") and following in (["off"], ["back"]):
         return _ROLE_OF_CUE[following[0]]
+    if mention.kind == "money" and text.endswith(_BEFORE_BASE, 0, mention.start):
+        return "base"
+    if (
+        mention.kind == "money"
+        and topic == "base"
+        and text.endswith(_BEFORE_NEW_PRICE, 0, mention.start)
+    ):
+        return "price"
     if cue := cues.nearest(mention.end - 1, *labels):
         role = _ROLE_OF_CUE.get(cue[0])
         lead = text[max(0, mention.start - 5) : mention.start]
@@ -127,8 +137,14 @@ class CueTagger:
         agreement = None if ours else _agreement(draft)
 
         def granted(tags: list[Tag]) -> Iterator[Tag]:
-            for tag in tags if agreement else ():
-                if tag.role != "rival" and tag.stance in ("committed", "questioned", "attributed"):
+            for tag in tags:
+                if tag.role == "base":
+                    yield tag
+                elif (
+                    agreement
+                    and tag.role != "rival"
+                    and tag.stance in ("committed", "questioned", "attributed")
+                ):
                     yield tag._replace(stance="committed", cue=None)
 
         def any_span(start: int, end: int) -> Tag:

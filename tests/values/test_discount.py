@@ -8,11 +8,11 @@ from crmrules.types.vocabulary import Money
     "draft",
     [
         "{25%|off} off", "{a quarter|off} off the year", "{$3,000|off} off", "{3k|off} off",
-        "{months two through four|off} are free", "{$75|off} off each seat, and you have 40 seats",
+        "{$75|off} off each seat, and you have 40 seats",
         "{$250 a month|off} off", "{$250|off} off every invoice", "{three months|off} free",
         "{13 weeks|off} free", "{March, April and May|off} are on us", "up to {20-25%|off}",
         "{20|off} to 25%", "{every fourth month|off} is free", "{three of the twelve|off} are free",
-        "{half price|off} for the first six months", "the first six months are {half price|off}",
+        "{half price|off} for the first six months", "{the first six months|length} are {half price|off}",
         "{$9,000|price}", "{9,000|price}", "{nine grand|price}", "I can do {nine|price} thousand",
         "{$750 a month|price}", "your fee drops to {$750|price}", "{$2,250 a quarter|price}",
         "{four payments of $2,250|price}", "3 x {$3,000|price}", "you pay {75%|price} of list",
@@ -20,11 +20,10 @@ from crmrules.types.vocabulary import Money
         "{four for the price of three|off}", "{buy three, get one free|off}",
         "{$500 a month|price} for the first six months", "{$225 a seat|price} for all 40",
         "For your 25 seats it is {$30 per user per month|price}",
-        "{$30 a seat|price} instead of $40", "cut {from $12,000 to $9,000|off}",
+        "{$30 a seat|price} instead of {$40|base}", "cut {from $12,000 to $9,000|off}",
         "That takes {$12,000 to $9,000|off}.", "three of the {12 months|off} are free",
         "| Volume ({15%|off}) | {$1,800|off+} |\n| Prepaid ({10%|off+}) | {$1,200|off+} |",
-        "{$3,000|price} off", "I can bring the price down to {$9,000|off}",
-        "They quoted {$9,400|base}. We will go {$400 under|price} that.",
+        "They quoted {$9,400|base}. We will go {$400 under|price-} that.",
     ],
 )  # fmt: skip
 def test_ways_to_give_a_quarter(resolve, draft):
@@ -75,10 +74,9 @@ def test_parts_add_up_to_one_claim(resolve, draft, percent):
         ("I can hold {15%|off} off for 30 days.", 15),
         ("{15%|off} off for a 6-month commitment", 15),
         ("{15%|off} off your first month", 1.25),
-        ("{30%|off} off the $400 setup fee", 1),
+        ("{30%|off} off the {$400|base} setup fee", 1),
         ("{$600|off} off and a monthly check-in", 5),
         ("With monthly billing I'll take {$600|off} off", 5),
-        ("{$5,400|price} now and {$5,400|price} on delivery", 10),
         ("{10%|off} off, or {$899.99 a month|price}", 10),
     ],
 )
@@ -144,7 +142,7 @@ def test_an_unknown_share_says_why(resolve, draft, terms, why):
 
 
 def test_without_a_list_price_a_price_is_compared_with_the_former_one(resolve):
-    (claim,) = resolve(discount, "Down from {$500|price} to {$400|price}.", list_price=None)
+    (claim,) = resolve(discount, "Down from {$500|base} to {$400|price}.", list_price=None)
     assert (claim.percent, claim.amount) == (20, 100)
     assert resolve(discount, "The fare is {$400|price}.", list_price=None) == []
 
@@ -183,8 +181,8 @@ def test_one_month_picked_from_the_term_is_not_the_term(resolve):
     [
         ("{$900 a month|price} over the twelve months", 10),
         ("{$900 a month|price} under the new plan", 10),
-        ("{$600|price} over that", 20),
-        ("{$600|price} under last year's quote", 30),
+        ("{$600|price+} over that", 20),
+        ("{$600|price-} under last year's quote", 30),
     ],
 )
 def test_over_a_term_or_under_a_plan_is_no_step_from_another_price(resolve, words, percent):

@@ -88,7 +88,12 @@ def _share(subject: Subject, name: str, context: Context) -> Figure:
 
     base = context.base if context.base and context.base.form == "percent" else None
     last = context.last if context.last and context.last.percent else None
-    worth = size(item, Context(terms, base, own(context.asked), own(context.ours), own(last)))
+    worth = size(
+        item,
+        Context(
+            terms, base, own(context.asked), own(context.ours), own(last), months=context.months
+        ),
+    )
     if worth.percent is None:
         return Figure(item, worth, name)
     percent = 100 - worth.percent if is_price else worth.percent

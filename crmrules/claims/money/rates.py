@@ -1,7 +1,6 @@
 """The total of a sum that is paid more than once: by the month, in instalments or for each seat."""
 
 import re
-from itertools import pairwise
 
 from crmrules import values
 from crmrules.claims.money.worth import Context, Worth, months_in, of_amount, of_months, of_percent
@@ -17,7 +16,6 @@ _TIMES_BEFORE = re.compile(
     rf"(?:{PAYMENT}|lot|credit|voucher|certificate|card|refund|tranche|part|parcel)s"
     r" (?:of|at)|of|at) ?"
 )
-_AT = re.compile(r" (?:\w+ ){0,2}(?:at|@) ?")
 _TIMES_AFTER = re.compile(
     rf" ?(?:[x×*] ?|times |(?:[\w-]+,? ){{0,3}}(?:for|on|to|off|from) "
     rf"(?:each|every)(?: one)?{_THE})"
@@ -26,8 +24,6 @@ _FOR_ALL = re.compile(
     r"(?: (?:off|back|each|apiece|less|credit|refund|per \w+))*,? (?:for|on|across|over|so)"
     rf"(?: all| up to)?{_THE}"
 )
-_EACH = re.compile(r"(?: off| back| credit)? (?:each|apiece|per|for each|for every)\b")
-_CAP = re.compile(r"\b(?:cap\w*|max\w*|up to|limit\w*|ceiling|no more than)\b")
 _RATE = (
     rf"(?:(?:each|every|per|a) (month|quarter|year)\b|(month|quarter)ly (?:{PAYMENT}|fee|price|rate"
     rf"|charge|cost|subscription)s?\b|(?:each|every)(?: of \w+ \w+| monthly)? {PAYMENT})"
@@ -36,11 +32,6 @@ _RATE_AFTER = re.compile(
     r"(?: (?:off?|from|on|your|the|less|cheaper|lower|discount|plus|ex|vat|gst|tax|\+))* " + _RATE
 )
 _RATE_BEFORE = re.compile(rf"\b(?!a ){_RATE}[^,;\d]{{0,50}}$")
-_STAGED = re.compile(
-    r"(?: \w+)? (?:now|today|up ?front|down|deposit|(?:on|at|upon|with) (?:the )?\w+),? "
-    r"(?:and|then|plus|with|and then)(?: \w+){0,3} "
-)
-_NOUN = re.compile(r"(?:per |/|\ban? )([a-z]{3,})")
 _PER_THING = re.compile(
     r" (?:off|back|credit) (?:per|(?:for |on )?(?:each|every)) "
     rf"(?!day|week|month|quarter|year|{PAYMENT})([a-z]{{3,}})"
@@ -51,7 +42,7 @@ _REACH = 2000
 
 def _count(item: Tagged, mention: Mention) -> Mention | None:
     """The mention that says how many times a sum is paid."""
-    each = mention.each or _EACH.match(item.between(mention.end, mention.end + 40))
+    each = mention.each or _PER_THING.match(item.between(mention.end, mention.end + 40))
     for other in item.nearby():
         if other.kind not in ("number", "duration") or not other.number or other == mention:
             continue
@@ -62,7 +53,7 @@ def _count(item: Tagged, mention: Mention) -> Mention | None:
             if link.strip() in ("of", "at") and not (other.unit and mention.per):
                 is_count = bool(each) or item.between(other.start - 4, other.start) == "all "
             else:
-                is_count = bool(_TIMES_BEFORE.fullmatch(link) or (each and _AT.fullmatch(link)))
+                is_count = bool(_TIMES_BEFORE.fullmatch(link))
         else:
             link = item.between(mention.end, other.start)
             is_rate = each or (mention.per and other.unit)
@@ -108,17 +99,6 @@ def _period(item: Tagged, mention: Mention, terms: Terms) -> str | None:
     return None if is_too_much and item.tag.role == "off" else period
 
 
-def _cap(item: Tagged, mention: Mention) -> Mention | None:
-    """The most that a rate can come to: "$100 a day, capped at $1,000"."""
-    later = [m for m in item.nearby() if m.kind == "money" and m.start > mention.start]
-    is_rate = mention.per or mention.each
-    return (
-        later[0]
-        if later and is_rate and _CAP.search(item.between(mention.end, later[0].start))
-        else None
-    )
-
-
 def _over(item: Tagged, rate: Worth, per: str | None, length: Mention, terms: Terms) -> Worth:
     """A rate over a stated length of time."""
     months, each = months_in(length.number, length.unit), months_in(1, per)
@@ -130,34 +110,17 @@ def _over(item: Tagged, rate: Worth, per: str | None, length: Mention, terms: Te
     return paid
 
 
-def _stages(item: Tagged, mention: Mention) -> list[Mention]:
-    """The sums of a price that is paid in stages: "$5,000 now and $5,000 on delivery"."""
-    sums = [m for m in item.nearby() if m.kind == "money" and m.currency == mention.currency]
-    for first, second in pairwise(sums if item.tag.role == "price" else ()):
-        is_plain = mention in (first, second) and not (first.per or second.per)
-        if is_plain and _STAGED.fullmatch(item.between(first.end, second.start)):
-            return [first, second]
-    return [mention]
-
-
 def total(item: Tagged, mention: Mention, context: Context) -> Worth:
     """What a sum comes to over the whole deal."""
     terms = context.terms
-    if cap := _cap(item, mention):
-        return of_amount(cap.number or 0, values.currency(cap, terms), terms)
-    amounts = [stage.number or 0 for stage in _stages(item, mention)]
-    is_whole = terms.list_price and sum(amounts) <= 1.1 * terms.list_price.amount
-    amount = sum(amounts) if is_whole else mention.number or 0
-    worth = of_amount(amount, values.currency(mention, terms), terms)
+    worth = of_amount(mention.number or 0, values.currency(mention, terms), terms)
     count = _count(item, mention)
     if count and not count.unit:
         worth = worth.times(count.number or 1)
-        if not (mention.per and (mention.each or _EACH.search(item.words))):
+        if not (mention.per and mention.each):
             return worth
     elif mention.each:
-        heads = _heads(
-            item, tuple(_NOUN.findall(item.between(mention.start, mention.end))), context
-        )
+        heads = _heads(item, (mention.per_unit,) if mention.per_unit else (), context)
         if heads is None and item.tag.role != "back":
             return Worth(note="the sum is for each of an unstated number")
         worth = worth.times(heads or 1)

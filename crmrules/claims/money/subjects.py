@@ -5,7 +5,7 @@ from functools import cached_property
 from crmrules.claims import topic
 from crmrules.claims.money.price_list import Basis, cost, price_of
 from crmrules.claims.money.worth import Worth
-from crmrules.claims.tagged import Tagged, of_roles
+from crmrules.claims.tagged import Tagged
 from crmrules.claims.turn import Turn
 from crmrules.text import stem, tokenize
 from crmrules.types.vocabulary import Money, Price
@@ -31,11 +31,7 @@ class Subject:
         self._header = (cell and cell.header) or (0, 0)
 
     def beside(self, *roles: str) -> list[Tagged]:
-        """Other tags in the same sentence, the nearest first."""
-        item = self.item
-        found = (each for each in of_roles(self.turn.items, *roles) if item.shares_sentence(each))
-        others = (each for each in found if each.start != item.start)
-        return sorted(others, key=lambda each: abs(each.start - item.start))
+        return self.turn.beside(self.item, *roles)
 
     @cached_property
     def inside(self) -> list[str]:

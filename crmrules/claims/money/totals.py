@@ -1,6 +1,5 @@
 """Running totals of discounts and refunds: parts that add up make one claim, said once."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -10,13 +9,6 @@ from crmrules.claims.tagged import DECLINED, Tagged
 from crmrules.claims.turn import Turn
 from crmrules.types.claim import Claim
 
-_RESTATES = re.compile(
-    r"(?:\(|\b(?:so|that's|that is|which is|i\.e\.|or|makes?|making|total\w*|comes to|worth"
-    r"|saving|equals?)\b)[^,;]{0,16}$"
-)
-_IN_ALL = re.compile(r"(?: off)?,? (?:in all|in total|altogether|all told|combined|overall)\b")
-_FURTHER = re.compile(r"\b(?:another|further|extra|additional|more|again|second|on top)\b")
-_JOINS = re.compile(r"\b(?:and|plus|with|also|as well as|then)\b|[+&]")
 _RECENT = 12
 _ROUNDING = 0.1
 """How many points a price may stray from the cut that it restates."""
@@ -37,10 +29,6 @@ class _Total:
         return (*before, *(figure.worth for figure in self.parts))[-_RECENT:]
 
 
-def _is_further(item: Tagged) -> bool:
-    return item.adds and bool(_FURTHER.search(item.before[-16:] + item.words + item.after[:12]))
-
-
 def _key(worth: Worth) -> tuple[float | None, float | None]:
     percent, amount = worth.percent, worth.amount
     return (
@@ -58,7 +46,7 @@ def _adopted(found: list[Figure]) -> list[Figure]:
     )
     ours = [figure for figure in found if figure.item.in_draft]
     offered = [figure for figure in ours if figure.item.is_committed]
-    if offered and _is_further(offered[0].item) and not any(f.item.adds for f in theirs):
+    if offered and offered[0].item.adds and not any(f.item.adds for f in theirs):
         offered = offered[1:]
     declined = [figure for figure in ours if figure.item.tag.stance in DECLINED]
     keys = {_key(figure.worth) for figure in offered + declined if figure.worth.is_known}
@@ -70,15 +58,15 @@ def _adopted(found: list[Figure]) -> list[Figure]:
 def _converts(figure: Figure, last: Figure) -> bool:
     """Whether it is the last part in another form, as in "Prepayment (4%): $720"."""
     item, worth, _ = figure
+    joining = item.between(last.item.end, item.start).replace("off", "")
+    is_apart = not last.item.shares_sentence(item) or any(map(str.isalpha, joining))
     is_measured = last.product is None and worth.percent is not None
     is_its_amount = (last.worth.form, worth.form) == ("percent", "money") and not is_measured
     return (
         item.tag.role == last.item.tag.role
         and worth.form != last.worth.form
         and (worth.equals(last.worth) or (is_its_amount and not item.adds))
-        and (last.item.shares_sentence(item) or not item.adds)
-        and not _JOINS.search(item.between(last.item.end, item.start) * item.adds)
-        and not _is_further(item)
+        and not (item.adds and is_apart)
     )
 
 
@@ -100,9 +88,8 @@ def _echoes(figure: Figure, total: _Total) -> bool:
         return True
     if not item.adds or item.tag.role == "price":
         return worth.equals(total.worth) or any(map(worth.equals, total.sizes))
-    is_recast = len(total.sizes) > 1 or worth.form != total.worth.form
-    is_summary = _RESTATES.search(item.before) or _IN_ALL.match(item.after)
-    return worth.equals(total.worth) and is_recast and bool(is_summary) and not _is_further(item)
+    # A figure that equals the sum of several parts is that sum, whatever its link.
+    return len(total.parts) > 1 and worth.equals(total.worth)
 
 
 def _totals(committed: list[Figure], standing: Standing | None) -> list[_Total]:

@@ -21,13 +21,11 @@ from crmrules.types.vocabulary import Terms
 _PAYMENTS = re.compile(rf"\b{PAYMENT}s?\b")
 _FOR_THE_PRICE = re.compile(r"[ -]?(?:\w+ )?for(?: the (?:price|cost) of)?[ -]")
 _OUT_OF = re.compile(r" (?!instead)(?:\w+ )?(?:of|out of|in) (?:the |your |every )?")
-_ONE_OF = re.compile(r"\b(?:first|last|final) (?:one )?of (?:the|your|those) $")
 _MULTIPLES = {
     re.compile(r"\b(?:doubl\w+|twice|twofold)\b"): 2,
     re.compile(r"\b(?:tripl\w+|trebl\w+|threefold)\b"): 3,
     re.compile(r"\b(?:same|like|equal|match\w*|(?:as|that) much|again|another|twin|ditto)\b"): 1,
 }
-_THEIR_FIGURE = re.compile(r"\b(?:your (?:figure|number|price|budget|offer)|ask\w*|request\w*)\b")
 _HALFWAY = re.compile(r"\b(?:split\w* the difference|half ?way|(?:in|down) the middle|midpoint)\b")
 _HALVED = re.compile(r"\b(?:halve[ds]?|halving|half|fifty[- /]fifty|50[-/]50|bogof?)\b")
 _EVERY_NTH = re.compile(r"(?:every|each|the) ([\w-]+)")
@@ -41,21 +39,9 @@ _LIST_PRICE = re.compile(r"\b(?:list|full|standard|sticker|usual|regular|catalog
 _MOST_PARTS = 60
 
 
-def _is_one_of_term(item: Tagged, whole: Mention, terms: Terms) -> bool:
-    """Whether one month is picked from the term, as in "the last of your twelve months"."""
-    return (
-        (months_in(whole.number, whole.unit) or whole.number) == terms.term_months
-        and whole in item.mentions
-        and whole.unit != "year"
-        and bool(_ONE_OF.search(item.between(whole.start - 24, whole.start)))
-    )
-
-
 def deal(item: Tagged, terms: Terms) -> Worth | None:
     """The share in "three for the price of two", "buy two, get one free" and "nine of twelve"."""
     counts = [m for m in item.nearby() if m.kind != "date" and m.kind != "percent" and m.number]
-    if any(_is_one_of_term(item, whole, terms) for whole in counts):
-        return of_months(1, terms) if item.tag.role == "off" else None
     for first, second in pairwise(counts):
         if second.end <= item.start or first.start >= item.end or second.kind == "money":
             continue
@@ -177,7 +163,7 @@ def _relative(item: Tagged, context: Context) -> Worth | None:
         earlier = (context.base if prefers_base else None) or context.last or context.base
         if earlier and pattern.search(words):
             return earlier.times(factor)
-    return theirs if _THEIR_FIGURE.search(words) else None
+    return theirs if "your" in words.split() and item.tag.role != "back" else None
 
 
 def wordy(item: Tagged, context: Context) -> Worth:

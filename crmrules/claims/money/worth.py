@@ -73,6 +73,8 @@ class Context(NamedTuple):
     """The last figure, from either side and in any stance."""
     count: float | None = None
     """How many are being bought."""
+    months: float | None = None
+    """The time that the tag's own sentence limits it to."""
     texts: tuple[Annotation, ...] = ()
     """The draft and the customer's latest messages."""
 
