@@ -28,7 +28,12 @@ def _norm(hidden: Tensor, weights: tuple[Tensor, Tensor]) -> Tensor:
 
 
 class Network:
-    def __init__(self, base: dict[str, Tensor], adapter: dict[str, Tensor], device: str) -> None:
+    def __init__(
+        self, base: dict[str, Tensor], adapter: dict[str, Tensor], device: str, task: str = "tagger"
+    ) -> None:
+        """It has as many layers as the adapter. `task` names one of `layout.POSITIONS`."""
+        depth = sum(name.endswith(".qkv.a") for name in adapter)
+
         def pair(name: str) -> tuple[Tensor, Tensor]:
             weight, bias = (base[f"deberta.{name}.{part}"] for part in ("weight", "bias"))
             return weight.to(device), bias.to(device)
@@ -39,7 +44,7 @@ class Network:
 
         self._words = base["deberta.embeddings.word_embeddings.weight"].to(device)
         self._word_norm = pair("embeddings.LayerNorm")
-        positions = layout.POSITIONS["tagger"]
+        positions = layout.POSITIONS[task]
         self._pairs = torch.from_numpy(positions.pairs(512)).to(device)
         rows = base["deberta.encoder.rel_embeddings.weight"][positions.rows()].to(device)
         distances = _norm(rows, pair("encoder.LayerNorm"))
@@ -49,7 +54,7 @@ class Network:
             return projected.unflatten(1, (layout.HEADS, -1)).permute(1, 2, 0).contiguous()
 
         self._layers: list[dict[str, Any]] = []
-        for index in range(layout.LAYERS):
+        for index in range(depth):
             at = f"encoder.layer.{index}"
             q, k, v = (f"{at}.attention.self.{n}_proj" for n in ("query", "key", "value"))
             self._layers.append({
@@ -68,7 +73,7 @@ class Network:
 
         self.low_rank = {
             name: trained(
-                torch.stack([adapter[f"{index}.{name}"] for index in range(layout.LAYERS)])
+                torch.stack([adapter[f"{index}.{name}"] for index in range(depth)])
                 / (_GAIN if name.endswith(".b") else 1)
             )
             for name in _FACTORS
@@ -109,6 +114,11 @@ class Network:
 
     def upper(self, hidden: Tensor, places: Places) -> Tensor:
         return self._through(range(layout.EXIT, layout.LAYERS), hidden, places)
+
+    def encode(self, ids: Tensor, places: Places) -> Tensor:
+        """Each token's vector after all the layers, with no hints and no early exit."""
+        hidden = _norm(self._words[ids], self._word_norm)
+        return self._through(range(len(self._layers)), hidden, places)
 
     def head(self, name: str, hidden: Tensor) -> Tensor:
         """The logits of `probe`, over what `lower` gives, or of `head`, over what `upper` does."""

@@ -61,7 +61,7 @@ def _gradients(network: Network, row: Row, perturbation: float) -> Sequence[Tens
     return [one + other for one, other in zip(plain, adversarial, strict=True)]
 
 
-def _muon_step(stack: Tensor, momentum: Tensor, rate: float) -> None:
+def muon_step(stack: Tensor, momentum: Tensor, rate: float) -> None:
     """Steps along the orthogonalized momentum. PyTorch's own Muon needs fast bfloat16."""
     with torch.no_grad():
         step = stack.grad.lerp(momentum.lerp_(stack.grad, 0.1), 0.9)
@@ -122,7 +122,7 @@ def train(
             torch.nn.utils.clip_grad_norm_(low_rank + heads, 1.0)
             optimizer.param_groups[0]["lr"] = recipe.rate * level
             optimizer.step()
-            list(pool.map(_muon_step, low_rank, momenta, repeat(recipe.rate * level)))
+            list(pool.map(muon_step, low_rank, momenta, repeat(recipe.rate * level)))
             if number % _CHECKPOINT_STEPS == 0 or number == len(steps):
                 torch.save((number, state, optimizer.state_dict()), checkpoint.with_suffix(".part"))
                 checkpoint.with_suffix(".part").replace(checkpoint)
