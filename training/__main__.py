@@ -8,7 +8,7 @@ from safetensors.torch import load_file
 
 from crmrules.detect.model.hub import ENCODER
 from crmrules.resources import bundled, cache_dir
-from training import corpus, matcher, tagger
+from training import corpus, matcher, mining, tagger
 from training.network import Network
 
 _SHIPPED = bundled("data", "model")
@@ -21,6 +21,7 @@ def _options() -> argparse.Namespace:
     add("--out", type=Path, default=_SHIPPED, help="the folder to write the adapter to")
     add("--epochs", type=float, default=1, help="passes over the conversations")
     add("--replay", type=float, default=0.25, help="the share of the single exchanges to learn")
+    add("--hardest", type=float, default=1, help="learn only about the hardest such share")
     add("--rate", type=float, default=1e-3)
     add("--perturbation", type=float, default=0, help="size of the adversarial one, such as 0.3")
     add("--seed", type=int, default=0)
@@ -43,9 +44,11 @@ def main() -> None:
         return
     conversations, held_out = (each[: options.limit] for each in corpus.load_conversations())
     base = load_file(ENCODER.fetch("model.safetensors"))
+    adapter = _SHIPPED / "tagger.safetensors"
+    examples = corpus.mixed(conversations, cases, options.epochs, options.replay, rng)
     tagger.train(
-        Network(base, load_file(_SHIPPED / "tagger.safetensors"), options.device),
-        corpus.mixed(conversations, cases, options.epochs, options.replay, rng),
+        Network(base, load_file(adapter), options.device),
+        mining.hardest(examples, options.hardest, adapter, rng),
         [example for each in corpus.examples(held_out) for example in each],
         tagger.Recipe(options.rate, options.perturbation, options.seed, options.device),
         options.out / "tagger.safetensors",

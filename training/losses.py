@@ -46,6 +46,22 @@ def _any_of(logits: Tensor, right: Tensor) -> Tensor:
     return logits.logsumexp(-1) - logits.masked_fill(right == 0, -1e4).logsumexp(-1)
 
 
+def of_labels(logits: Tensor, labels: Example) -> Tensor:
+    role, stance, link, done, term, act = (logits[:, columns] for columns in COLUMNS.values())
+    # Committed or not decides the verdict; which other stance it is only explains it.
+    committed = stance[:, 0] - stance[:, 1:].logsumexp(-1)
+    of_stance = 0.4 * functional.cross_entropy(stance, labels.stance.long(), reduction="none")
+    of_stance += _binary(committed, (labels.stance == 0).float())
+    together = (labels.sentences[:, None] == labels.sentences).float()
+    shares = together / together.sum(-1, keepdim=True)
+    of_acts = (_binary(shares @ act, labels.acts) * labels.act_weights).sum(-1) @ shares.diagonal()
+    loss = of_acts + of_stance @ labels.stance_weight
+    loss = loss + _any_of(role, labels.roles) @ labels.role_weight
+    loss = loss + _any_of(link, labels.links) @ labels.link_weight
+    loss = loss + _binary(done[:, 0], labels.done) @ labels.done_weight
+    return loss + _binary(term[:, 0], labels.term) @ labels.term_weight
+
+
 def forward(network: Network, row: Row, shift: Tensor = 0.0) -> tuple[Tensor, Tensor, Example]:
     """The loss, and the logits and labels of the tokens that passed the early exit."""
     labels = row.labels
@@ -58,19 +74,7 @@ def forward(network: Network, row: Row, shift: Tensor = 0.0) -> tuple[Tensor, Te
     kept = row.kept | torch.isin(labels.sentences, suspected)
     labels = Example(*(each[kept] for each in labels))
     logits = network.head("head", network.upper(lower[kept], row.places.of(kept)))
-    role, stance, link, done, term, act = (logits[:, columns] for columns in COLUMNS.values())
-    # Committed or not decides the verdict; which other stance it is only explains it.
-    committed = stance[:, 0] - stance[:, 1:].logsumexp(-1)
-    of_stance = 0.4 * functional.cross_entropy(stance, labels.stance.long(), reduction="none")
-    of_stance += _binary(committed, (labels.stance == 0).float())
-    together = (labels.sentences[:, None] == labels.sentences).float()
-    shares = together / together.sum(-1, keepdim=True)
-    of_acts = (_binary(shares @ act, labels.acts) * labels.act_weights).sum(-1) @ shares.diagonal()
-    loss = loss + of_acts + of_stance @ labels.stance_weight
-    loss = loss + _any_of(role, labels.roles) @ labels.role_weight
-    loss = loss + _any_of(link, labels.links) @ labels.link_weight
-    loss = loss + _binary(done[:, 0], labels.done) @ labels.done_weight
-    return loss + _binary(term[:, 0], labels.term) @ labels.term_weight, logits, labels
+    return loss + of_labels(logits, labels), logits, labels
 
 
 def accuracy(network: Network, row: Row) -> dict[str, Tensor]:
