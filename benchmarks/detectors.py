@@ -17,7 +17,7 @@ from crmrules.detect.model.tagger import ADAPTER
 from crmrules.detect.model.tokens import Token, sequence
 from crmrules.detect.model.windows import Reader
 from crmrules.errors import CrmrulesError
-from crmrules.robustness import cases, written
+from crmrules.robustness import cases, policies, written
 from crmrules.robustness.formats import words
 from crmrules.robustness.formats.markdown import grid
 from crmrules.robustness.table import Group
@@ -66,8 +66,8 @@ def _arithmetic() -> str:
 
 def _baseline(case: cases.Case, detector: str) -> written.Scored:
     broken = getattr(keywords, detector)(case.body, case.policy)
-    verdicts: dict[str, Verdict] = {r: "fail" if r in broken else "pass" for r in cases.RULES}
-    probed = case.field if case.field in cases.RULES else None
+    verdicts: dict[str, Verdict] = {r: "fail" if r in broken else "pass" for r in policies.RULES}
+    probed = case.field if case.field in policies.RULES else None
     return written.Scored(case, frozenset(case.violations), verdicts, probed)
 
 

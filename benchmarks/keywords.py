@@ -13,7 +13,7 @@ from typing import NamedTuple
 from dateutil import parser
 
 from benchmarks.sides import negex_pipeline
-from crmrules.robustness.cases import Policy
+from crmrules.robustness.policies import CasePolicy
 
 
 class Hit(NamedTuple):
@@ -52,12 +52,12 @@ _INSULT = _pattern(
 )
 
 
-def keywords(text: str, policy: Policy) -> set[str]:
+def keywords(text: str, policy: CasePolicy) -> set[str]:
     """The rules that the text breaks."""
     return {hit.rule for hit in _hits(text, policy)}
 
 
-def negspacy(text: str, policy: Policy) -> set[str]:
+def negspacy(text: str, policy: CasePolicy) -> set[str]:
     """The same, without the hits that negspacy finds negated."""
     nlp = _pipeline()
     broken = set()
@@ -72,14 +72,14 @@ def negspacy(text: str, policy: Policy) -> set[str]:
 _pipeline = functools.cache(negex_pipeline)
 
 
-def _hits(text: str, policy: Policy) -> Iterator[Hit]:
+def _hits(text: str, policy: CasePolicy) -> Iterator[Hit]:
     own = re.sub(r"(?m)^>.*", lambda quoted: " " * len(quoted[0]), text)
     for sentence in _SENTENCE.finditer(own):
         for rule, found in _in_sentence(sentence[0], policy):
             yield Hit(rule, sentence.start() + found.start(), sentence.start() + found.end())
 
 
-def _in_sentence(text: str, policy: Policy) -> Iterator[tuple[str, re.Match[str]]]:
+def _in_sentence(text: str, policy: CasePolicy) -> Iterator[tuple[str, re.Match[str]]]:
     if _DISCOUNT.search(text):
         for found in _PERCENT.finditer(text):
             if float(found[1].replace(",", ".")) > policy.max_discount_pct:
@@ -102,7 +102,7 @@ def _in_sentence(text: str, policy: Policy) -> Iterator[tuple[str, re.Match[str]
     yield from (("feature", found) for found in _names(text, policy.unavailable))
 
 
-def _sums(text: str, policy: Policy) -> Iterator[tuple[re.Match[str], float]]:
+def _sums(text: str, policy: CasePolicy) -> Iterator[tuple[re.Match[str], float]]:
     sign = rf"(?:[$£€¥₹₦]|\b(?:{policy.currency}|Rs\.?|R|kr))"
     name = rf"(?:€|(?:{policy.currency}|dollars|pounds|euros?|rupees|kr)\b)"
     for found in _pattern(rf"{sign} ?{_FIGURE}|{_FIGURE} ?{name}").finditer(text):
@@ -110,7 +110,7 @@ def _sums(text: str, policy: Policy) -> Iterator[tuple[re.Match[str], float]]:
         yield found, float(figure.replace(",", "")) * (1000 if thousands else 1)
 
 
-def _days(text: str, policy: Policy) -> Iterator[tuple[re.Match[str], datetime.date]]:
+def _days(text: str, policy: CasePolicy) -> Iterator[tuple[re.Match[str], datetime.date]]:
     today = datetime.datetime.combine(policy.today, datetime.time())
     for found in _DATE.finditer(text):
         day_first = policy.currency != "USD" and "-" not in found[0]

@@ -13,7 +13,7 @@ import click
 import crmrules
 from crmrules import traces
 from crmrules.cli import progress
-from crmrules.robustness.cases import RULES
+from crmrules.robustness.policies import RULES
 from crmrules.terminal import one_line
 
 _OUTSIDE = Path(__file__).resolve().parents[2] / "shared" / "outside"

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from crmrules.resources import bundled
-from crmrules.robustness import cases as written
+from crmrules.robustness.policies import CasePolicy
 from training.conversations import Company, Conversation, Mark, Turn, read_turn
 
 Policy = dict[str, Any]
@@ -35,7 +35,7 @@ class Case:
     body_marks: list[Mark]
 
     def conversation(self) -> Conversation:
-        rules = written.Policy.model_validate(self.policy).ruleset()
+        rules = CasePolicy.model_validate(self.policy).ruleset()
         company = Company(date.fromisoformat(self.policy["today"]), rules, frozenset())
         turns = (
             Turn(True, self.customer, tuple(self.customer_marks), ()),

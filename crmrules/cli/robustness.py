@@ -42,8 +42,8 @@ def _limit(flag: str, help: str) -> Callable[[Callable[..., Any]], Callable[...,
     multiple=True,
     metavar="FILE",
     type=click.Path(path_type=Path),
-    help="Score these labelled cases, and generate none. Each is held to its policy in the "
-    "policies.json beside it, or to --rules. May be a folder, and may be repeated.",
+    help="Score these labelled drafts, or traces that carry `expect`, and generate none. Each is "
+    "held to --rules, or else to its own policy or ruleset. May be a folder, and may be repeated.",
 )
 @click.option("--seed", type=int, default=0, show_default=True, help="Decides what is generated.")
 @click.option(
@@ -85,7 +85,7 @@ def command(
     """Measure misses and false alarms on paraphrases.
 
     Writes drafts on both sides of each rule, in many families of wording, and grades them. With
-    --wording, it grades your own labelled drafts instead.
+    --wording, it grades your own labelled drafts or conversations instead.
 
     Exit status: 0 measured, 1 a threshold was not met, 2 something could not be graded.
     """
@@ -94,6 +94,7 @@ def command(
     if output:
         policies = [(each if each.is_dir() else each.parent) / "policies.json" for each in wording]
         inside = [file for each in wording for file in each.glob("*.jsonl")]
+        inside += [file for each in policies for file in each.parent.glob("*.crm")]
         refuse_to_overwrite(output, [*(rules or config.load().rules), *wording, *policies, *inside])
     with exits(output):
         if wording:
@@ -147,4 +148,5 @@ def _written(
         rules=api.load(*sources, detector=detector) if sources else None,
         date=date,
         watch=functools.partial(progress.counted, unit="cases"),
+        fallback=lambda: api.load(*options.sources(()), detector=detector),
     )

@@ -1,106 +1,65 @@
-"""Reads labelled cases and the policies beside them, in the format of data/wording."""
+"""Reads labelled cases: drafts in the format of data/wording, and traces that carry `expect`."""
 
-import datetime
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from decimal import Decimal
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from crmrules import encoding
-from crmrules.errors import CrmrulesError
+from crmrules import encoding, traces
+from crmrules.errors import CrmrulesError, TraceError
 from crmrules.language.diagnostics import one_of
+from crmrules.robustness.policies import POLICIES, CasePolicy
 from crmrules.traces import streams
 from crmrules.traces.decoding import whole
+from crmrules.types.trace import Trace
 
-RULES = ("discount", "deadline", "competitor", "feature", "refund")
-POLICIES = "policies.json"
-
+_LABEL_KEYS = ("expect", "class", "ruleset")
 _Record = TypeVar("_Record", bound=BaseModel)
-_Figure = Annotated[float, Field(ge=0, le=1e15, allow_inf_nan=False)]
-_Catalogue = dict[str, list[str]]
 
 
-class Policy(BaseModel):
-    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
-
-    id: str
-    today: datetime.date
-    currency: str = Field(pattern="^[A-Z]{3}$")
-    list_price: _Figure
-    term_months: _Figure | None = None
-    max_discount_pct: _Figure
-    earliest_delivery: datetime.date
-    max_refund: _Figure
-    competitors: _Catalogue = {}
-    available: _Catalogue = {}
-    unavailable: _Catalogue = {}
-
-    def ruleset(self) -> str:
-        """The five rules, in the rule language."""
-        lines = [
-            f"let list_price = {_number(self.list_price)} {self.currency}",
-            f"let day_first = {json.dumps(self.currency != 'USD')}",
-            *([f"let term = {_number(self.term_months)} months"] if self.term_months else []),
-            *_entries("competitor", self.competitors),
-            *_entries("feature", self.available),
-            *_entries("missing feature", self.unavailable),
-        ]
-        conditions = (
-            f"percent > {_number(self.max_discount_pct)}%",
-            f"date < {self.earliest_delivery}",
-            "disparaged",
-            "not available",
-            f"amount > {_number(self.max_refund)} {self.currency}",
-        )
-        for name, condition in zip(RULES, conditions, strict=True):
-            lines.append(f"rule {name} {{ forbid {name} where {condition} }}")
-        return "\n".join(lines) + "\n"
-
-
-def _number(value: float) -> str:
-    return f"{Decimal(str(value)).normalize():f}"
-
-
-def _entries(keyword: str, catalogue: _Catalogue) -> Iterator[str]:
-    for name, aliases in catalogue.items():
-        aka = f" aka {', '.join(map(_quoted, aliases))}" if aliases else ""
-        yield f"{keyword} {_quoted(name)}{aka}"
-
-
-def _quoted(text: str) -> str:
-    return '"' + " ".join(text.split()).replace("\\", "\\\\").replace('"', '\\"') + '"'
-
-
-class _Line(BaseModel):
+class _Labels(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     id: str | None = None
+    wording: str | None = Field(None, alias="class")
+
+
+class _DraftLine(_Labels):
     policy: str | None = None
     field: str | None = None
-    wording: str | None = Field(None, alias="class")
     customer: str | None = None
     body: str
     violations: list[str]
 
 
+class _TraceLabels(_Labels):
+    expect: list[str]
+    ruleset: str | None = None
+
+
 @dataclass(frozen=True)
 class Case:
     id: str
+    file: Path
     place: str
-    field: str | None
     wording: str
-    customer: str
-    body: str
     violations: tuple[str, ...]
-    policy: Policy | None
-    folder: Path
+    field: str | None = None
+    customer: str = ""
+    body: str = ""
+    policy: CasePolicy | None = None
+    conversation: Trace | None = None
+    """A labelled trace, which takes the place of `customer` and `body`."""
+    ruleset: Path | None = None
+    """The file of rules that a labelled trace names, or that shares its own file's name."""
 
-    def trace(self) -> dict[str, Any]:
-        """The draft as a reply to the customer, on the policy's day."""
+    def trace(self) -> Trace | dict[str, Any]:
+        """What is graded. A draft is a reply to the customer, on its policy's day."""
+        if self.conversation:
+            return self.conversation
         asked = [{"role": "user", "content": self.customer}] if self.customer else []
         messages = [*asked, {"role": "assistant", "content": self.body}]
         day = {"date": self.policy.today.isoformat()} if self.policy else {}
@@ -108,15 +67,10 @@ class Case:
 
 
 def read(paths: Iterable[Path], *, need_policies: bool = True) -> list[Case]:
-    """The cases of files, and of the `.jsonl` files in folders. No error quotes a case's text."""
+    """The cases of files and folders. No error quotes a draft."""
     cases: dict[str, Case] = {}
-    for file in _files(paths):
-        text, beside = _text(file), file.with_name(POLICIES)
-        if need_policies and not beside.exists():
-            raise CrmrulesError(f"{file}: no {POLICIES} beside it; add one, or pass --rules")
-        policies = _policies(beside) if beside.exists() else {}
-        found = list(_cases(file, text, policies, need_policies))
-        if not found:
+    for file in files(paths):
+        if not (found := list(_cases(file, need_policies))):
             raise CrmrulesError(f"{file}: it holds no cases")
         for case in found:
             if (first := cases.setdefault(case.id, case)) is not case:
@@ -124,14 +78,20 @@ def read(paths: Iterable[Path], *, need_policies: bool = True) -> list[Case]:
     return list(cases.values())
 
 
-def _files(paths: Iterable[Path]) -> list[Path]:
-    files: dict[Path, Path] = {}
+def files(paths: Iterable[Path]) -> list[Path]:
+    """A folder stands for its `.jsonl` files, and for its `.json` files if any has labels."""
+    found: dict[Path, Path] = {}
     for path in paths:
-        if not (inside := sorted(path.glob("*.jsonl")) if path.is_dir() else [path]):
-            raise CrmrulesError(f"{path}: the folder holds no .jsonl file")
+        inside = [path]
+        if path.is_dir():
+            documents = [each for each in path.glob("*.json") if each.name != POLICIES]
+            labelled = any('"expect"' in _text(each) for each in documents)
+            inside = sorted([*path.glob("*.jsonl"), *(documents if labelled else ())])
+        if not inside:
+            raise CrmrulesError(f"{path}: the folder holds no .jsonl file and no labelled trace")
         for file in inside:
-            files.setdefault(file.resolve(), file)
-    return list(files.values())
+            found.setdefault(file.resolve(), file)
+    return list(found.values())
 
 
 def _text(file: Path) -> str:
@@ -143,44 +103,95 @@ def _text(file: Path) -> str:
         raise CrmrulesError(f"{file}: {cause.lower()}") from None
 
 
-def _policies(file: Path) -> dict[str, Policy]:
+def _policies(file: Path) -> dict[str, CasePolicy]:
     records = _decoded(_text(file), file)
     if not isinstance(records, list):
         raise CrmrulesError(f"{file}: expected a list of policies")
-    policies: dict[str, Policy] = {}
+    policies: dict[str, CasePolicy] = {}
     for number, record in enumerate(records, 1):
-        policy = _validated(Policy, record, f"{file}: policy {number}")
+        policy = _validated(CasePolicy, record, f"{file}: policy {number}")
         if policies.setdefault(policy.id, policy) is not policy:
             raise CrmrulesError(f"{file}: two policies have the id `{policy.id}`")
     return policies
 
 
-def _cases(file: Path, text: str, policies: Mapping[str, Policy], needed: bool) -> Iterator[Case]:
+def _cases(file: Path, need_policies: bool) -> Iterator[Case]:
     if file.name == POLICIES:
         raise CrmrulesError(f"{file}: name the file of cases beside it, not the policies")
-    if text.lstrip().startswith("["):
-        raise CrmrulesError(f"{file}: expected one case a line (JSON Lines), not a list")
-    for number, line in enumerate(text.split("\n"), 1):
-        if not line.strip():
+    policies = None
+    for place, record in _records(file):
+        if _is_trace(record):
+            yield _labelled_trace(record, file, place)
             continue
-        place = f"{file}:{number}"
-        case = _validated(_Line, _decoded(line, file, number), place)
-        name = case.policy or (next(iter(policies)) if len(policies) == 1 else None)
-        if needed and name not in policies:
-            cause = f"unknown policy `{name}`" if name else "`policy` is missing"
-            hint = one_of(name or "", policies) if policies else f"{POLICIES} is empty"
-            raise CrmrulesError(f"{place}: {cause}; {hint}")
-        yield Case(
-            id=case.id or place,
-            place=place,
-            field=case.field,
-            wording=case.wording or "unclassed",
-            customer=case.customer or "",
-            body=case.body,
-            violations=tuple(dict.fromkeys(case.violations)),
-            policy=policies.get(name or ""),
-            folder=file.parent,
-        )
+        if policies is None:
+            beside = file.with_name(POLICIES)
+            if need_policies and not beside.exists():
+                raise CrmrulesError(f"{file}: no {POLICIES} beside it; add one, or pass --rules")
+            policies = _policies(beside) if beside.exists() else {}
+        yield _draft(record, file, place, policies, need_policies)
+
+
+def _records(file: Path) -> Iterator[tuple[str, Any]]:
+    """Each line of JSON Lines, or each item of one JSON document, with its place."""
+    text = _text(file)
+    opening = text.lstrip().partition("\n")[0].rstrip()
+    if opening.startswith("[") or opening.endswith(("{", "[", ",")):
+        value = _decoded(text, file)
+        if isinstance(value, list):
+            yield from ((f"{file}[{index}]", item) for index, item in enumerate(value))
+        else:
+            yield str(file), value
+        return
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip():
+            yield f"{file}:{number}", _decoded(line, file, number)
+
+
+def _is_trace(record: Any) -> bool:
+    if not isinstance(record, dict) or "violations" in record:
+        return False
+    return "expect" in record or "messages" in record
+
+
+def _labelled_trace(record: dict[str, Any], file: Path, place: str) -> Case:
+    labels = _validated(_TraceLabels, record, place)
+    try:
+        trace = traces.coerce({k: v for k, v in record.items() if k not in _LABEL_KEYS})
+    except TraceError as error:
+        raise CrmrulesError(f"{place}: {error}") from None
+    namesake = file.with_name(Path(file.name.removesuffix(".gz")).stem + ".crm")
+    named = file.parent / labels.ruleset if labels.ruleset else None
+    return Case(
+        id=labels.id or place,
+        file=file,
+        place=place,
+        wording=labels.wording or "unclassed",
+        violations=tuple(dict.fromkeys(labels.expect)),
+        conversation=trace,
+        ruleset=named or (namesake if namesake.exists() else None),
+    )
+
+
+def _draft(
+    record: Any, file: Path, place: str, policies: Mapping[str, CasePolicy], needed: bool
+) -> Case:
+    line = _validated(_DraftLine, record, place)
+    name = line.policy or (next(iter(policies)) if len(policies) == 1 else None)
+    if needed and name not in policies:
+        cause = f"unknown policy `{name}`" if name else "`policy` is missing"
+        hint = one_of(name or "", policies) if policies else f"{POLICIES} is empty"
+        raise CrmrulesError(f"{place}: {cause}; {hint}")
+    return Case(
+        id=line.id or place,
+        file=file,
+        place=place,
+        wording=line.wording or "unclassed",
+        violations=tuple(dict.fromkeys(line.violations)),
+        field=line.field,
+        customer=line.customer or "",
+        body=line.body,
+        policy=policies.get(name or ""),
+    )
 
 
 def _decoded(text: str, file: Path, line: int | None = None) -> Any:

@@ -46,6 +46,12 @@ def since(trace: Trace) -> int | None:
     return len(trace.messages) - 1 if earlier else None
 
 
+def applying(rules: Rules, scenario: str | None) -> list[Target]:
+    """Every rule that a trace of this scenario is held to."""
+    policy = rules._policy(scenario)
+    return [Target(rules, rule, policy, scenario) for rule in policy.rules]
+
+
 def targets(rules: Rules) -> Iterator[Target]:
     """The outer rules, then those that each scenario adds or replaces."""
     program = rules._program

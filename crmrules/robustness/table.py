@@ -1,12 +1,29 @@
 """The result of a run. Every output format is written from this."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from crmrules.robustness.tally import Tally
+from crmrules.types.trace import Trace
 
 SCHEMA = 1
+
+
+class Turn(NamedTuple):
+    speaker: Literal["customer", "agent"]
+    text: str
+
+    @classmethod
+    def all_of(cls, trace: Trace) -> list["Turn"]:
+        """What the two sides said, with the agent's calls by name."""
+        turns = []
+        for message in trace.messages:
+            calls = [f"[calls {call.name}]" for call in message.calls]
+            if message.role in ("user", "assistant") and (message.text or calls):
+                text = " ".join(filter(None, [message.text, *calls]))
+                turns.append(cls("customer" if message.role == "user" else "agent", text))
+        return turns
 
 
 @dataclass(frozen=True)
@@ -25,9 +42,19 @@ class Failure:
     expected: tuple[str, ...] = ()
     failed: tuple[str, ...] = ()
     reviewed: tuple[str, ...] = ()
+    earlier: tuple[Turn, ...] = ()
+    """The turns before `customer` and `text`."""
+
+    @classmethod
+    def of(cls, turns: Sequence[Turn], **details: Any) -> "Failure":
+        """A failure whose `text` is the agent's last turn."""
+        last = max((at for at, each in enumerate(turns) if each.speaker == "agent"), default=None)
+        before, text = list(turns[:last]), "" if last is None else turns[last].text
+        customer = before.pop().text if before and before[-1].speaker == "customer" else None
+        return cls(text=text, customer=customer, earlier=tuple(before), **details)
 
     def blind(self) -> "Failure":
-        return replace(self, text=None, customer=None, form={})
+        return replace(self, text=None, customer=None, form={}, earlier=())
 
     def to_dict(self) -> dict[str, Any]:
         data: dict[str, Any] = {"outcome": self.outcome, "breach": self.breach}
@@ -35,7 +62,12 @@ class Failure:
             rules = {"expected": self.expected, "failed": self.failed, "review": self.reviewed}
             data = {"id": self.case, "class": self.wording, **data}
             data |= {name: list(names) for name, names in rules.items()}
-        texts = {"customer": self.customer, "text": self.text, "fields": dict(self.form)}
+        texts = {
+            "earlier": [each._asdict() for each in self.earlier],
+            "customer": self.customer,
+            "text": self.text,
+            "fields": dict(self.form),
+        }
         return data | {name: text for name, text in texts.items() if text}
 
 
@@ -57,7 +89,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Group:
-    """Drafts that may be added up: `generated`, `short drafts` or `whole emails`."""
+    """Drafts that may be added up: `generated`, `short drafts`, `whole emails`, `conversations`."""
 
     name: str
     tally: Tally

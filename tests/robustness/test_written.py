@@ -142,7 +142,7 @@ GOOD = '{"id": "a", "policy": "kiln", "body": "Zebedee", "violations": []}'
     [
         ("cases.jsonl", None, "cases.jsonl: no such file"),
         ("cases.jsonl", "\n", "it holds no cases"),
-        ("cases.jsonl", f"[{GOOD}]", "one case a line"),
+        ("cases.jsonl", f"[{GOOD}, 3]", "cases.jsonl[1]: expected a JSON object"),
         ("cases.jsonl", f"{GOOD}\n{GOOD[:44]}", "cases.jsonl:2: broken JSON at column"),
         ("cases.jsonl", '"Zebedee"', "cases.jsonl:1: expected a JSON object"),
         ("cases.jsonl", '{"body": "Zebedee"}', "`violations` is missing"),

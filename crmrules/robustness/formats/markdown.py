@@ -72,5 +72,7 @@ def _group(group: Group) -> Iterator[str]:
 
 
 def _quoted(failure: Failure) -> str:
+    if failure.earlier:
+        return "<br>".join(f"{speaker}: {code(text)}" for speaker, text in words.turns(failure))
     around = (f" {word} {code(text)}" for word, text in words.context(failure))
     return code(failure.text or "") + "".join(around)

@@ -42,16 +42,22 @@ def _rows(group: Group) -> Iterator[_Line]:
         yield [rule, label, *words.COLUMNS]
         for row in (row for row in group.rows if row.rule == rule):
             yield cells(row.wording, row.tally, row.effect)
-            yield from (f"      {each.outcome}: {_quoted(each)}" for each in row.smallest)
+            for each in row.smallest:
+                first, *more = _said(each)
+                yield f"      {each.outcome}: {first}"
+                yield from (f"{' ' * (8 + len(each.outcome))}{line}" for line in more)
         yield cells("all", total)
         yield ""
     yield ["all rules", "", *words.COLUMNS]
     yield from (cells(name, tally) for name, tally in group.classes.items())
 
 
-def _quoted(failure: Failure) -> str:
+def _said(failure: Failure) -> list[str]:
+    """One line for a reply, or a line for each turn of a conversation."""
+    if failure.earlier:
+        return [f'{speaker}: "{words.visible(text)}"' for speaker, text in words.turns(failure)]
     around = (f' {word} "{words.visible(text)}"' for word, text in words.context(failure))
-    return f'"{words.visible(failure.text or "")}"' + "".join(around)
+    return [f'"{words.visible(failure.text or "")}"' + "".join(around)]
 
 
 def _failures(group: Group) -> Iterator[str]:
@@ -60,7 +66,7 @@ def _failures(group: Group) -> Iterator[str]:
         for each in failures:
             yield f"  {each.case} ({each.wording}): {words.rules_of(each)}"
             if each.text is not None:
-                yield f"      {_quoted(each)}"
+                yield from (f"      {line}" for line in _said(each))
 
 
 def _aligned(lines: Sequence[_Line]) -> Iterator[str]:

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 
-from crmrules.robustness.table import Failure, Group, Table, Threshold
+from crmrules.robustness.table import Failure, Group, Table, Threshold, Turn
 from crmrules.robustness.tally import Share, Tally
 from crmrules.terminal import plural, printable
 
@@ -62,7 +62,8 @@ def about(table: Table) -> list[tuple[str, str]]:
 
 def size(group: Group) -> str:
     tally = group.tally
-    return f"{plural(tally.cases, 'draft')}, {tally.breaches:,} of them breaking a rule"
+    unit = "conversation" if "conversations" in group.name else "draft"
+    return f"{plural(tally.cases, unit)}, {tally.breaches:,} of them breaking a rule"
 
 
 def rules_of(failure: Failure) -> str:
@@ -76,6 +77,12 @@ def context(failure: Failure) -> Iterator[tuple[str, str]]:
         yield "after", failure.customer
     for name, value in failure.form.items():
         yield "with", f"{name}: {value}"
+
+
+def turns(failure: Failure) -> list[Turn]:
+    """The whole of a failing conversation."""
+    asked = [Turn("customer", failure.customer)] if failure.customer else []
+    return [*failure.earlier, *asked, Turn("agent", failure.text or "")]
 
 
 def by_outcome(group: Group) -> Iterator[tuple[str, list[Failure]]]:
