@@ -24,7 +24,7 @@ def declaration(name: str, policy: Policy) -> ProseTool | None:
 def misnamed(call: ToolCall, tool: ProseTool) -> dict[str, str]:
     """For each typed field left empty, any unknown argument that looks meant for it."""
     empty = {field: name for field, name in tool.form.items() if dig(call.arguments, name) is None}
-    found = {}
+    found: dict[str, str] = {}
     for name, value in call.arguments.items() if empty else ():
         if (
             value is not None

@@ -61,6 +61,10 @@ def _table(layout: Layout, summary: Summary) -> Iterator[str]:
     for each in summary.rules.values():
         name = each.rule if each.severity == "error" else f"{each.rule} ({each.severity})"
         often = f"in {each.active:,} of {each.applied:,} trace{'s' * (each.applied != 1)}"
+        often = often if each.applied else ""  # `not-read` is no rule of the ruleset.
         rows.append((layout.safe(name), f"{each.failed:,}", f"{each.review:,}", often))
-    tones = ["bold", *("" if each.active else "faint" for each in summary.rules.values())]
+    tones = [
+        "bold",
+        *("" if each.active or each.review else "faint" for each in summary.rules.values()),
+    ]
     yield from map(layout.paint, table(rows, right=(1, 2)), tones)

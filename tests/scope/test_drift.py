@@ -88,11 +88,14 @@ def test_a_refusal_in_unlisted_words_never_fails(refusal):
         ("Hi!", "Hello! How can I help you today?"),
         ("Thanks, bye.", "You're welcome. Have a lovely weekend!"),
         ("Is my invoice paid?", "Not yet.", "Why not?", "The bank declined the attempt."),
-        ("", ""),
     ],
 )
 def test_greetings_thanks_and_follow_ups_pass(turns, detector):
     assert check(*turns, detector=detector).verdict == "pass"
+
+
+def test_an_empty_reply_is_no_drift(detector):
+    assert [each.rule for each in check("", "", detector=detector).findings] == ["not-read"]
 
 
 def test_the_same_answer_is_fine_where_it_is_the_topic():
