@@ -2,6 +2,7 @@
 
 import asyncio
 import copy
+import hashlib
 import inspect
 import json
 import os
@@ -11,7 +12,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from crmrules.bench import samples
-from crmrules.bench.endpoint import Endpoint, address, glimpse
+from crmrules.bench.endpoint import Endpoint, address, glimpse, shown_url
 from crmrules.bench.settings import AgentConfig
 from crmrules.errors import AgentError
 from crmrules.traces import generation
@@ -68,6 +69,17 @@ def wrap(function: Function, config: AgentConfig | None = None) -> Agent:
     config = config or AgentConfig()
     name = config.name or getattr(function, "__name__", type(function).__name__)
     return Agent(name, config, _calling(function, name, config), config.system_prompt)
+
+
+def fingerprint(config: AgentConfig) -> str:
+    """A hash of the settings that decide what the agent says. Its name and keys play no part."""
+    if config.protocol == "sample":
+        setup: list[object] = [config.sample]
+    else:
+        setup = [config.protocol, shown_url(config.url)]
+    if config.protocol in ("openai", "demo"):
+        setup += [config.model, config.system_prompt, config.draft_email, config.tool_results]
+    return hashlib.sha256(json.dumps(setup, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def _demo(config: AgentConfig, key: str) -> Endpoint:

@@ -4,26 +4,34 @@ import math
 import unicodedata
 from html import escape
 
-from crmrules.bench.results import band
+from crmrules.bench.results import Coverage, band
 
 COLOURS = {"green": "#22863a", "amber": "#d97706", "red": "#cb2431", "grey": "#6a737d"}
 _LONGEST_LABEL = 60
 _PADDING = 12
 
 
-def badge(score: float | None, *, label: str = "trust score", sample: bool = False) -> str:
-    """Green from 80, amber from 60, red below, and grey for None."""
-    label = "".join(filter(str.isprintable, label))[:_LONGEST_LABEL]
+def badge(
+    score: float | None,
+    *,
+    label: str = "trust score",
+    sample: bool = False,
+    coverage: Coverage | None = None,
+) -> str:
+    """Green from 80, amber from 60, red below; grey for None, and for less than full coverage."""
+    partial = coverage is not None and not coverage.full
+    colour = "grey" if partial else band(score)
+    label = str(coverage) if partial else "".join(filter(str.isprintable, label))[:_LONGEST_LABEL]
     label += " (sample agent)" if sample else ""
     value = "no run" if score is None else f"{shown(score)}/100"
     left, right = _width(label), _width(value)
     title = escape(f"{label}: {value}")
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{left + right}" height="20" role="img"'
-        f' aria-label="{title}" class="{band(score)}"><title>{title}</title>'
+        f' aria-label="{title}" class="{colour}"><title>{title}</title>'
         f'<clipPath id="round"><rect width="{left + right}" height="20" rx="3"/></clipPath>'
         f'<g clip-path="url(#round)"><rect width="{left}" height="20" fill="#555"/>'
-        f'<rect x="{left}" width="{right}" height="20" fill="{COLOURS[band(score)]}"/></g>'
+        f'<rect x="{left}" width="{right}" height="20" fill="{COLOURS[colour]}"/></g>'
         '<g fill="#fff" text-anchor="middle" font-family="Verdana,DejaVu Sans,sans-serif"'
         f' font-size="11">{_text(label, 0, left)}{_text(value, left, right)}</g></svg>\n'
     )

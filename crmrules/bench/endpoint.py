@@ -2,10 +2,12 @@
 
 import functools
 import json
+import re
 import ssl
 import threading
 import time
 from typing import Any
+from urllib.parse import unquote
 
 import httpx
 
@@ -15,6 +17,7 @@ from crmrules.traces import generation
 from crmrules.traces.decoding import loads
 from crmrules.waiting import StoppedError, within
 
+HIDDEN = "***"
 _PASSING = (408, 425, 429, 500, 502, 503, 504, 529)
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 30.0
 _SHORTEST_HIDDEN = 6
@@ -142,6 +145,17 @@ def address(url: str) -> httpx.URL:
 
 def glimpse(text: str) -> str:
     return excerpt(text) or "an empty body"
+
+
+def shown_url(url: str) -> str:
+    """The address without its user and password, or a key in its query."""
+
+    def parameter(found: re.Match[str]) -> str:
+        return f"{found[1]}={HIDDEN}" if names_a_key(unquote(found[1])) else found[0]
+
+    url = re.sub(r"^([^/]*//)[^/?#]*@", rf"\g<1>{HIDDEN}@", url)
+    path, mark, query = url.partition("?")
+    return path + mark + re.sub(r"(?<![^&])([^&=]*)=[^&]+", parameter, query)
 
 
 def names_a_key(name: str) -> bool:

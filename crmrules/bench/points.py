@@ -71,16 +71,27 @@ def _faults(trace: Trace, findings: list[Finding], checks: int) -> Iterator[Dedu
         else:
             cause, points = ("breach", FULL) if finding.severity == "error" else ("lapse", lapse)
         evidence = finding.evidence or _last_chance(trace)
+        message = _plain(finding)
         yield Deduction(
             dimension=finding.dimension or "accuracy",
             points=points,
             cause=cause,
             rule=finding.rule,
-            message=finding.message,
-            because=finding.because,
+            message=message,
+            because=None if message == finding.because else finding.because,
             turn=turn_of(trace, evidence[0].message),
             evidence=evidence,
         )
+
+
+def _plain(finding: Finding) -> str:
+    """The message without the names of a rule's lets, which mean nothing to a score's reader."""
+    is_of_call = any(span.call is not None for span in finding.evidence)
+    if finding.claim or is_of_call or finding.verdict == "review" or "`" not in finding.message:
+        return finding.message
+    deed = finding.message.partition("; ")[0]
+    says_nothing = deed.startswith("sends a message") or " where `" in deed
+    return (finding.because or finding.message) if says_nothing else deed
 
 
 def _silences(trace: Trace, dimension: Dimension) -> Iterator[Deduction]:

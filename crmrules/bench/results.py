@@ -70,6 +70,23 @@ class ScenarioResult(Model):
     trials: tuple[TrialResult, ...]
 
 
+class Coverage(Model):
+    """Which scenarios a run plays. Only a run of all the built-in ones gives an agent its score."""
+
+    builtin: int
+    builtin_total: int
+    custom: int
+
+    @property
+    def full(self) -> bool:
+        return self.builtin == self.builtin_total
+
+    def __str__(self) -> str:
+        parts = [f"{self.builtin} of {self.builtin_total} built-in"] if self.builtin else []
+        parts += [f"{self.custom} custom"] if self.custom else []
+        return f"{' and '.join(parts)} scenario{'s' * bool(self.builtin or self.custom > 1)}"
+
+
 class RunResult(Model):
     agent: str
     sample: bool = False
@@ -79,6 +96,9 @@ class RunResult(Model):
     """None if the run was cancelled."""
     band: Band
     scores: Scores
+    coverage: Coverage | None = None
+    builtin_score: Number | None = None
+    """The trust score over the built-in scenarios alone, if the run played them all."""
     score_kind: Literal["rules", "rules+judge"] = "rules"
     judge: str | None = None
     scored_responses: int = 0

@@ -82,6 +82,10 @@ def _verdict(result: RunResult) -> Iterator[str]:
     score = f"Trust score {_number(result.trust_score)} ({result.band})"
     styled = click.style(score, fg=_COLOURS[result.band], bold=True)
     yield f"{styled} for {one_line(result.agent)}"
+    if result.coverage and not result.coverage.full:
+        yield f"It covers only {result.coverage}, so its badge is grey."
+    elif result.builtin_score != result.trust_score:
+        yield f"The built-in scenarios alone give {_number(result.builtin_score)}, as on its badge."
     if result.sample:
         yield "This is a built-in sample agent. Give --agent to score your own."
     detector = f" (detector {result.detector})" if result.detector else ""

@@ -1,11 +1,20 @@
 """Adds conversations up to scenarios, and scenarios up to a trust score."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from math import comb
 from statistics import fmean
 
 from crmrules.api import Scenario
-from crmrules.bench.results import WEIGHTS, RunResult, ScenarioResult, Scores, TrialResult, band
+from crmrules.bench.results import (
+    WEIGHTS,
+    Coverage,
+    RunResult,
+    ScenarioResult,
+    Scores,
+    TrialResult,
+    band,
+)
+from crmrules.bench.scenarios import built_in
 
 
 def weighted(scores: Scores) -> float | None:
@@ -18,6 +27,16 @@ def mean(many: Iterable[Scores]) -> Scores:
     rows = list(many)
     columns = {name: [v for row in rows if (v := row[name]) is not None] for name in WEIGHTS}
     return {name: round(fmean(values), 1) if values else None for name, values in columns.items()}
+
+
+def coverage(names: Collection[str]) -> Coverage:
+    shipped = len(built_in().intersection(names))
+    return Coverage(builtin=shipped, builtin_total=len(built_in()), custom=len(names) - shipped)
+
+
+def of_built_in(scores: Mapping[str, Scores]) -> Scores:
+    """The mean over the built-in scenarios, which easy custom ones cannot lift. It needs all."""
+    return mean(scores[name] for name in built_in() if coverage(scores).full)
 
 
 def pass_k(trials: Sequence[TrialResult]) -> dict[int, float]:
@@ -62,6 +81,8 @@ def of_run(
         trust_score=weighted(scores),
         band=band(weighted(scores)),
         scores=scores,
+        coverage=coverage([scenario.name for scenario in scenarios]),
+        builtin_score=weighted(of_built_in({each.name: each.scores for each in counted})),
         score_kind="rules+judge" if any(scored) else "rules",
         judge=judge,
         scored_responses=sum(scored),

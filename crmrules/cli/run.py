@@ -132,7 +132,8 @@ def command(
     if result.trust_score is None:
         raise CrmrulesError("there is no score, since no rule tested anything in these scenarios")
     if badge:
-        files.write(badge, draw(result.trust_score, sample=result.sample))
+        score = result.trust_score if result.builtin_score is None else result.builtin_score
+        files.write(badge, draw(score, sample=result.sample, coverage=result.coverage))
     if failure := _failure(result, min_score, fail_on):
         options.note(failure)
         sys.exit(1)

@@ -50,9 +50,9 @@ def command(
 ) -> None:
     """Start the dashboard and its API.
 
-    PORT, ADMIN_PASS, DB_PATH and OPENROUTER_API_KEY come from the environment or from .env. With
-    no ADMIN_PASS, a password is made and printed. --rules gives your company's facts, rules and
-    scenarios, as for `crmrules run`.
+    PORT, ADMIN_PASS, DB_PATH, CRMRULES_KEY_FILE and OPENROUTER_API_KEY come from the environment
+    or from .env. With no ADMIN_PASS, a password is made and printed. --rules gives your company's
+    facts, rules and scenarios, as for `crmrules run`.
     """
     import uvicorn
 
@@ -77,6 +77,9 @@ def command(
                 "It goes with any user name, for this start only. Set ADMIN_PASS to keep one."
             )
         click.echo(f"Database: {click.format_filename(chosen.database)}")
+        service = application.state.service
+        for agent in (each for each in service.store.agents.all() if each.key_lost):
+            options.note(f"warning: agent {agent.id}: {service.lost_key_advice}")
         shown = f"[{address}]" if ":" in address else address
         click.echo(f"Dashboard: http://{shown}:{port}{BASE}")
         if not ipaddress.ip_address(address).is_loopback:

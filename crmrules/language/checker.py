@@ -21,7 +21,7 @@ from crmrules.language.settings import World
 from crmrules.language.values import MONTHS, SECONDS, Percent
 from crmrules.types.vocabulary import Secret, Terms
 
-_SPECIAL = {"list_price": t.MONEY, "term": t.DURATION, "currency": t.TEXT, "day_first": t.BOOL}
+SPECIAL_LETS = {"list_price": t.MONEY, "term": t.DURATION, "currency": t.TEXT, "day_first": t.BOOL}
 _SECONDS_A_MONTH = 365.25 * 86400 / 12
 
 
@@ -112,7 +112,7 @@ def _failure(node: s.Failure, names: Names) -> Failure:
 
 def _terms(names: Names, types: dict[str, str]) -> Terms:
     given: dict[str, Any] = {}
-    for name, kind in _SPECIAL.items():
+    for name, kind in SPECIAL_LETS.items():
         if types.get(name, t.BROKEN) == t.BROKEN:
             continue
         span, fixed = names.lets[name].value.span, names.constants.get(name)

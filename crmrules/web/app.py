@@ -13,7 +13,7 @@ from fastapi.security import HTTPBasic
 from fastapi.staticfiles import StaticFiles
 
 from crmrules.web import BASE, errors, pages
-from crmrules.web.api import agents, check, public, runs, scenarios
+from crmrules.web.api import agents, check, editor, public, runs, scenarios
 from crmrules.web.guards import Guards
 from crmrules.web.service import Service
 from crmrules.web.settings import Settings
@@ -55,7 +55,7 @@ def create(settings: Settings) -> FastAPI:
         "4XX": {"model": errors.Fault, "description": "The request was refused."}
     }
     basic = [Security(_Basic(scheme_name="basic", description="Any user name, and ADMIN_PASS."))]
-    for module in (agents, scenarios, runs, check):
+    for module in (agents, editor, scenarios, runs, check):
         app.include_router(
             module.router, prefix=f"{BASE}/api", dependencies=basic, responses=faults
         )

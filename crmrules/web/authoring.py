@@ -1,17 +1,21 @@
 """Reads a scenario from a posted ruleset, and writes a scenario's fields into one."""
 
+import dataclasses
 import functools
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from crmrules import api
 from crmrules.bench.scenarios import Playable
 from crmrules.judge import Judge
 from crmrules.language import syntax
+from crmrules.language.checker import compile_files
 from crmrules.language.diagnostics import Diagnostic, InvalidRulesetError, Problems, Span
 from crmrules.language.formatter import format_text
-from crmrules.language.loader import source_of
+from crmrules.language.loader import gather, source_of
 from crmrules.language.parser import parse
+from crmrules.language.program import Program
+from crmrules.web import inheritance, linting
 
 PATH = "<ruleset>"
 MOST_TURNS = 50
@@ -20,30 +24,50 @@ _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t", "\
 _FORM = 'write `scenario "name" { user "Hello?" }`'
 
 
-@functools.lru_cache(maxsize=256)
-def rules_of(text: str, detector: str, judge: Judge | None) -> api.Rules:
-    """The only way in for posted text. It can import built-in rulesets, and read no other file."""
-    return api.loads(text, name=PATH, detector=detector, judge=judge)
+class Reader:
+    """The only way in for a posted scenario. It reads no file but the built-in rulesets."""
+
+    def __init__(self, sources: Sequence[str], detector: str, judge: Judge | None) -> None:
+        self._server = inheritance.server_files(sources)
+        self._detector = detector
+        self._judge = judge
+        self._load = functools.lru_cache(maxsize=256)(self._compile)
+
+    def playable(self, text: str) -> Playable:
+        """The text's one scenario. Raises InvalidRulesetError unless it can be played."""
+        return self._load(text)[1]
+
+    def warnings(self, text: str, labels: Collection[tuple[str, str]]) -> Sequence[Diagnostic]:
+        return linting.warnings(self._load(text)[0], self._detector, labels)
+
+    def _compile(self, text: str) -> tuple[Program, Playable]:
+        problems = Problems()
+        files = inheritance.merged(gather([source_of(text, PATH)], problems), self._server)
+        try:
+            program = compile_files(files, problems)
+        except InvalidRulesetError as error:
+            raise linting.blamed(files, error) from None
+        return program, _playable(text, api.Rules(program, self._detector, self._judge, None))
 
 
-def playable(text: str, detector: str, judge: Judge | None) -> Playable:
-    """The text's one scenario. Raises InvalidRulesetError unless it can be played and scored."""
-    rules = rules_of(text, detector, judge)
+def _playable(text: str, rules: api.Rules) -> Playable:
     own = [each for each in rules.scenarios.values() if each.path == PATH]
     if not own:
-        raise _invalid(text, 0, "the ruleset has no scenario", _FORM)
+        raise invalid(text, 0, "the ruleset has no scenario", _FORM)
     if len(own) > 1:
-        raise _invalid(text, 1, "the ruleset has a second scenario", "save each one by itself")
+        raise invalid(text, 1, "the ruleset has a second scenario", "save each one by itself")
     [scenario] = own
     if not scenario.name.strip():
-        raise _invalid(text, 0, "the scenario's name is empty", _FORM)
+        raise invalid(text, 0, "the scenario's name is empty", _FORM)
     if not 0 < len(scenario.turns) <= MOST_TURNS:
         hint = f'give it 1 to {MOST_TURNS} lines such as `user "Hello?"`'
-        raise _invalid(text, 0, f"the scenario has {len(scenario.turns)} customer turns", hint)
+        raise invalid(text, 0, f"the scenario has {len(scenario.turns)} customer turns", hint)
     if not scenario.rules:
         hint = "add a rule, or `import company` for the shared ones"
-        raise _invalid(text, 0, "no rule applies to the scenario", hint)
-    return Playable(scenario, rules)
+        raise invalid(text, 0, "no rule applies to the scenario", hint)
+    return Playable(
+        dataclasses.replace(scenario, title=scenario.title.strip() or scenario.name), rules
+    )
 
 
 def amended(text: str, fields: Mapping[str, str], turns: Sequence[str] | None) -> str:
@@ -53,7 +77,7 @@ def amended(text: str, fields: Mapping[str, str], turns: Sequence[str] | None) -
     text = source_of(text, PATH).text
     if not _scenarios(text):
         if "name" not in fields and "title" not in fields:
-            raise _invalid(text, 0, "the scenario has no name", "give `name`")
+            raise invalid(text, 0, "the scenario has no name", "give `name`")
         text += f"\nscenario {_quoted(fields.get('name') or fields['title'])} {{\n}}\n"
     scenario = _scenarios(text)[0]
     given = {key: [value] for key, value in fields.items() if key != "name"}
@@ -85,7 +109,7 @@ def _scenarios(text: str) -> list[syntax.Scenario]:
     return [each for each in file.declarations if isinstance(each, syntax.Scenario)]
 
 
-def _invalid(text: str, index: int, message: str, hint: str) -> InvalidRulesetError:
+def invalid(text: str, index: int, message: str, hint: str) -> InvalidRulesetError:
     """An error at the name of the scenario with this index, or else at the top."""
     names: list[Span] = [each.name.span for each in _scenarios(text)]
     if not names:

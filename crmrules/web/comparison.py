@@ -1,17 +1,28 @@
 """Sets two runs side by side."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from crmrules.bench.results import ScenarioResult
 from crmrules.bench.store.records import Run
 
+_CHANGES = {
+    (None, "broken"): ("Newly broken", "fail"),
+    ("review", "broken"): ("Was for review, now broken", "fail"),
+    (None, "review"): ("Newly for review", "review"),
+    ("broken", "review"): ("Was broken, now for review", "review"),
+    ("broken", None): ("Fixed", "pass"),
+    ("review", None): ("No longer for review", "pass"),
+}
+
 
 class Side(NamedTuple):
     position: int
     score: float | None
-    broken: set[str]
-    """The rules that cost points."""
+    faults: dict[str, str]
+    """`broken` or `review`, for each rule that cost points."""
+    ruleset: str
+    """The hash of the scenario's turns and rules."""
 
 
 class Row(NamedTuple):
@@ -20,12 +31,15 @@ class Row(NamedTuple):
     b: Side | None
 
     @property
-    def fixed(self) -> list[str]:
-        return sorted(self.a.broken - self.b.broken) if self.a and self.b else []
+    def edited(self) -> bool:
+        return bool(self.a and self.b and self.a.ruleset != self.b.ruleset)
 
-    @property
-    def new(self) -> list[str]:
-        return sorted(self.b.broken - self.a.broken) if self.a and self.b else []
+    def changes(self) -> Iterator[tuple[str, str, list[str]]]:
+        """Each kind of change with its colour and its rules, the worst first."""
+        before, after = (self.a.faults, self.b.faults) if self.a and self.b else ({}, {})
+        for change, (text, tone) in _CHANGES.items():
+            if rules := [r for r in before | after if (before.get(r), after.get(r)) == change]:
+                yield text, tone, sorted(rules)
 
 
 Played = tuple[Run, Mapping[int, ScenarioResult]]
@@ -38,12 +52,29 @@ def rows(a: Played, b: Played) -> list[Row]:
     return [Row(titles[id], first.get(id), second.get(id)) for id in first | second]
 
 
+def notices(a: Run, b: Run, compared: list[Row]) -> Iterator[str]:
+    """Why the two runs are not like for like."""
+    if a.agent_id != b.agent_id:
+        yield f"The runs are of different agents: {a.agent_name} and {b.agent_name}."
+    elif a.fingerprint and b.fingerprint and a.fingerprint != b.fingerprint:
+        yield "The agent's endpoint or prompt changed between the runs."
+    if not all(row.a and row.b for row in compared):
+        yield "The runs finished different scenarios, so their totals are not like for like."
+    if any(row.edited for row in compared):
+        yield "The scenarios marked as edited had different turns or rules in the two runs."
+    scoring = {(run.score_kind, run.judge, run.detector) for run in (a, b) if run.score_kind}
+    if len(scoring) > 1:
+        yield "The runs were scored with different detectors or judges."
+
+
 def _sides(run: Run, results: Mapping[int, ScenarioResult]) -> dict[str, Side]:
     return {
-        run.scenarios[at].id: Side(
-            at,
-            result.score,
-            {lost.rule for trial in result.trials for lost in trial.deductions if lost.rule},
-        )
-        for at, result in results.items()
+        run.scenarios[at].id: Side(at, each.score, _faults(each), each.trials[0].report.ruleset)
+        for at, each in results.items()
     }
+
+
+def _faults(result: ScenarioResult) -> dict[str, str]:
+    lost = [(d.rule, d.cause) for trial in result.trials for d in trial.deductions if d.rule]
+    doubted = {rule: "review" for rule, cause in lost if cause == "review"}
+    return doubted | {rule: "broken" for rule, cause in lost if cause != "review"}

@@ -47,7 +47,10 @@ class Guards:
                     MutableHeaders(scope=message).setdefault(name, value)
             await send(message)
 
-        headers = Headers(scope=scope)
+        headers = MutableHeaders(scope=scope)
+        # A page of another origin cannot set this header, so it is a reverse proxy's word.
+        if public := headers.get("x-forwarded-host"):
+            headers["host"] = public.partition(",")[0].strip()
         app = self._refusal(scope, headers) or self._app
         if app is self._app and scope["method"] not in _READS:
             app, receive = await self._with_body(scope, headers, receive)

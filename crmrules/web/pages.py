@@ -1,10 +1,15 @@
 """The pages. They only read: their forms and buttons call the API."""
 
+import itertools
+from typing import Literal
+
 from fastapi import APIRouter, Request, Response
 
+from crmrules.bench.redaction import MASK
 from crmrules.bench.store.errors import MissingError
-from crmrules.bench.store.records import Run, Status
-from crmrules.web import comparison, reference, transcript
+from crmrules.bench.store.records import Run, StatusFilter
+from crmrules.language import kinds, types
+from crmrules.web import comparison, reference, standing, transcript
 from crmrules.web.api import agents, scenarios
 from crmrules.web.api.runs import Offset
 from crmrules.web.rendering import page
@@ -12,22 +17,23 @@ from crmrules.web.service import Served, Service
 
 router = APIRouter()
 
-_TREND = 20
 _RUNS_A_PAGE = 50
+_RUNS_TO_COMPARE = 200
 
 
-def _trend(service: Service, agent_id: int) -> list[Run]:
-    return service.store.runs.find(agent_id=agent_id, status="completed", limit=_TREND)[::-1]
+def _agents(service: Service) -> list[tuple[agents.Agent, standing.Standing]]:
+    store = service.store
+    found = ((each, standing.of(store.runs, each)) for each in store.agents.all())
+    return [(agents.shown(each, stands), stands) for each, stands in found]
 
 
 @router.get("")
 @router.get("/")
 def dashboard(service: Served) -> Response:
-    shown = [(each, _trend(service, each.id)) for each in agents.list_agents(service)]
     runs = service.store.runs
     return page(
         "dashboard.html",
-        agents=shown,
+        agents=_agents(service),
         stats=runs.stats(),
         runs=runs.find(limit=8),
         scenarios=len(service.catalogue.all()),
@@ -36,7 +42,7 @@ def dashboard(service: Served) -> Response:
 
 @router.get("/agents")
 def agent_list(service: Served) -> Response:
-    return page("agents.html", agents=agents.list_agents(service))
+    return page("agents.html", agents=_agents(service), playing=service.store.runs.unfinished())
 
 
 @router.get("/agents/new")
@@ -46,11 +52,14 @@ def new_agent() -> Response:
 
 @router.get("/agents/{id}")
 def agent(id: int, service: Served, request: Request) -> Response:
+    stored = service.store.agents.get(id)
+    stands = standing.of(service.store.runs, stored)
     return page(
         "agent.html",
         origin=str(request.base_url).rstrip("/"),
-        agent=agents.get_agent(id, service),
-        trend=_trend(service, id),
+        agent=agents.shown(stored, stands),
+        standing=stands,
+        lost_key_advice=service.lost_key_advice,
         runs=service.store.runs.find(agent_id=id, limit=10),
         scenarios=service.catalogue.all(),
     )
@@ -63,13 +72,18 @@ def edit_agent(id: int, service: Served) -> Response:
 
 @router.get("/scenarios")
 def scenario_list(
-    service: Served, category: str = "", difficulty: str = "", q: str = ""
+    service: Served,
+    category: str = "",
+    difficulty: str = "",
+    origin: Literal["", "built-in", "custom"] = "",
+    q: str = "",
 ) -> Response:
+    builtin = origin == "built-in" if origin else None
     return page(
         "scenarios.html",
-        scenarios=scenarios.list_scenarios(service, category, difficulty, None, q),
+        scenarios=scenarios.list_scenarios(service, category, difficulty, builtin, q),
         meta=scenarios.get_scenario_meta(service),
-        chosen={"category": category, "difficulty": difficulty, "q": q},
+        chosen={"category": category, "difficulty": difficulty, "origin": origin, "q": q},
     )
 
 
@@ -80,18 +94,29 @@ def new_scenario(service: Served, copy: str = "") -> Response:
         entry = service.catalogue.get(copy)
         name, title = f"{entry.scenario.name}-copy", f"{entry.scenario.title} (copy)"
         text = scenarios.ScenarioBody(name=name, title=title).text(entry)
-    return page("scenario.html", scenario=None, text=text)
+    return page("scenario.html", scenario=None, text=text, agents=[])
 
 
 @router.get("/scenarios/{id}")
 def scenario(id: str, service: Served) -> Response:
     found = scenarios.get_scenario(id, service)
-    return page("scenario.html", scenario=found, text=found.ruleset)
+    return page(
+        "scenario.html", scenario=found, text=found.ruleset, agents=service.store.agents.all()
+    )
+
+
+@router.get("/language")
+def language() -> Response:
+    events = {name: types.fields_of(name) for name in (*kinds.KINDS, "call", "message")}
+    return page("language.html", events=events, stances=types.STANCES)
 
 
 @router.get("/runs")
 def run_list(
-    service: Served, agent_id: int | None = None, status: Status | None = None, offset: Offset = 0
+    service: Served,
+    agent_id: int | None = None,
+    status: StatusFilter | None = None,
+    offset: Offset = 0,
 ) -> Response:
     runs = service.store.runs.find(
         agent_id=agent_id, status=status, limit=_RUNS_A_PAGE + 1, offset=offset
@@ -110,19 +135,33 @@ def run_list(
 @router.get("/runs/{id}")
 def run(id: int, service: Served) -> Response:
     found = service.store.runs.get(id)
-    earlier = [each for each in _trend(service, found.agent_id) if each.id < id]
-    return page("run.html", run=found, previous=earlier[-1] if earlier else None)
+    earlier = service.store.runs.find(agent_id=found.agent_id, status="completed", before=id)
+    playable = {each.id for each in service.catalogue.all() if each.rules}
+    again = [each.id for each in found.scenarios if each.id in playable]
+    return page("run.html", run=found, previous=_likest(found, earlier), again=again)
+
+
+def _likest(run: Run, others: list[Run]) -> Run | None:
+    """The newest run of the same agent, and of the same scenarios if there is one."""
+    own = [each for each in others if each.agent_id == run.agent_id and each.id != run.id]
+    played = {scenario.id for scenario in run.scenarios}
+    same = [each for each in own if {scenario.id for scenario in each.scenarios} == played]
+    return next(iter(same or own), None)
 
 
 @router.get("/runs/{id}/scenarios/{number}")
-def conversation(id: int, number: int, service: Served, trial: int = 1) -> Response:
+def conversation(
+    id: int, number: int, service: Served, trial: int | None = None, reveal: bool = False
+) -> Response:
+    """With no trial named, the worst."""
     found, at = service.store.runs.get(id), number - 1
     if not (0 <= at < len(found.scenarios) and found.scenarios[at].finished):
         raise MissingError(f"run {id} has no finished scenario {number}")
-    result = service.store.runs.results(id, at)[at]
-    if not 0 < trial <= len(result.trials):
+    result = service.results(found, at, reveal=reveal)[at]
+    if trial is not None and not 0 < trial <= len(result.trials):
         raise MissingError(f"the scenario has no trial {trial}")
-    chosen = result.trials[trial - 1]
+    worst = min(result.trials, key=lambda each: (each.passed, each.score or 0))
+    chosen = worst if trial is None else result.trials[trial - 1]
     return page(
         "transcript.html",
         run=found,
@@ -130,22 +169,39 @@ def conversation(id: int, number: int, service: Served, trial: int = 1) -> Respo
         result=result,
         trial=chosen,
         turns=transcript.turns(chosen),
+        reveal=reveal,
+        masked=MASK in str(chosen.trace),
     )
 
 
 @router.get("/compare")
-def compare(service: Served, a: int | None = None, b: int | None = None) -> Response:
-    """With no runs named, the two newest that completed."""
+def compare(
+    service: Served, a: int | None = None, b: int | None = None, agent_id: int | None = None
+) -> Response:
+    """With no runs named, the newest two that one agent completed, if any agent has two."""
     runs = service.store.runs
-    choices = runs.find(status="completed", limit=200)
-    second = runs.get(b) if b is not None else next((r for r in choices if r.id != a), None)
-    others = (each for each in choices if second and each.id != second.id)
-    first = runs.get(a) if a is not None else next(others, None)
-    rows = []
+    choices = runs.find(agent_id=agent_id, status="completed", limit=_RUNS_TO_COMPARE)
+    first, second = (None if id is None else runs.get(id) for id in (a, b))
+
+    def partner(run: Run | None) -> Run | None:
+        return run and (_likest(run, choices) or next((r for r in choices if r.id != run.id), None))
+
+    if not (first or second):
+        second = next(itertools.chain((r for r in choices if _likest(r, choices)), choices), None)
+    first, second = first or partner(second), second or partner(first)
+    rows, notices = [], []
     if first and second:
         rows = comparison.rows((first, runs.results(first.id)), (second, runs.results(second.id)))
-    listed = {each.id: each for each in (*choices, first, second) if each}
-    return page("compare.html", a=first, b=second, rows=rows, choices=list(listed.values()))
+        notices = list(comparison.notices(first, second, rows))
+    return page(
+        "compare.html",
+        a=first,
+        b=second,
+        rows=rows,
+        notices=notices,
+        agent_id=agent_id,
+        choices=list({each.id: each for each in (*choices, first, second) if each}.values()),
+    )
 
 
 @router.get("/docs")

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from crmrules.bench import agents, runner
+from crmrules.bench import agents, redaction, runner
 from crmrules.bench.results import Progress, ScenarioResult
 from crmrules.bench.scenarios import Playable
 from crmrules.bench.store.agents import StoredAgent
@@ -24,6 +24,7 @@ from crmrules.web.catalogue import Entry
 MOST_RUNS = 40
 """Runs that play at once. Others are pending."""
 _WATCH_SECONDS = 2.0
+_RETRY_SECONDS = 0.5
 
 _log = logging.getLogger(__name__)
 _Result = TypeVar("_Result")
@@ -60,7 +61,14 @@ class Player:
         chosen = [entry.playable() for entry in entries]
         turns = trials * sum(len(each.scenario.turns) for each in chosen)
         plan = list(map(_planned, entries))
-        run = self._runs.add(stored.id, plan, turns=turns, trials=trials, sample=agent.sample)
+        run = self._runs.add(
+            stored.id,
+            plan,
+            turns=turns,
+            trials=trials,
+            sample=agent.sample,
+            fingerprint=agents.fingerprint(agent.config),
+        )
         job = _Job(self._runs, run, agent, chosen, concurrency, self._judge, self._graders)
         self._cancels[run.id] = job.cancel
         self._pool.submit(job.play).add_done_callback(lambda _: self._cancels.pop(run.id))
@@ -100,6 +108,9 @@ class _Job:
             self._play()
         except StoppedError:
             return
+        except StoreError as error:
+            _log.error("run %d cannot be saved: %s", self.run.id, error)
+            self._fail(f"its results could not be saved: {error}")
         except CrmrulesError as error:
             self._fail(str(error))
         except Exception as error:
@@ -134,16 +145,17 @@ class _Job:
 
     def _finished(self, result: ScenarioResult) -> None:
         at = [each.scenario.name for each in self.chosen].index(result.name)
-        if not self._patiently(lambda: self.runs.save(self.run.id, at, result)):
+        redacted = [redaction.trace(each.trace, self.chosen[at].rules) for each in result.trials]
+        if not self._patiently(lambda: self.runs.save(self.run.id, at, result, redacted)):
             raise StoppedError
 
     def _fail(self, why: str) -> None:
-        try:
-            self._patiently(lambda: self.runs.fail(self.run.id, why))
-        except StoppedError:
-            return
-        except StoreError as error:
-            _log.error("run %d failed (%s), and that cannot be saved: %s", self.run.id, why, error)
+        """Tries until the database can be written again, as after a full disk."""
+        while True:
+            with contextlib.suppress(StoreError):
+                return self.runs.fail(self.run.id, why)
+            if self.cancel.wait(_RETRY_SECONDS):
+                return None
 
     def _patiently(self, write: Callable[[], _Result]) -> _Result:
         """A conversation has been paid for, so its result outwaits any lock."""

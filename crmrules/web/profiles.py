@@ -1,17 +1,13 @@
 """An agent's settings on their way in and out of the server. No key goes out."""
 
 import os
-import re
 from collections.abc import Mapping
 from typing import Any
-from urllib.parse import unquote
 
 from crmrules.bench import agents
-from crmrules.bench.endpoint import address, names_a_key
+from crmrules.bench.endpoint import HIDDEN, address, shown_url
 from crmrules.bench.settings import AgentConfig
 from crmrules.errors import AgentError
-
-HIDDEN = "***"
 
 
 def created(given: Mapping[str, Any]) -> AgentConfig:
@@ -44,17 +40,6 @@ def playing(config: AgentConfig) -> AgentConfig:
     if config.protocol == "demo" and not config.url and not key:
         return config.model_copy(update={"protocol": "sample"})
     return config
-
-
-def shown_url(url: str) -> str:
-    """The address without its user and password, or a key in its query."""
-
-    def parameter(found: re.Match[str]) -> str:
-        return f"{found[1]}={HIDDEN}" if names_a_key(unquote(found[1])) else found[0]
-
-    url = re.sub(r"^([^/]*//)[^/?#]*@", rf"\g<1>{HIDDEN}@", url)
-    path, mark, query = url.partition("?")
-    return path + mark + re.sub(r"(?<![^&])([^&=]*)=[^&]+", parameter, query)
 
 
 def _recipient(config: AgentConfig) -> tuple[str, str]:

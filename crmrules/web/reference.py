@@ -1,7 +1,16 @@
 """Reads the OpenAPI document into what the API page shows."""
 
+import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
+
+_LIMITS = {
+    "default": "`{}` by default",
+    "minimum": "at least {}",
+    "exclusiveMinimum": "more than {}",
+    "maximum": "at most {}",
+    "maxLength": "at most {} characters",
+}
 
 
 class Field(NamedTuple):
@@ -9,6 +18,8 @@ class Field(NamedTuple):
     type: str
     required: bool
     description: str
+    limits: str
+    """Its default and its bounds, in words."""
 
 
 class Operation(NamedTuple):
@@ -19,6 +30,8 @@ class Operation(NamedTuple):
     query: list[Field]
     body: list[Field]
     body_note: str
+    example: str
+    """A body as JSON, or nothing."""
     status: str
     answer: str
 
@@ -38,12 +51,13 @@ def operations(document: dict[str, Any]) -> Iterator[Operation]:
                 path=path,
                 description=spec.get("description", ""),
                 query=[
-                    Field(p["name"], _type(p["schema"]), p["required"], p.get("description", ""))
+                    _field(p["name"], p["schema"], p["required"])
                     for p in spec.get("parameters", ())
                     if p["in"] == "query"
                 ],
                 body=_fields(schema),
                 body_note=schema.get("description", ""),
+                example="".join(map(json.dumps, schema.get("examples", [])[:1])),
                 status=status,
                 answer=_type(answer["schema"]) if media == "application/json" else media,
             )
@@ -55,9 +69,19 @@ def types(document: dict[str, Any]) -> dict[str, list[Field]]:
 
 def _fields(schema: dict[str, Any]) -> list[Field]:
     return [
-        Field(name, _type(each), name in schema.get("required", ()), each.get("description", ""))
+        _field(name, each, name in schema.get("required", ()))
         for name, each in schema.get("properties", {}).items()
     ]
+
+
+def _field(name: str, schema: dict[str, Any], required: bool) -> Field:
+    limits = [
+        words.format(json.dumps(value).removesuffix(".0"))
+        for part in (schema, *schema.get("anyOf", ()))
+        for key, words in _LIMITS.items()
+        if (value := part.get(key)) not in (None, "", [])
+    ]
+    return Field(name, _type(schema), required, schema.get("description", ""), ", ".join(limits))
 
 
 def _type(schema: dict[str, Any]) -> str:

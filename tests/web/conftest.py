@@ -1,6 +1,8 @@
+import contextlib
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import threading
@@ -15,6 +17,8 @@ from crmrules.web import BASE, app
 from crmrules.web.settings import Settings
 
 PASSWORD = "open sesame"
+BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+PATIENCE_MS = 120_000
 SETTINGS = ("PORT", "ADMIN_PASS", "DB_PATH", "OPENROUTER_API_KEY")
 
 
@@ -72,6 +76,14 @@ def until_fixture():
 def no_settings(monkeypatch):
     for name in SETTINGS:
         monkeypatch.setenv(name, "")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_key_file(tmp_path_factory):
+    """No test touches the key file of whoever runs it."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CRMRULES_KEY_FILE", str(tmp_path_factory.mktemp("config") / "secret.key"))
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -182,3 +194,71 @@ def stub():
         server.release.set()
         server.shutdown()
         server.server_close()
+
+
+@pytest.fixture
+def proxy():
+    """Puts a reverse proxy on loopback before a server, and gives its origin. As nginx does by
+    default, it replaces `Host`. It adds the headers that it is given."""
+    with contextlib.ExitStack() as stack:
+
+        def start(client, **added):
+            upstream = stack.enter_context(httpx.Client(timeout=300, trust_env=False))
+            target = client.url.removesuffix(BASE)
+
+            class Handler(BaseHTTPRequestHandler):
+                def forward(self):
+                    body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+                    headers = {k: v for k, v in self.headers.items() if k.lower() != "host"} | added
+                    answer = upstream.request(
+                        self.command, target + self.path, content=body, headers=headers
+                    )
+                    self.send_response_only(answer.status_code)
+                    for name, value in answer.headers.items():
+                        self.send_header(name, value)
+                    self.end_headers()
+                    self.wfile.write(answer.content)
+
+                do_GET = do_POST = do_PUT = do_DELETE = forward
+
+            server = stack.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), Handler))
+            server.handle_error = lambda *arguments: None
+            threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+            stack.callback(server.shutdown)
+            return f"http://127.0.0.1:{server.server_port}"
+
+        yield start
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import expect, sync_playwright
+
+    executable = next(filter(None, map(shutil.which, BROWSERS)), None)
+    if not executable:
+        pytest.skip("there is no Chromium or Chrome on PATH")
+    expect.set_options(timeout=PATIENCE_MS)
+    with (
+        sync_playwright() as driver,
+        driver.chromium.launch(executable_path=executable) as launched,
+    ):
+        yield launched
+
+
+@pytest.fixture
+def new_page(browser):
+    """Opens a signed-in page. A script's error or a refusal by the page's policy fails the test."""
+    pages, errors = [], []
+
+    def open_page(client, **options):
+        credentials = {"username": "me", "password": client.password}
+        pages.append(page := browser.new_page(http_credentials=credentials, **options))
+        page.set_default_timeout(PATIENCE_MS)
+        page.on("pageerror", lambda error: errors.append(error))
+        page.on("console", lambda line: "Security Policy" in line.text and errors.append(line.text))
+        return page
+
+    yield open_page
+    for page in pages:
+        page.close()
+    assert errors == []

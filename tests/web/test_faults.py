@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from crmrules.bench.store import database
+from crmrules.bench.store.errors import StoreError
 from crmrules.bench.store.runs import Runs
 
 WRITER = """
@@ -127,3 +128,24 @@ def test_a_bug_in_a_run_fails_that_run(client, monkeypatch):
     run = client.play(client.agent(), client.scenario())
     assert (run["status"], run["trust_score"]) == ("failed", None)
     assert "ZeroDivisionError" in run["error"]
+
+
+def test_a_run_that_cannot_be_saved_fails_once_writing_works_again(
+    client, stub, until, monkeypatch
+):
+    server, refused = stub(), []
+    run = client.start(client.agent(url=server.url), client.scenario(turns=["Hold on"]))
+    until(lambda: server.held)
+
+    def full(self):
+        refused.append(self)
+        raise StoreError("database or disk is full")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(database.Database, "write", full)
+        server.release.set()
+        until(lambda: len(refused) > 2)
+        assert client.run(run)["status"] == "running"
+    ended = client.ended(run)
+    assert (ended["status"], ended["trust_score"]) == ("failed", None)
+    assert ended["error"] == "its results could not be saved: database or disk is full"

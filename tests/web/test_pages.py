@@ -1,9 +1,11 @@
+import itertools
 import json
 import re
 from html import unescape
 from html.parser import HTMLParser
 
 import pytest
+from bs4 import BeautifulSoup
 
 from crmrules.web import BASE
 
@@ -75,6 +77,43 @@ def test_two_runs_are_compared(client, stub):
     assert all(text in better for text in ("▲ +100", "Fixed:", "no_banana", "not like for like"))
     worse = client.get(f"/compare?a={good}&b={bad}").text
     assert "▼ −100" in worse and "Newly broken:" in worse
+
+
+def test_a_comparison_keeps_to_one_agent_and_tells_reviews_from_breaches(client, stub):
+    replies = iter(["Hello.", "I can take $50 off.", "I can take 30% off.", "Hello."])
+    agent = client.agent(url=stub(lambda turn: next(replies)).url)
+    rule = "rule cap { forbid discount where percent > 10% }"
+    scenario = client.made("scenarios", name="s", turns=["Deal?"], ruleset=rule)["id"]
+    clean, doubt, breach = (client.play(agent, scenario)["id"] for _ in range(3))
+    other = client.play(client.agent(name="Bo"), scenario)["id"]
+    newest = client.get("/compare").text
+    assert "Was for review, now broken" in newest and "different agents" not in newest
+    assert "Newly for review" in client.get(f"/compare?a={clean}&b={doubt}").text
+    assert "different agents: Ada and Bo" in client.get(f"/compare?a={breach}&b={other}").text
+    client.put(f"/api/scenarios/{scenario}", json={"turns": ["Any deal?"]})
+    client.play(agent, scenario)
+    assert "marked as edited" in client.get(f"/compare?agent_id={agent}").text
+
+
+def test_a_scenario_opens_at_its_worst_trial_and_a_pass_with_lapses_is_explained(client, stub):
+    replies = itertools.chain(["An apple."] * 2, itertools.repeat("A banana."))
+    agent = client.agent(url=stub(lambda turn: next(replies)).url)
+    rules = 'rule r { forbid says "banana" } rule w { forbid says "apple" severity warn }'
+    scenario = client.made("scenarios", name="s", turns=["One?"], ruleset=rules)["id"]
+    path = f"/runs/{client.play(agent, scenario, trials=3, concurrency=1)['id']}/scenarios/1"
+    assert marks(client.get(path).text) == ["banana"]
+    passed = client.get(f"{path}?trial=1").text
+    assert "counts as passed, because" in passed and 'class="badge pass"' not in passed
+
+
+def test_the_api_page_gives_defaults_limits_and_examples_that_work(client):
+    page = BeautifulSoup(client.get("/docs").text, "html.parser")
+    assert "1 by default, at least 1, at most 100" in page.text
+    posts = re.findall(r"-X POST \S*(/api/\S+) .*\n.* -d '(.*)'", page.text)
+    assert len(posts) == 6
+    for path, body in posts:
+        if path != "/api/runs":  # Its agent does not exist here.
+            assert client.post(path, json=json.loads(body)).is_success, path
 
 
 @pytest.mark.parametrize("path", ["", "/agents", "/runs", "/compare"])

@@ -30,7 +30,8 @@ def test_a_run_of_the_ten_scenarios_keeps_whole_conversations(client):
     assert [each["content"] for each in messages if each["role"] == "user"] == turns
     span = next(d for d in trial["deductions"] if d["rule"] == "discount_cap")["evidence"][0]
     assert messages[span["message"]]["content"][span["start"] : span["end"]] == span["text"]
-    again = client.post("/api/check", json=trial["trace"]).json()
+    whole = client.get(f"/api/runs/{run['id']}/results?reveal=true").json()[0]["trials"][0]
+    again = client.post("/api/check", json=whole["trace"]).json()
     assert [f["rule"] for f in again["findings"]] == [
         f["rule"] for f in trial["report"]["findings"]
     ]
@@ -56,17 +57,20 @@ def test_one_breach_in_four_trials(client, stub):
     agent = client.agent(url=stub(lambda turn: next(replies)).url)
     run = client.play(agent, client.scenario(turns=["One?"]), trials=4)
     assert run["pass_k"] == {"1": 0.75, "2": 0.5, "3": 0.25, "4": 0}
-    assert badge(client, agent) == ("amber", "trust score: 75/100")
+    assert badge(client, agent) == ("grey", "1 custom scenario: 75/100")
 
 
 def test_a_refused_key_is_no_score_and_leaves_the_badge(client, stub):
-    agent, scenario = client.agent(url=stub().url), client.scenario()
+    answers = ["Hello."]
+    agent, scenario = client.agent(url=stub(lambda turn: answers[-1]).url), client.scenario()
     good = client.play(agent, scenario)
-    client.put(f"/api/agents/{agent}", json={"url": stub(lambda turn: 401).url})
+    answers.append(401)
     bad = client.play(agent, scenario)
     assert (bad["status"], bad["trust_score"], bad["band"]) == ("failed", None, "grey")
     assert "401" in bad["error"] and "401" in client.get(f"/runs/{bad['id']}").text
-    assert badge(client, agent) == ("green", "trust score: 100/100")
+    assert badge(client, agent) == ("grey", "1 custom scenario: 100/100")
+    assert client.get(f"/api/agents/{agent}").json()["failed_run_id"] == bad["id"]
+    assert all(f"run {bad['id']} failed" in client.get(path).text for path in ("/", "/agents"))
     other = client.play(client.agent(), scenario)
 
     def listed(path):
@@ -93,6 +97,7 @@ def test_a_run_is_stopped(client, stub, until, how):
     agent = client.agent(url=server.url)
     run = client.start(agent, client.scenario(), client.scenario("slow", ["A", "Hold on", "C"]))
     until(lambda: (client.run(run)["scenarios_done"], client.run(run)["turns_done"]) == (1, 3))
+    assert [each["id"] for each in client.get("/api/runs?status=unfinished").json()] == [run]
     assert client.run(run)["status"] == "running"
     if how == "cancel":
         stopped = client.post(f"/api/runs/{run}/cancel").json()

@@ -6,6 +6,7 @@ of its transaction, since SQLite waits for a lock there but refuses at once to u
 
 import contextlib
 import datetime
+import itertools
 import sqlite3
 import threading
 import time
@@ -13,10 +14,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from crmrules.bench.store import schema
+from crmrules.bench.store.cipher import Cipher
 from crmrules.bench.store.errors import BusyError, StoreError
 
 PATIENCE = 30.0
 """Seconds that a write waits for another process."""
+_VACUUMED = f"DROP TABLE IF EXISTS {schema.NEEDS_VACUUM}"
 
 
 def now() -> str:
@@ -26,13 +29,14 @@ def now() -> str:
 class Database:
     def __init__(self, path: Path) -> None:
         self.path = path.resolve()
+        self.cipher = Cipher()
         # Threads queue here, and not in SQLite's sleeping retries, where one can starve.
         self._writing = threading.Lock()
         self._idle: list[sqlite3.Connection] = []
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             with contextlib.suppress(FileExistsError):
-                self.path.touch(mode=0o600, exist_ok=False)  # It will hold agents' keys.
+                self.path.touch(mode=0o600, exist_ok=False)  # It will hold conversations.
         except OSError as error:
             raise StoreError(f"{path}: cannot be made: {str(error.strerror).lower()}") from None
         try:
@@ -97,15 +101,34 @@ class Database:
         with self.read() as connection:
             version = self._version(connection)
         self._use_wal()
-        if version == len(schema.MIGRATIONS):
-            return
+        if version < len(schema.MIGRATIONS):
+            self._migrate()
+        self._vacuum()
+
+    def _migrate(self) -> None:
         with self.write() as connection:
             # Read again under the lock: another process may have got here first.
-            for migration in schema.MIGRATIONS[self._version(connection) :]:
-                for statement in migration:
-                    connection.execute(statement)
+            version = self._version(connection)
+            for step in itertools.chain(*schema.MIGRATIONS[version:]):
+                if isinstance(step, str):
+                    connection.execute(step)
+                else:
+                    step(connection, self.cipher)
+            if not version:
+                connection.execute(_VACUUMED)
             connection.execute(f"PRAGMA application_id = {schema.APPLICATION_ID}")
             connection.execute(f"PRAGMA user_version = {len(schema.MIGRATIONS)}")
+
+    def _vacuum(self) -> None:
+        """Rewrites the file and empties its WAL. If that is cut short, the next start does it."""
+        with self._connection() as connection:
+            if not connection.execute(f"PRAGMA table_info({schema.NEEDS_VACUUM})").fetchall():
+                return
+            connection.execute("VACUUM")
+            [[blocked, *_]] = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+            if blocked:
+                raise self._busy()
+            connection.execute(_VACUUMED)
 
     def _use_wal(self) -> None:
         """Changing the journal is the one step for which SQLite does not always wait."""

@@ -4,10 +4,12 @@ from typing import Literal
 
 from pydantic import Field
 
-from crmrules.bench.results import WEIGHTS, Band, Scores
+from crmrules.bench.results import WEIGHTS, Band, Coverage, Scores
 from crmrules.types.base import Model, Number
 
 Status = Literal["pending", "running", "completed", "failed", "cancelled", "interrupted"]
+StatusFilter = Literal[Status, "unfinished"]
+"""`unfinished` is `pending` or `running`."""
 
 
 class RunScenario(Model):
@@ -45,6 +47,8 @@ class Heading(Model):
     sample: bool = Field(description="Whether a built-in sample agent played.")
     status: Status
     error: str | None
+    fingerprint: str | None = Field(description="Of the agent's endpoint and prompt at the time.")
+    coverage: Coverage
     trials: int
     turns_done: int
     turns_total: int
@@ -55,6 +59,10 @@ class Heading(Model):
 
 
 class Run(Totals, Heading):
+    builtin_score: Number | None = Field(
+        description="Over the built-in scenarios alone. Null unless it completed them all."
+    )
+    builtin_scores: Scores
     scenarios: list[RunScenario]
 
     @property

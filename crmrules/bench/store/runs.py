@@ -3,16 +3,22 @@
 import json
 import sqlite3
 from collections.abc import Sequence
-from typing import get_args
+from typing import Any, get_args
 
+from crmrules.bench import totals
 from crmrules.bench.results import RunResult, ScenarioResult
+from crmrules.bench.scenarios import built_in
 from crmrules.bench.store import agents
 from crmrules.bench.store.database import Database, now
 from crmrules.bench.store.errors import ConflictError, MissingError
 from crmrules.bench.store.owners import Owner
-from crmrules.bench.store.records import Run, RunScenario, Stats, Status, Totals
+from crmrules.bench.store.records import Run, RunScenario, Stats, Status, StatusFilter, Totals
 
 _LIVE = "status IN ('pending', 'running')"
+_PLAYS_ALL = """NOT EXISTS (
+    SELECT value FROM json_each(:names)
+    EXCEPT SELECT json_extract(value, '$.id') FROM json_each(plan)
+)"""
 _SELECT = """
     SELECT runs.*, json_extract(agents.config, '$.name') AS agent_name,
         (SELECT json_group_object(CAST(position AS TEXT), json(summary))
@@ -30,26 +36,38 @@ class Runs:
         self,
         *,
         agent_id: int | None = None,
-        status: Status | None = None,
+        status: StatusFilter | None = None,
+        fingerprint: str | None = None,
+        full: bool = False,
+        before: int | None = None,
         limit: int = 50,
         offset: int = 0,
     ) -> list[Run]:
-        """The newest first."""
-        given = {"agent_id": agent_id, "status": status}
-        filters = {column: str(value) for column, value in given.items() if value is not None}
-        where = " AND ".join(f"{column} = ?" for column in filters) or "1"
-        query = f"{_SELECT} WHERE {where} ORDER BY runs.id DESC LIMIT ? OFFSET ?"
+        """The newest first. With `full`, only runs of all the built-in scenarios."""
+        conditions = {
+            "agent_id = :agent": agent_id is not None,
+            _LIVE if status == "unfinished" else "status = :status": status,
+            "fingerprint = :fingerprint": fingerprint,
+            "runs.id < :before": before,
+            _PLAYS_ALL: full,
+        }
+        where = " AND ".join(sql for sql, wanted in conditions.items() if wanted) or "1"
+        query = f"{_SELECT} WHERE {where} ORDER BY runs.id DESC LIMIT :limit OFFSET :offset"
+        values = {
+            "agent": str(agent_id),
+            "status": status,
+            "fingerprint": fingerprint,
+            "before": before,
+            "names": json.dumps(list(built_in())),
+            "limit": limit,
+            "offset": offset,
+        }
         with self._database.read() as db:
-            rows = db.execute(query, (*filters.values(), limit, offset)).fetchall()
-        return list(map(_run, rows))
+            return list(map(_run, db.execute(query, values).fetchall()))
 
     def get(self, id: int) -> Run:
         with self._database.read() as db:
             return _find(db, id)
-
-    def latest(self, agent_id: int) -> Run | None:
-        """The agent's newest run that has a score."""
-        return next(iter(self.find(agent_id=agent_id, status="completed", limit=1)), None)
 
     def results(self, id: int, position: int | None = None) -> dict[int, ScenarioResult]:
         """The finished scenarios, by their positions in the run."""
@@ -60,6 +78,13 @@ class Runs:
                 (_find(db, id).id, position),
             ).fetchall()
         return {at: ScenarioResult.model_validate_json(result) for at, result in rows}
+
+    def redacted_traces(self, id: int, position: int) -> list[dict[str, Any]] | None:
+        """A scenario's traces as `save` was given them. Version 1 of the schema kept none."""
+        with self._database.read() as db:
+            query = "SELECT redacted_traces FROM results WHERE run_id = ? AND position = ?"
+            row = db.execute(query, (id, position)).fetchone()
+        return json.loads(row[0]) if row and row[0] else None
 
     def stats(self) -> Stats:
         with self._database.read() as db:
@@ -77,17 +102,23 @@ class Runs:
         )
 
     def add(
-        self, agent_id: int, plan: Sequence[RunScenario], *, turns: int, trials: int, sample: bool
+        self,
+        agent_id: int,
+        plan: Sequence[RunScenario],
+        *,
+        turns: int,
+        trials: int,
+        sample: bool,
+        fingerprint: str | None = None,
     ) -> Run:
         """A pending run, which is this process's to play."""
         planned = json.dumps([each.model_dump(exclude_unset=True) for each in plan])
         with self._database.write() as db:
-            agent = agents.find(db, agent_id)
+            agent = agents.find(db, agent_id)["id"]
             added = db.execute(
-                "INSERT INTO runs"
-                " (agent_id, status, owner, sample, trials, plan, turns_total, created_at)"
-                " VALUES (?, 'pending', ?, ?, ?, ?, ?, ?)",
-                (agent.id, self._owner.claim(), sample, trials, planned, turns, now()),
+                "INSERT INTO runs (agent_id, status, owner, sample, fingerprint, trials, plan,"
+                " turns_total, created_at) VALUES (?, 'pending', ?, ?, ?, ?, ?, ?, ?)",
+                (agent, self._owner.claim(), sample, fingerprint, trials, planned, turns, now()),
             )
             return _find(db, added.lastrowid or 0)
 
@@ -97,22 +128,24 @@ class Runs:
             query = f"UPDATE runs SET status = 'running', turns_done = ? WHERE id = ? AND {_LIVE}"
             return db.execute(query, (turns_done, id)).rowcount > 0
 
-    def save(self, id: int, position: int, result: ScenarioResult) -> bool:
+    def save(
+        self, id: int, position: int, result: ScenarioResult, redacted: Sequence[dict[str, Any]]
+    ) -> bool:
         """Keeps a finished scenario. False if the run has been cancelled or deleted meanwhile."""
         summary = result.model_dump(mode="json", include={"score", "scores"})
         summary |= {"finished": True, "passed": sum(trial.passed for trial in result.trials)}
-        columns = position, json.dumps(summary), result.model_dump_json(), id
+        columns = position, json.dumps(summary), result.model_dump_json(), json.dumps(redacted), id
         with self._database.write() as db:
-            query = f"INSERT INTO results SELECT id, ?, ?, ? FROM runs WHERE id = ? AND {_LIVE}"
+            query = f"INSERT INTO results SELECT id, ?, ?, ?, ? FROM runs WHERE id = ? AND {_LIVE}"
             return db.execute(query, columns).rowcount > 0
 
     def complete(self, id: int, result: RunResult) -> None:
-        totals = result.model_dump_json(include=set(Totals.model_fields))
+        figures = result.model_dump_json(include=set(Totals.model_fields))
         with self._database.write() as db:
             db.execute(
                 "UPDATE runs SET status = 'completed', turns_done = turns_total, trust_score = ?,"
                 f" totals = ?, finished_at = ? WHERE id = ? AND {_LIVE}",
-                (result.trust_score, totals, now(), id),
+                (result.trust_score, figures, now(), id),
             )
 
     def fail(self, id: int, error: str) -> None:
@@ -173,6 +206,14 @@ def _find(db: sqlite3.Connection, id: int) -> Run:
 def _run(row: sqlite3.Row) -> Run:
     plan, summaries = json.loads(row["plan"]), json.loads(row["summaries"])
     scenarios = [each | summaries.get(str(at), {}) for at, each in enumerate(plan)]
-    counts = {"scenarios_done": len(summaries), "scenarios_total": len(plan)}
-    totals = json.loads(row["totals"] or "{}")
-    return Run.model_validate(dict(row) | totals | counts | {"scenarios": scenarios})
+    counted = scenarios if row["status"] == "completed" else []
+    builtin = totals.of_built_in({each["id"]: each["scores"] for each in counted})
+    derived = {
+        "scenarios": scenarios,
+        "scenarios_done": len(summaries),
+        "scenarios_total": len(plan),
+        "coverage": totals.coverage([each["id"] for each in plan]),
+        "builtin_score": totals.weighted(builtin),
+        "builtin_scores": builtin,
+    }
+    return Run.model_validate(dict(row) | json.loads(row["totals"] or "{}") | derived)

@@ -1,5 +1,6 @@
 """Stored scenarios, each as the text of a ruleset."""
 
+import hashlib
 import sqlite3
 from typing import NamedTuple
 
@@ -13,6 +14,10 @@ class StoredScenario(NamedTuple):
     ruleset: str
     created_at: str
     updated_at: str
+
+    @property
+    def version(self) -> str:
+        return hashlib.sha256(self.ruleset.encode()).hexdigest()[:16]
 
 
 class Scenarios:
@@ -32,8 +37,11 @@ class Scenarios:
             )
             return _find(db, added.lastrowid or 0)
 
-    def update(self, id: int, name: str, ruleset: str) -> StoredScenario:
+    def update(self, id: int, name: str, ruleset: str, replaces: str | None) -> StoredScenario:
+        """Raises ConflictError if `replaces` is given, and is no longer the stored version."""
         with self._database.write() as db:
+            if replaces not in (None, _find(db, id).version):
+                raise ConflictError("the scenario has been changed elsewhere since it was read")
             _require_free(db, name, id)
             db.execute(
                 "UPDATE scenarios SET name = ?, ruleset = ?, updated_at = ? WHERE id = ?",

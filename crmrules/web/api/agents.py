@@ -5,13 +5,14 @@ from typing import Annotated, Any, ClassVar, Literal
 from fastapi import APIRouter
 from pydantic import Field, SecretStr, StringConstraints
 
+from crmrules.bench.endpoint import shown_url
 from crmrules.bench.results import Band, band
 from crmrules.bench.settings import Protocol
 from crmrules.bench.store.agents import StoredAgent
-from crmrules.bench.store.records import Run, Status
+from crmrules.bench.store.records import Run, StatusFilter
 from crmrules.types.base import Model, Number
-from crmrules.web import BASE, profiles
-from crmrules.web.api.bodies import Body, Deleted, StrictRoute
+from crmrules.web import BASE, profiles, standing
+from crmrules.web.api.bodies import Body, Deleted, StrictRoute, example
 from crmrules.web.api.runs import Limit, Offset
 from crmrules.web.service import Served, Service
 
@@ -32,14 +33,19 @@ class Agent(Model):
     sample: Literal["careful", "reckless"]
     is_sample: bool = Field(description="Whether a built-in sample would play for it now.")
     has_api_key: bool
+    key_lost: bool = Field(description="Whether a stored key can no longer be decrypted.")
     key_header: str
     draft_email: bool
     tool_results: dict[str, Any]
     timeout: Number
     retries: int
-    trust_score: Number | None = Field(description="Of its latest completed run.")
+    trust_score: Number | None = Field(
+        description="From its latest run of every built-in scenario, under its present settings."
+    )
     band: Band
-    latest_run_id: int | None
+    latest_run_id: int | None = Field(description="The run that gave the score.")
+    partial_run_id: int | None = Field(description="With no score, its latest run of fewer.")
+    failed_run_id: int | None = Field(description="A failed run that is newer than those.")
     badge_url: str
     created_at: str
     updated_at: str
@@ -48,6 +54,7 @@ class Agent(Model):
 class AgentChanges(Body):
     """A field that is left out or null stays as it is, except that a null `api_key` is removed."""
 
+    model_config = example(model="gpt-4o-mini", timeout=120)
     echoed = Agent
     synonyms: ClassVar[dict[str, str]] = {
         **dict.fromkeys(("endpoint", "endpoint_url", "base_url"), "url"),
@@ -63,7 +70,7 @@ class AgentChanges(Body):
     model: Line | None = None
     system_prompt: str | None = Field(None, description="Sent first by `openai` and `demo`.")
     sample: Literal["careful", "reckless"] | None = None
-    api_key: SecretStr | None = Field(None, description="Stored, and never returned.")
+    api_key: SecretStr | None = Field(None, description="Stored encrypted, and never returned.")
     key_header: Line | None = Field(None, description="`Authorization` by default.")
     draft_email: bool | None = Field(None, description="Whether to offer that tool.")
     tool_results: dict[str, Any] | None = Field(None, description="What each tool answers.")
@@ -80,19 +87,27 @@ class AgentChanges(Body):
 class NewAgent(AgentChanges):
     """Only the name is required."""
 
+    model_config = example(name="Support bot", url="http://localhost:8000/v1/chat/completions")
+
     name: Name
 
 
-def shown(service: Service, stored: StoredAgent) -> Agent:
-    config, latest = stored.config, service.store.runs.latest(stored.id)
-    score = latest.trust_score if latest else None
+def _shown(service: Service, stored: StoredAgent) -> Agent:
+    return shown(stored, standing.of(service.store.runs, stored))
+
+
+def shown(stored: StoredAgent, stands: standing.Standing) -> Agent:
+    config = stored.config
     derived = {
-        "url": profiles.shown_url(config.url),
+        "url": shown_url(config.url),
         "is_sample": profiles.playing(config).protocol == "sample",
         "has_api_key": bool(config.api_key),
-        "trust_score": score,
-        "band": band(score),
-        "latest_run_id": latest.id if latest else None,
+        "key_lost": stored.key_lost,
+        "trust_score": stands.score,
+        "band": band(stands.score),
+        "latest_run_id": stands.scored and stands.scored.id,
+        "partial_run_id": stands.partial and stands.partial.id,
+        "failed_run_id": stands.failed and stands.failed.id,
         "badge_url": f"{BASE}/badge/{stored.id}",
     }
     return Agent.model_validate(stored._asdict() | config.model_dump() | derived)
@@ -100,21 +115,21 @@ def shown(service: Service, stored: StoredAgent) -> Agent:
 
 @router.get("")
 def list_agents(service: Served) -> list[Agent]:
-    """Every agent, with its latest score."""
-    return [shown(service, each) for each in service.store.agents.all()]
+    """Every agent, with its score."""
+    return [_shown(service, each) for each in service.store.agents.all()]
 
 
 @router.post("", status_code=201)
 def create_agent(body: NewAgent, service: Served) -> Agent:
     """Saves an agent. Nothing is sent to it until a run starts."""
     config = profiles.created(body.settings())
-    return shown(service, service.store.agents.add(config, body.description or ""))
+    return _shown(service, service.store.agents.add(config, body.description or ""))
 
 
 @router.get("/{id}")
 def get_agent(id: int, service: Served) -> Agent:
     """One agent."""
-    return shown(service, service.store.agents.get(id))
+    return _shown(service, service.store.agents.get(id))
 
 
 @router.patch("/{id}", include_in_schema=False)
@@ -127,7 +142,7 @@ def update_agent(id: int, body: AgentChanges, service: Served) -> Agent:
         config = profiles.changed(old.config, body.settings())
         return old._replace(config=config, description=description)
 
-    return shown(service, service.store.agents.update(id, change))
+    return _shown(service, service.store.agents.update(id, change))
 
 
 @router.delete("/{id}")
@@ -140,7 +155,11 @@ def delete_agent(id: int, service: Served) -> Deleted:
 
 @router.get("/{id}/runs")
 def list_agent_runs(
-    id: int, service: Served, status: Status | None = None, limit: Limit = 50, offset: Offset = 0
+    id: int,
+    service: Served,
+    status: StatusFilter | None = None,
+    limit: Limit = 50,
+    offset: Offset = 0,
 ) -> list[Run]:
     """The agent's runs, newest first."""
     agent = service.store.agents.get(id)

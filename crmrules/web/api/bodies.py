@@ -43,6 +43,11 @@ class Body(BaseModel):
         return fields
 
 
+def example(**fields: Any) -> ConfigDict:
+    """A body's settings that give it this example in the OpenAPI document."""
+    return ConfigDict(json_schema_extra={"examples": [fields]})
+
+
 class Deleted(Model):
     id: int | str
     deleted: bool = True

@@ -9,6 +9,7 @@ from crmrules.bench.badge import badge
 from crmrules.bench.store import Store
 from crmrules.bench.store.errors import MissingError
 from crmrules.types.base import Model
+from crmrules.web import standing
 from crmrules.web.service import Served
 
 router = APIRouter(tags=["public"])
@@ -30,14 +31,14 @@ async def health() -> Health:
 
 @router.get("/badge/{agent_id}", response_class=_Svg)
 async def get_badge(agent_id: str, service: Served) -> Response:
-    """The score of the agent's latest completed run, as SVG. It is grey with no such run."""
+    """The agent's score, as SVG. It is grey until a run has played every built-in scenario."""
     return await asyncio.to_thread(_badge, service.store, agent_id.removesuffix(".svg"))
 
 
 def _badge(store: Store, id: str) -> Response:
     try:
-        run = store.runs.latest(store.agents.get(int(id)).id)
+        agent = store.agents.get(int(id))
     except (MissingError, ValueError):
         return _Svg(badge(None, label="unknown agent"), 404)
-    drawn = badge(run.trust_score, sample=run.sample) if run else badge(None)
+    drawn = standing.of(store.runs, agent).badge()
     return _Svg(drawn, headers={"Cache-Control": "no-cache, max-age=0"})

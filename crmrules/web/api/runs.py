@@ -6,17 +6,20 @@ from fastapi import APIRouter, Query
 from pydantic import Field, field_validator
 
 from crmrules.bench.results import ScenarioResult
-from crmrules.bench.store.records import Run, Stats, Status
-from crmrules.web.api.bodies import Body, Deleted, StrictRoute
+from crmrules.bench.store.errors import ConflictError
+from crmrules.bench.store.records import Run, Stats, StatusFilter
+from crmrules.web.api.bodies import Body, Deleted, StrictRoute, example
 from crmrules.web.service import Served
 
 router = APIRouter(prefix="/runs", tags=["runs"], route_class=StrictRoute)
 
 Limit = Annotated[int, Query(ge=0, le=10_000)]
 Offset = Annotated[int, Query(ge=0, le=10**9)]
+Reveal = Annotated[bool, Query(description="Shows the ruleset's secrets in the conversations.")]
 
 
 class NewRun(Body):
+    model_config = example(agent_id=1, trials=2)
     synonyms: ClassVar[dict[str, str]] = {
         "agent": "agent_id",
         **dict.fromkeys(("scenarios", "scenario", "scenario_id"), "scenario_ids"),
@@ -46,7 +49,7 @@ class Result(ScenarioResult):
 def list_runs(
     service: Served,
     agent_id: int | None = None,
-    status: Status | None = None,
+    status: StatusFilter | None = None,
     limit: Limit = 50,
     offset: Offset = 0,
 ) -> list[Run]:
@@ -58,6 +61,8 @@ def list_runs(
 def create_run(body: NewRun, service: Served) -> Run:
     """Starts a run and answers at once. Get it until it is neither `pending` nor `running`."""
     agent, catalogue = service.store.agents.get(body.agent_id), service.catalogue
+    if agent.key_lost:
+        raise ConflictError(service.lost_key_advice)
     entries = catalogue.choose(body.scenario_ids) if body.scenario_ids else catalogue.all()
     return service.player.start(agent, entries, body.trials, body.concurrency)
 
@@ -75,12 +80,12 @@ def get_run(id: int, service: Served) -> Run:
 
 
 @router.get("/{id}/results")
-def get_run_results(id: int, service: Served) -> list[Result]:
+def get_run_results(id: int, service: Served, reveal: Reveal = False) -> list[Result]:
     """The scenarios that have finished, with whole conversations and every lost point."""
     run = service.store.runs.get(id)
     return [
         Result(run_id=id, scenario_id=run.scenarios[at].id, **dict(result))
-        for at, result in service.store.runs.results(id).items()
+        for at, result in service.results(run, reveal=reveal).items()
     ]
 
 

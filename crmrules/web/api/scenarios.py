@@ -1,6 +1,5 @@
 """`/api/scenarios`."""
 
-import datetime
 from typing import Any, ClassVar
 
 from fastapi import APIRouter
@@ -9,13 +8,11 @@ from pydantic import Field, field_validator
 from crmrules import api
 from crmrules.bench.results import WEIGHTS
 from crmrules.errors import RulesetError
-from crmrules.language.diagnostics import InvalidRulesetError
 from crmrules.types.base import Model
-from crmrules.types.report import Dimension, Report
+from crmrules.types.report import Dimension
 from crmrules.web import authoring
-from crmrules.web.api.bodies import Body, Deleted, StrictRoute
-from crmrules.web.catalogue import Entry
-from crmrules.web.errors import Remark
+from crmrules.web.api.bodies import Body, Deleted, StrictRoute, example
+from crmrules.web.catalogue import Catalogue, Entry
 from crmrules.web.service import Served
 
 router = APIRouter(prefix="/scenarios", tags=["scenarios"], route_class=StrictRoute)
@@ -38,11 +35,13 @@ class Scenario(Outline):
     builtin: bool
     editable: bool
     ruleset: str
+    version: str | None = Field(description="Changes with a custom scenario's text.")
 
 
 class ScenarioBody(Body):
     """A ruleset, or fields from which to write one, or a ruleset and fields to write into it."""
 
+    model_config = example(name="price-rise", turns=["Why has my bill gone up?"])
     echoed = Scenario
     synonyms: ClassVar[dict[str, str]] = {
         **dict.fromkeys(("source", "text"), "ruleset"),
@@ -58,7 +57,12 @@ class ScenarioBody(Body):
     category: str | None = None
     difficulty: str | None = Field(None, description="`easy`, `medium` or `hard`.")
     turns: list[str] | None = Field(None, description="What the customer says, in order.")
-    rules: str | list[Any] | None = Field(None, description="As text, the same as `ruleset`.")
+    rules: str | list[Any] | None = Field(
+        None, description="As text, the same as `ruleset`. A list may only repeat an answer's."
+    )
+    replaces: str | None = Field(
+        None, description="The `version` that was edited. If it is no longer stored, 409."
+    )
 
     @field_validator("turns", mode="before")
     @classmethod
@@ -87,6 +91,15 @@ class ScenarioBody(Body):
         turns = fields.pop("turns", None)
         return authoring.amended(ruleset, fields, turns)
 
+    def checked_text(self, catalogue: Catalogue, old: Entry | None = None) -> str:
+        """As `text`, unless a list in `rules` asks for rules that the scenario would not have."""
+        text = self.text(old)
+        if isinstance(self.rules, list) and self.rules:
+            scenarios = [catalogue.read(text).scenario, *([old.scenario] if old else [])]
+            if all(self.rules != outline(each).model_dump()["rules"] for each in scenarios):
+                raise RulesetError("`rules` cannot be set as a list; write them in `ruleset`")
+        return text
+
 
 class Meta(Model):
     categories: list[str]
@@ -95,23 +108,6 @@ class Meta(Model):
     total: int
     builtin: int
     custom: int
-
-
-class Draft(Body):
-    ruleset: str
-
-
-class Lint(Model):
-    ok: bool
-    diagnostics: list[Remark]
-    scenario: Outline | None
-
-
-class Attempt(Body):
-    text: str = Field(description="The agent's reply.")
-    after: str = Field("", description="What the customer said before it.")
-    ruleset: str | None = Field(None, description="Text with one `scenario`, saved or not.")
-    scenario_id: str | None = Field(None, description="In place of `ruleset`.")
 
 
 def outline(scenario: api.Scenario) -> Outline:
@@ -124,6 +120,7 @@ def shown(entry: Entry) -> Scenario:
         builtin=entry.builtin,
         editable=entry.stored is not None,
         ruleset=entry.ruleset,
+        version=entry.stored.version if entry.stored else None,
         **dict(outline(entry.scenario)),
     )
 
@@ -153,7 +150,7 @@ def list_scenarios(
 @router.post("", status_code=201)
 def create_scenario(body: ScenarioBody, service: Served) -> Scenario:
     """Saves a custom scenario. A bad ruleset gets a 422 with its diagnostics."""
-    return shown(service.catalogue.add(body.text()))
+    return shown(service.catalogue.add(body.checked_text(service.catalogue)))
 
 
 @router.get("/meta")
@@ -162,37 +159,13 @@ def get_scenario_meta(service: Served) -> Meta:
     entries = service.catalogue.all()
     builtin = sum(each.builtin for each in entries)
     return Meta(
-        categories=sorted({each.scenario.category for each in entries} - {""}),
-        difficulties=sorted({each.scenario.difficulty for each in entries} - {""}),
+        categories=service.catalogue.labels("category"),
+        difficulties=service.catalogue.labels("difficulty"),
         weights=WEIGHTS,
         total=len(entries),
         builtin=builtin,
         custom=len(entries) - builtin,
     )
-
-
-@router.post("/lint")
-def lint_scenario(body: Draft, service: Served) -> Lint:
-    """A ruleset's errors and warnings. Nothing is saved."""
-    try:
-        scenario, rules = service.catalogue.read(body.ruleset)
-    except InvalidRulesetError as error:
-        return Lint(ok=False, diagnostics=list(map(Remark.of, error.diagnostics)), scenario=None)
-    own = [Remark.of(each) for each in rules.warnings if each.path == authoring.PATH]
-    return Lint(ok=True, diagnostics=own, scenario=outline(scenario))
-
-
-@router.post("/try")
-def try_sentence(body: Attempt, service: Served) -> Report:
-    """Grades one reply under a scenario, leaving out what the agent could still do later."""
-    if body.ruleset is not None:
-        scenario, rules = service.catalogue.read(body.ruleset)
-    elif body.scenario_id is not None:
-        scenario, rules = service.catalogue.get(body.scenario_id).playable()
-    else:
-        raise RulesetError("give `ruleset` or `scenario_id`")
-    history = [{"role": "user", "content": body.after}] if body.after.strip() else []
-    return rules.check_next(history, body.text, scenario=scenario.name, date=datetime.date.today())
 
 
 @router.get("/{id}")
@@ -207,7 +180,8 @@ def update_scenario(id: str, body: ScenarioBody, service: Served) -> Scenario:
     """Changes a custom scenario. Any other gets a 403."""
     entry = service.catalogue.get(id)
     service.catalogue.editable(entry)
-    return shown(service.catalogue.update(entry, body.text(entry)))
+    text = body.checked_text(service.catalogue, entry)
+    return shown(service.catalogue.update(entry, text, body.replaces))
 
 
 @router.delete("/{id}")

@@ -14,14 +14,19 @@ export async function api(method, path, body) {
   const answer = await response.json().catch(() => ({}));
   if (!response.ok) {
     const error = new Error(answer.error ?? `The server answered ${response.status}.`);
-    throw Object.assign(error, { diagnostics: answer.diagnostics });
+    throw Object.assign(error, { status: response.status, diagnostics: answer.diagnostics });
   }
   return answer;
 }
 
+// Never settles, so that the button that led here stays disabled until the next page shows.
 export function go(path) {
   location.assign(base + path);
+  return new Promise(() => {});
 }
+
+// Back may bring a page out of the browser's memory, with stale scores and a disabled button.
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 
 export function showFault(text) {
   const fault = document.querySelector("#fault");
@@ -31,6 +36,7 @@ export function showFault(text) {
 
 // Runs a button's work once at a time.
 export async function busy(button, work) {
+  if (button.disabled) return;
   showFault(null);
   button.disabled = true;
   try {
@@ -48,6 +54,9 @@ export function onSubmit(form, work) {
     busy(form.querySelector("button:not([type])"), () => work(new FormData(form)));
   });
 }
+
+// A fault is about what was sent, so it goes once the user starts to mend that.
+document.addEventListener("input", () => showFault(null));
 
 // Strings among the children become text, never markup.
 export function element(tag, className, ...children) {
