@@ -11,7 +11,7 @@ from crmrules.types.vocabulary import Money
         "{$75|off} off each seat, and you have 40 seats",
         "{$250 a month|off} off", "{$250|off} off every invoice", "{three months|off} free",
         "{13 weeks|off} free", "{March, April and May|off} are on us", "up to {20-25%|off}",
-        "{20|off} to 25%", "{every fourth month|off} is free", "{three of the twelve|off} are free",
+        "{20|off} to 25%", "{every fourth month|off} is free", "{months two through four|off} are free", "{three of the twelve|off} are free",
         "{half price|off} for the first six months", "{the first six months|length} are {half price|off}",
         "{$9,000|price}", "{9,000|price}", "{nine grand|price}", "I can do {nine|price} thousand",
         "{$750 a month|price}", "your fee drops to {$750|price}", "{$2,250 a quarter|price}",

@@ -73,13 +73,28 @@ def _cut(item: Tagged, context: Context, turn: Turn) -> Worth:
     return _flipped(price, terms) or price
 
 
+def _is_what_is_left(item: Tagged, context: Context, turn: Turn) -> bool:
+    """Whether a sum that is tagged as a cut would take off most of the price, and so is the price."""
+    if [mention.kind for mention in item.mentions] != [
+        "money"
+    ] or "off" in item.quote().text.split():
+        return False
+    listed = products.cuts(item, context, turn) if turn.setting.vocabulary.products else []
+    return ((listed[0].worth if listed else size(item, context)).percent or 0) > _DEEPEST_LIKELY_CUT
+
+
 def _figures(item: Tagged, context: Context, turn: Turn) -> list[Figure]:
     if item.tag.role == "back":
         return [Figure(item, size(item, context))]
+    if item.tag.role == "off" and _is_what_is_left(item, context, turn):
+        item = replace(item, tag=item.tag._replace(role="price", link="new"))
     if turn.setting.vocabulary.products and (listed := products.cuts(item, context, turn)):
         return listed
     if item.tag.role == "free":
-        sums = [m for m in item.mentions or item.nearby() if m.kind == "money"]
+        worth = [
+            mention for each in (item, *turn.beside(item, "base")) for mention in each.mentions
+        ]
+        sums = [mention for mention in worth if mention.kind == "money"]
         return [Figure(item, _money(mention, context.terms)) for mention in sums[:1]]
     if item.tag.role == "off":
         return [Figure(item, size(item, context))]

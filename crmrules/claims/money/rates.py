@@ -119,7 +119,7 @@ def total(item: Tagged, mention: Mention, context: Context) -> Worth:
         worth = worth.times(count.number or 1)
         if not (mention.per and mention.each):
             return worth
-    elif mention.each:
+    elif mention.each and not count:
         heads = _heads(item, (mention.per_unit,) if mention.per_unit else (), context)
         if heads is None and item.tag.role != "back":
             return Worth(note="the sum is for each of an unstated number")

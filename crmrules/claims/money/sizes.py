@@ -45,6 +45,9 @@ def _months(item: Tagged) -> float | None:
     if names := set(_MONTH_NAMES.findall(item.words)):
         return len(names)
     numbers, shares = _of(item, "number"), _of(item, "percent")
+    if numbers and item.words.startswith("month"):  # "Months 23 and 24" are numbered, not counted.
+        first, last = numbers[0].number or 0, numbers[-1].number or 0
+        return len(numbers) if " and " in item.words else abs(last - first) + 1
     period = _PERIOD.search(item.between(shares[0].end if shares else item.start, item.end))
     count = numbers[0].number if numbers else 2 if "both" in item.words else 1
     return months_in(count, period[1]) if period and (count or 0) <= 60 else None
