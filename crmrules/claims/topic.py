@@ -19,8 +19,8 @@ class Topic(NamedTuple):
     counts: tuple[float, ...] = ()
     """The latest numbers of things bought, whatever they were of."""
     months: float | None = None
-    is_annual: bool = False
-    """Whether paying by the year was the last way of paying to come up."""
+    billing: str | None = None
+    """`year` or `month`: the last way of paying to come up."""
 
 
 def count_of(item: Tagged) -> float | None:
@@ -31,11 +31,15 @@ def months_of(item: Tagged) -> float | None:
     return next(filter(None, (months_in(m.number, m.unit) for m in item.mentions)), None)
 
 
-def billing(words: str) -> bool | None:
-    """Whether the words speak of paying by the year, or by the month alone, or of neither."""
-    if any(word in words for word in ("annual", "yearly", "year", "/yr", "12-month", "12 month")):
-        return True
-    return False if "monthly" in words or "month-to-month" in words else None
+def billing(words: str) -> str | None:
+    """Which way of paying the words speak of. A monthly rate may be billed by the year."""
+    if any(word in words for word in ("annual", "year", "/yr", "12-month", "12 month")):
+        return "year"
+    return (
+        "month"
+        if any(word in words for word in ("monthly", "per month", "a month", "/mo"))
+        else None
+    )
 
 
 def _unit_counts(annotation: Annotation, products: Sequence[Product]) -> list[float]:
@@ -66,11 +70,10 @@ def after(
     counts = [*filter(None, map(count_of, counted))] or _unit_counts(annotation, products)
     lengths = [*filter(None, map(months_of, of_roles(items, "length")))]
     latest = dict.fromkeys(name.name for name in reversed(annotation.products))
-    is_annual = billing(annotation.text.lower())
     return Topic(
         products=tuple(reversed(latest)) or topic.products,
         order=tuple(order.items()),
         counts=tuple(dict.fromkeys(counts))[-_MOST_COUNTS:] or topic.counts,
         months=lengths[-1] if lengths else topic.months,
-        is_annual=topic.is_annual if is_annual is None else is_annual,
+        billing=billing(annotation.text.lower()) or topic.billing,
     )

@@ -9,6 +9,8 @@ from crmrules.types.vocabulary import Price, Product
 
 EXACT = 0.003
 """A sum within this share of a list price is that price, rounded."""
+_STRAY = 0.6
+"""As far as a cut of 45% on the product under discussion."""
 _ABOVE_LIST = 2.5
 """How much less likely a reading is for being above list than for being as far below it."""
 
@@ -26,6 +28,8 @@ class Reading(NamedTuple):
     products: tuple[str, ...]
     list_price: float
     basis: Basis
+    is_stray: bool = False
+    """Whether nothing but the sum itself, which is exactly its list price, points to the product."""
 
     def cut(self, paid: float) -> float:
         """In percent, and negative above list."""
@@ -38,7 +42,7 @@ class Reading(NamedTuple):
     def distance(self, paid: float) -> float:
         apart = math.log(max(paid, 0.01) / self.list_price)
         if abs(apart) <= EXACT:
-            return self.basis.penalty / 100
+            return _STRAY if self.is_stray else self.basis.penalty / 100
         return self.basis.penalty + (apart * _ABOVE_LIST if apart > 0 else -apart)
 
 

@@ -105,6 +105,8 @@ def _amount_off(subject: Subject, mention: Mention) -> list[Figure]:
     wholes = [subject.list_price(name) for name in names]
     price = subject.price(names[0], mention.per)
     unit = cost(price, Basis(months=months_in(1, mention.per)))
+    if not mention.per and price.period == "year" and amount < unit / 24:
+        unit /= 12  # So small a sum comes off the monthly rate.
     listed, is_counted = sum(whole.amount for whole, _ in wholes), all(each for _, each in wholes)
     is_of_unit = amount < unit and (not is_counted or amount < listed / 50)
     if mention.each or is_of_unit:

@@ -63,7 +63,7 @@ def _readings(subject: Subject, mention: Mention) -> Iterator[Reading]:
     names, paid = subject.names, mention.number or 0
     lines = {name: list(_of_product(subject, mention, name)) for name in subject.products}
     order = list(dict.fromkeys(names + subject.order))[: max(5, len(names))]
-    is_loose = subject.item.tag.link == "other" or not subject.named
+    is_other = subject.item.tag.link == "other"
     partial = _UNLIKELY * (len(subject.whole_order) > 1)
     for name, readings in lines.items():
         for reading in readings:
@@ -71,8 +71,10 @@ def _readings(subject: Subject, mention: Mention) -> Iterator[Reading]:
                 yield reading.less_likely(partial)
             elif name in names or (name in order and not subject.named):
                 yield reading.less_likely(partial + _LESS_LIKELY)
-            elif is_loose and not reading.cut(paid):
+            elif is_other and not reading.cut(paid):
                 yield reading
+            elif not subject.named and not reading.cut(paid):
+                yield reading._replace(is_stray=True)
     for number in range(2, len(order) + 1):
         for some in combinations(order, number):
             is_meant = set(some) <= set(names) or not subject.named

@@ -92,9 +92,12 @@ class Subject:
         """Of a product's list prices, the one that the words point to."""
         item = self.item
         header = item.annotation.text[slice(*self._header)].lower()
-        said = (topic.billing(words) for words in (header, item.between(*item.sentence)))
-        is_annual = next((each for each in said if each is not None), self.topic.is_annual)
-        return price_of(self.products[name], "year" if is_annual else per)
+        sentence = item.between(*item.sentence)
+        said = topic.billing(header) or topic.billing(sentence)
+        if said == "month" and "monthly" not in header + sentence:
+            # A rate by the month may belong to annual billing that was chosen before.
+            said = "year" if "year" in (self.turn.topic.billing, self.topic.billing) else said
+        return price_of(self.products[name], said or per or self.topic.billing)
 
     def counts(self, name: str) -> list[float]:
         """How many of a product may be meant, the likeliest first."""
