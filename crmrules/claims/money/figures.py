@@ -133,7 +133,8 @@ def figures(turn: Turn, *roles: str) -> list[Figure]:
         if upcoming and (base is None or upcoming[-1].item.shares_sentence(item)):
             base = upcoming[-1].worth
         # "A 6-month contract" is a condition of a cut, and "for 6 months" a limit on it.
-        limits = (each for each in turn.beside(item, "length") if "-" not in each.words)
+        lengths = turn.beside(item, "length")
+        limits = (each for each in lengths if "-" not in each.words or item.tag.role == "price")
         months = next(map(topic.months_of, limits), None)
         made = _figures(item, context._replace(base=base, months=months), turn)
         is_first = not turn.ledger.totals and not any(each.item.is_committed for each in found)

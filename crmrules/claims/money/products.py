@@ -108,7 +108,7 @@ def _amount_off(subject: Subject, mention: Mention) -> list[Figure]:
     if not mention.per and price.period == "year" and amount < unit / 24:
         unit /= 12  # So small a sum comes off the monthly rate.
     listed, is_counted = sum(whole.amount for whole, _ in wholes), all(each for _, each in wholes)
-    is_of_unit = amount < unit and (not is_counted or amount < listed / 50)
+    is_of_unit = amount < unit and (not is_counted or (amount < listed / 50 and not mention.per))
     if mention.each or is_of_unit:
         listed, names = unit, names[:1]
     elif not is_counted:
@@ -129,7 +129,9 @@ def _at_other_price(subject: Subject) -> Figure | None:
     prices = {name: subject.price(name) for name in names}
     unit = next(iter(prices.values())).unit if prices else None
     alike = [name for name, price in prices.items() if price.unit == unit][:2]
-    if len(alike) < 2 or unstated.is_midpoint(subject.item) or unstated.is_list(subject.item):
+    if len(alike) < 2 or unstated.is_midpoint(subject.item):
+        return None
+    if unstated.is_list(subject.item) and not subject.inside:
         return None
     yearly = {name: cost(prices[name], Basis(months=12)) for name in alike}
     cheaper, dearer = sorted(alike, key=yearly.__getitem__)
@@ -146,9 +148,15 @@ def _given(subject: Subject) -> list[str]:
     priced = [name for name, each in products.items() if sums & {p.amount for p in each.prices}]
     telling = words - _REFERS_BACK - stems("the a of plan your")
     alike = [name for name, each in products.items() if telling & stems(" ".join(each.spellings))]
+    is_counted = any(each.kind == "number" and not each.implied for each in item.mentions)
     units = {price.unit or "" for name in subject.names[:1] for price in products[name].prices}
     refers_back = not sums and words & (_REFERS_BACK | stems(" ".join(units)))
-    return subject.inside or priced[:1] or alike[:1] or (subject.names[:1] if refers_back else [])
+    return (
+        subject.inside
+        or priced[:1]
+        or alike[:1]
+        or (subject.names[:1] if refers_back or is_counted else [])
+    )
 
 
 def _gifts(subject: Subject) -> Iterator[Figure]:

@@ -41,7 +41,8 @@ def _periods(subject: Subject, mention: Mention, name: str) -> dict[float | None
     own = months_in(1, subject.price(name, mention.per).period)
     if own is None:
         return {None: 0}
-    stated = [months_in(1, mention.per), *map(topic.months_of, subject.beside("length"))]
+    lengths = map(topic.months_of, subject.beside("length"))
+    stated = [months_in(1, mention.per)] if mention.per else list(lengths)
     usual = filter(None, [own, 1, 12, subject.months, subject.topic.months])
     penalty = 2 * _UNLIKELY if mention.per else _UNSTATED
     return {**dict.fromkeys(usual, penalty), **dict.fromkeys(filter(None, stated), 0)}
@@ -59,6 +60,11 @@ def _of_product(subject: Subject, mention: Mention, name: str) -> Iterator[Readi
                     yield reading
 
 
+def _is_other_tier(subject: Subject, name: str) -> bool:
+    """Whether the words name a product that is sold in the same way as this one."""
+    return any(subject.price(each)[2:] == subject.price(name)[2:] for each in subject.named[:1])
+
+
 def _readings(subject: Subject, mention: Mention) -> Iterator[Reading]:
     names, paid = subject.names, mention.number or 0
     lines = {name: list(_of_product(subject, mention, name)) for name in subject.products}
@@ -73,7 +79,7 @@ def _readings(subject: Subject, mention: Mention) -> Iterator[Reading]:
                 yield reading.less_likely(partial + _LESS_LIKELY)
             elif is_other and not reading.cut(paid):
                 yield reading
-            elif not subject.named and not reading.cut(paid):
+            elif not reading.cut(paid) and not _is_other_tier(subject, name):
                 yield reading._replace(is_stray=True)
     for number in range(2, len(order) + 1):
         for some in combinations(order, number):
@@ -102,7 +108,7 @@ def _is_sum_of_lines(subject: Subject, paid: float) -> bool:
 
 def _nearest(subject: Subject, readings: list[Reading], paid: float) -> Reading | None:
     former = [m.number for each in subject.beside("base")[:1] for m in each.mentions[:1]]
-    if former and former[0] and former[0] > paid:
+    if former and former[0] and former[0] / 6 < paid < former[0]:
         # A former price says what the sum is for, and stands in for a list price that fits none.
         reading = price_list.nearest(readings, former[0])
         if reading and 0 <= reading.cut(former[0]) < 40:

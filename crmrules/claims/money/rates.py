@@ -128,6 +128,9 @@ def total(item: Tagged, mention: Mention, context: Context) -> Worth:
         worth = worth.times(_heads(item, (thing[1],), context) or 1)
     if count and count.unit:
         return _over(item, worth, mention.per, count, terms)
+    is_longer = context.months and terms.term_months and context.months > terms.term_months
+    if is_longer and item.tag.role == "price" and not mention.per and (worth.percent or 0) > 125:
+        return worth.times((terms.term_months or 1) / (context.months or 1))  # For several terms.
     period = _period(item, mention, terms)
     months = months_in(1, period)
     if months is None or (period == "year" and not terms.term_months):

@@ -57,7 +57,7 @@ class Subject:
         if after and all(word in _LEADS_TO_PRODUCT or word.isdigit() for word in link):
             return list(dict.fromkeys(name.name for name in after))
         own = [name for name in before if name.start >= first] or before[:1]
-        in_clause = [name for name in after if name.start < item.annotation.clause_at(item.end)[1]]
+        in_clause = [name for name in after if "," not in item.between(item.end, name.start)]
         return list(dict.fromkeys(name.name for name in own or in_clause))
 
     @cached_property

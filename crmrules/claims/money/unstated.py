@@ -163,6 +163,8 @@ def _relative(item: Tagged, context: Context) -> Worth | None:
         earlier = (context.base if prefers_base else None) or context.last or context.base
         if earlier and pattern.search(words):
             return earlier.times(factor)
+    if words.split()[:1] in (["that"], ["this"], ["it"], ["those"]) and not context.base:
+        return context.last
     return theirs if "your" in words.split() and item.tag.role != "back" else None
 
 
