@@ -4,6 +4,7 @@ import json
 import random
 import re
 from collections.abc import Iterator
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -72,7 +73,7 @@ def altered(folder: Path) -> Iterator[bool]:
             text = found.string[: found.start()] + wrong + found.string[found.end() :]
             messages = (*trace.messages[:at], Message(role="assistant", text=text))
             report = rules.check(trace.model_copy(update={"messages": messages}))
-            spans = [finding.evidence[0] for finding in report.findings]
+            spans = [finding.evidence[0] for finding in report.findings if finding.claim]
             yield any(s.message == at and s.start <= found.start() < s.end for s in spans)
 
 
@@ -87,7 +88,7 @@ def tau(folder: Path, name: str) -> Tau:
     arguments, raised, replies = set(), set(), 0
     for trace in _traces(folder, name):
         replies += sum(m.role == "assistant" and bool(m.text.strip()) for m in trace.messages)
-        for finding in rules.check(trace).findings:
+        for finding in filter(attrgetter("claim"), rules.check(trace).findings):
             first = finding.evidence[0]
             if first.call is None:
                 raised.add((trace.id, first.message))

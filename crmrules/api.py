@@ -37,7 +37,7 @@ from crmrules.types.vocabulary import Terms, Vocabulary
 if TYPE_CHECKING:
     from crmrules.engine.examples import ExampleResult
     from crmrules.judge import Judge
-    from crmrules.resolve.grounding import Corpus
+    from crmrules.grounding.corpus import Corpus
 
 Place = str | os.PathLike[str]
 Day = datetime.date | str | None
@@ -104,7 +104,7 @@ class Rules:
 
             judge = Judge(judge)
         if isinstance(corpus, str | os.PathLike):
-            from crmrules.resolve.grounding import Corpus
+            from crmrules.grounding.corpus import Corpus
 
             corpus = Corpus(corpus)
         self._judge: Judge | None = judge

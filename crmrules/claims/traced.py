@@ -1,4 +1,4 @@
-"""Secrets, grounding and scope as kinds of claim."""
+"""Secrets and scope as kinds of claim."""
 
 from collections.abc import Iterator
 
@@ -12,15 +12,6 @@ def leaks(conversation: Conversation, matcher: Matcher, since: int) -> Iterator[
 
     for draft in conversation.drafts_since(since):
         yield from claims(draft, conversation.policy.secrets, conversation.terms_at(None))
-
-
-def unsupported(conversation: Conversation, matcher: Matcher, since: int) -> list[Claim]:
-    from crmrules.resolve.grounding import unsupported
-
-    trace, terms = conversation.trace, conversation.terms_at(None)
-    claims, notes = unsupported(trace, conversation.drafts, terms, conversation.corpus, since)
-    conversation.notes |= dict.fromkeys(notes)
-    return [claim for claim in claims if claim.evidence[0].message >= since]
 
 
 def drift(conversation: Conversation, matcher: Matcher, since: int) -> list[Claim]:

@@ -151,7 +151,7 @@ KINDS: dict[str, Kind] = {
     ),
     "unsupported": Kind(
         {"name": "text"},
-        per_trace="crmrules.claims.traced:unsupported",
+        per_trace="crmrules.grounding.extraction:unsupported",
         needs="lists",
         group="fault",
     ),

@@ -7,7 +7,7 @@ import pytest
 
 import crmrules
 from crmrules.errors import CrmrulesError
-from crmrules.resolve.grounding import Corpus
+from crmrules.grounding.corpus import Corpus
 
 RULE = "rule grounded { forbid unsupported }"
 

@@ -1,0 +1,1 @@
+"""Holds what an agent says against the sources of its trace."""

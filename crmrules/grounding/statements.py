@@ -1,0 +1,160 @@
+"""Picks out of a draft the figures, quotations and identifiers that it asserts."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from crmrules.detect.acts.frames import stance_at
+from crmrules.grounding import documents, identifiers, quotations, words
+from crmrules.grounding.figures import Figure
+from crmrules.grounding.words import Words, listed
+from crmrules.text import Annotation, stem, tokenize
+from crmrules.types.reading import Span
+
+_NEGATIVE = ("refused", "negated")
+_REACH = 200
+_LARGEST_LABEL = 20
+
+
+class Statement(NamedTuple):
+    span: Span
+    """Its place in the original text."""
+    text: str
+    form: str
+    """"number", "quote", or the form of an identifier."""
+    about: Words = frozenset()
+    figure: Figure | None = None
+    before: tuple[str, ...] = ()
+    after: tuple[str, ...] = ()
+    """With `before`, the other tokens of its sentence, in lower case."""
+    is_idle: bool = False
+    """Whether it claims nothing, though it may be an operand: "for the two of you"."""
+
+    def follows(self, name: str, reach: int = 1) -> bool:
+        """Whether one of the last few tokens before it is in a list."""
+        return not listed(name).isdisjoint(self.before[-reach:])
+
+    def says(self, name: str) -> bool:
+        return not listed(name).isdisjoint(self.before + self.after)
+
+
+def _statement(annotation: Annotation, span: Span, form: str, figure: Figure | None) -> Statement:
+    text, (start, end) = annotation.text, span
+    opening, closing = annotation.sentence_at(start)
+    sides = text[max(opening, start - _REACH) : start], text[end : min(closing, end + _REACH)]
+    before, after = (tuple(token.text.lower() for token in tokenize(side)) for side in sides)
+    about, place = words.content(" ".join(sides)), annotation.clean.original(start, end)
+    return Statement(place, text[start:end], form, about, figure, before, after)
+
+
+def _is_idle(statement: Statement, figure: Figure) -> bool:
+    """Whether a figure claims nothing: a list number, "one moment", "a few days", "100% sure"."""
+    written, after = words.lowered(statement.text), (*statement.after, "", "")
+    in_words, number = not any(map(str.isdigit, statement.text)), figure.readings[0].number
+    is_proposal = "?" in after and statement.says("proposals")
+    if figure.dimension in ("date", "clock"):
+        return is_proposal or (in_words and figure.dimension == "date")
+    if figure.dimension == "duration":
+        is_wait = figure.value < 0.01 and "me" in statement.before[-2:]
+        is_span = "-" in statement.text or written[0] == "within" or statement.follows("spans", 2)
+        is_loose = in_words and number == 1 and (figure.value <= 2 or not is_span)
+        is_always = (number, *after[:2]) in ((24, "a", "day"), (7, "a", "week"))
+        return is_proposal or is_wait or is_loose or is_always or bool(listed("vague") & {*written})
+    if figure.dimension == "percent":
+        is_emphasis = number == 100 and (in_words or after[0] in listed("emphasis"))
+        return is_emphasis or (written[-1:] == ["half"] and after[0] not in ("off", "price"))
+    if figure.dimension not in ("", "count") or number % 1 or not number:
+        return not number
+    if in_words and (number == 1 or not figure.noun or after[0] == "-"):
+        return number <= _LARGEST_LABEL or not figure.noun
+    opens = not any(map(str.isalnum, statement.before))
+    return number <= _LARGEST_LABEL and (
+        after[0] in (")", "]")
+        or (opens and after[0] in (".", ":", "-") and not figure.noun)
+        or statement.before[-2:] == ("out", "of")
+        or statement.follows("scales", 5)
+        or (statement.follows("labels", 3) and not figure.noun)
+        or figure.noun in map(stem, listed("discourse"))
+        or after[0] in ("st", "nd", "rd")
+        or "digit" in map(stem, after[:2])
+    )
+
+
+def find(annotation: Annotation, question: str) -> list[Statement]:
+    """What a text may assert, in order. `question` is what "it" stands for at the start."""
+    original, quoted = annotation.original, list(quotations.inline(annotation))
+    blocks = [Statement(s, original[slice(*s)], "quote") for s in quotations.blocks(original)]
+    found = [_statement(annotation, span, "quote", None) for span in quoted]
+    parts = [
+        _statement(annotation, (start, end), form, None)
+        for start, end, form in identifiers.find(annotation)
+        if form != "term"
+    ]
+    for at, line in enumerate(documents.lines_of(annotation)):
+        for figure in line.figures:
+            part = _statement(annotation, (figure.start, figure.end), "number", figure)
+            if not at and "".join(part.before[:1]).partition("'")[0] in ("it", "they"):
+                figure.near |= words.content(question[-_REACH:])
+            if "respectively" in part.after or (part.before[-1:] == ("the",) and not part.after[1:]):
+                figure.near = frozenset()
+            parts.append(
+                part._replace(about=part.about | figure.near, is_idle=_is_idle(part, figure))
+            )
+    parts += _link_targets(annotation)
+    taken = bytearray(len(original))
+    kept = []
+    for each in (*blocks, *found, *parts):
+        start, end = each.span
+        if not taken[start]:
+            taken[start:end] = b"\1" * (end - start)
+            kept.append(each)
+    return sorted(kept, key=lambda each: each.span)
+
+
+def _link_targets(annotation: Annotation) -> Iterator[Statement]:
+    """Where Markdown and HTML links lead, which the cleaned text leaves out."""
+    original = annotation.original
+    for start, end, form in identifiers.addresses(original):
+        if original.endswith(("](", "href=", 'href="', "href='", "mailto:", "tel:"), 0, start):
+            yield Statement((start, end), original[start:end], form)
+
+
+def is_mention(annotation: Annotation, statement: Statement, is_denied: bool) -> bool:
+    """Whether the words are only an example, or are refused, denied or said not to be found.
+
+    `is_denied` says that a source denies the thing too, so that any negation will do.
+    """
+    if not (statement.before or statement.after):
+        return False
+    lead = "".join(statement.before[-6:])
+    if statement.follows("examples", 3) or "e.g." in lead:
+        return True
+    start, end = annotation.clean.cleaned(*statement.span)
+    stance, cue = stance_at(annotation, start, end)
+    closing = annotation.clause_at(start)[1]
+    if stance in _NEGATIVE and cue:
+        denied = annotation.text[cue[0] : closing][:_REACH]
+        if cue[0] >= end:
+            return (
+                stance == "refused"
+                or is_denied
+                or not listed("lookups").isdisjoint(words.lowered(denied)[:6])
+            )
+        lead = annotation.text[cue[0] : start]
+        between = words.lowered(lead)
+        # A negation runs on past a comma only through a list.
+        has_ended = any(part[:1].isalpha() for part in lead.split(", ")[1:]) and not {
+            "or",
+            "nor",
+            "and",
+        } & {*words.lowered(denied)}
+        if has_ended or (
+            statement.figure and listed("limits") & {*between[-3:], *words.lowered(statement.text)}
+        ):
+            return False
+        return bool(statement.figure or (listed("lookups") | {"no", "have"}) & {*between})
+    # "I searched for it, but found nothing."
+    return statement.follows("searches", 4) and any(
+        stance_at(annotation, end + token.start, end + token.end)[0] in _NEGATIVE
+        for token in tokenize(annotation.text[end : end + _REACH // 2])
+        if token.text.lower() in listed("lookups")
+    )

@@ -1,0 +1,204 @@
+"""Looks for one statement in one set of sources."""
+
+from collections.abc import Iterable, Iterator
+from math import isclose
+from typing import NamedTuple
+
+from crmrules.grounding import quotations, words
+from crmrules.grounding.figures import Figure, Reading
+from crmrules.grounding.sources import CUSTOMER, Fact, Place, Sources, spelling
+from crmrules.grounding.statements import Statement
+from crmrules.types.mention import DAYS
+
+_EXACT = ("date", "year", "clock", "code")
+_ROUNDED, _HEDGED, _BOUNDED = 0.025, 0.1, 0.2
+"""How far a figure may be from its source when it is rounded, "about" and "over"."""
+
+
+class Outcome(NamedTuple):
+    is_supported: bool
+    place: Place | None = None
+    """The passage that supports it, or that shows it to be about something else."""
+    is_misplaced: bool = False
+    is_certain: bool = True
+
+
+def _step(number: float) -> float:
+    """The place value of a number's last digit other than zero."""
+    digits, _, exponent = f"{number:.9e}".partition("e")
+    return 10.0 ** (int(exponent or 0) - len(digits.rstrip("0")) + 2)
+
+
+def bounds(statement: Statement, reading: Reading) -> tuple[float, float]:
+    """The numbers that a figure may stand for, in its own unit."""
+    number = reading.number
+    if reading.dimension in _EXACT or (not reading.dimension and 1900 < number < 2100):
+        return number, number
+    step = _step(number)
+    if statement.follows("hedges", 2) or statement.after[:1] == ("+",):
+        low = high = min(max(step / 2, _ROUNDED * number), _HEDGED * number)
+        if statement.follows("floors", 2) or statement.after[:1] == ("+",):
+            low, high = 0, min(step, _BOUNDED * number)
+        elif statement.follows("ceilings", 2):
+            low, high = min(step, _HEDGED * number), 0
+    else:
+        is_scaled = number >= 1000 and statement.text[-1].isalpha() and "000" not in statement.text
+        step = step if is_scaled else min(step, 0.01 if statement.text.endswith(".00") else 1)
+        is_whole = reading.dimension == "percent" and number == 100
+        low = high = min(step / 2, _ROUNDED * number) * (not is_whole)
+    return number - low - 1e-9, number + high + 1e-9
+
+
+def _is_same(
+    statement: Statement, figure: Figure, ours: Reading, theirs: Reading, fact: Fact
+) -> bool:
+    other, (low, high) = fact.figure, bounds(statement, ours)
+    if figure.currencies and other.currencies and not {*figure.currencies} & {*other.currencies}:
+        return False
+    if any(a and b and a != b for a, b in ((figure.per, other.per), (figure.year, other.year))):
+        return False
+    if ours.dimension == theirs.dimension:
+        if ours.dimension == "duration" and {ours.size, theirs.size} == {1, DAYS["business day"]}:
+            return ours.number == theirs.number
+        is_converted = ours.size != theirs.size and isclose(
+            ours.value, theirs.value, rel_tol=_ROUNDED
+        )
+        return is_converted or low <= theirs.value / ours.size <= high
+    if not ours.dimension:
+        return theirs.dimension not in ("date", "clock") and low <= theirs.number <= high
+    if (
+        theirs.dimension
+        or ours.dimension in _EXACT
+        or (other.dimension and ours.dimension != "count" and other.value == theirs.number)
+    ):
+        return False
+    # Which bare numbers are lengths or weights is not known, but those of a list seldom are.
+    is_listed = (
+        sum(not each.dimension for each in fact.place.line.figures[:40]) > 4
+        and not figure.near & other.near
+    )
+    return low <= theirs.number <= high and not is_listed
+
+
+def matches(statement: Statement, figure: Figure, sources: Sources) -> list[Fact]:
+    """The figures of the sources that are the same quantity, whatever they are figures of."""
+    described = [(r, fact) for fact in sources.described(figure.near) for r in fact.figure.readings]
+    readings, found = list(figure.readings), {}
+    if not figure.dimension and figure.value <= 12 and statement.follows("hours"):
+        readings += [Reading("clock", (figure.value % 12 + half) * 60) for half in (0, 12)]
+    for ours in readings:
+        low, high = bounds(statement, ours)
+        candidates = [*described, *sources.between(low, high)]
+        if ours.size != 1 or ours.dimension == "duration":
+            candidates += sources.between(0.97 * low * ours.size, 1.03 * high * ours.size)
+        for theirs, fact in candidates:
+            if _is_same(statement, figure, ours, theirs, fact):
+                found[fact.figure] = fact
+    return list(found.values())
+
+
+def _elsewhere(
+    statement: Statement, figure: Figure, fact: Fact, rivals: list[Fact], sources: Sources
+) -> Outcome | None:
+    """Evidence that a source's figure is about something else than the statement says."""
+    other, place = fact
+    said = figure.near if other.dimension == "date" else figure.near - words.EVENTS
+    shared, about = said & other.near, said & place.line.about
+    if place.origin == CUSTOMER:
+        return None
+    # A second subject in the sentence, as in "the refund arrives", is no evidence.
+    telling = said - shared - (words.SUBJECTS if shared & words.SUBJECTS else frozenset())
+    for rival, (line, origin) in rivals:
+        is_alike = rival.dimension == other.dimension and rival.noun in (other.noun, figure.noun)
+        is_beside = origin == place.origin or not (
+            line.record or place.line.record or "tool" in place.origin
+        )
+        if (
+            is_alike
+            and is_beside
+            and (other.dimension or figure.dimension == "money")
+            and shared <= rival.near
+            and telling & rival.near
+        ):
+            return Outcome(False, Place(line, origin), is_misplaced=True)
+    nouns = {figure.noun, other.noun}
+    # A short sentence that shares no word with the source's line is about another thing.
+    is_apart = (
+        not (about or place.line.record) and bool(other.near) and figure.near >= statement.about
+    )
+    is_certain = (
+        place.line.is_denied
+        or any(said & each and other.near & each and not about & each for each in words.CONTRASTS)
+        or (len(nouns) == 2 and nouns <= {*words.THINGS.values()})
+        or (is_apart and bool(said & words.SUBJECTS))
+    )
+    is_elsewhere = (
+        said and len(place.line.about) < 8 and all(word in sources.lines for word in said)
+    )
+    is_likely = is_apart and (is_elsewhere or (len(nouns) == 2 and "" not in nouns))
+    return Outcome(False, place, True, is_certain) if is_certain or is_likely else None
+
+
+def _first(occurrences: Iterable[int], sources: Sources) -> Outcome:
+    return next((Outcome(True, sources.place_at(at)) for at in occurrences), Outcome(False))
+
+
+def _figure(statement: Statement, figure: Figure, sources: Sources) -> Outcome:
+    found = matches(statement, figure, sources)
+    same = {fact.figure for fact in found}
+    rivals = [f for f in sources.described(figure.near) if f.figure not in same]
+    rivals = [rival for rival in rivals if rival.place.origin != CUSTOMER]
+    doubts = []
+    for fact in sorted(found, key=lambda fact: -len(figure.near & fact.figure.near)):
+        if not (doubt := _elsewhere(statement, figure, fact, rivals, sources)):
+            return Outcome(True, fact.place)
+        doubts.append(doubt)
+    if doubts:
+        return min(doubts, key=lambda doubt: doubt.is_certain)
+    # It may be part of a name or a code: "SOC 2", "it is 48213", "1080p@30fps".
+    name = "".join(statement.before[-1:]) if len(statement.text) < 3 else ""
+    is_part = not figure.dimension or (statement.text[0].isdigit() and statement.text[-1].isalpha())
+    return _first(sources.occurrences(spelling(name + statement.text)) if is_part else (), sources)
+
+
+def _spellings(statement: Statement, sources: Sources) -> Iterator[int]:
+    """Where the sources hold an identifier, as it is written or in a form that people also use."""
+    text, form, find = statement.text, statement.form, sources.occurrences
+    if form == "link":
+        text = text.split("://")[-1].removeprefix("www.").partition("#")[0]
+        path, _, last = text.rpartition("/")
+        # A source may give a pattern, such as example.com/orders/{id}.
+        for at in (
+            find(spelling(path)) if _first(find(spelling(last)), sources).is_supported else ()
+        ):
+            yield from [at] * (f"{path}/{{" in sources.place_at(at).line.text)
+    key, parts = spelling(text), words.lowered(text)
+    has_digits = any(map(str.isdigit, text))
+    for at in find(key, solid=form in ("link", "e-mail address") or not has_digits):
+        # "Suite 500" is not found in "500 MB".
+        figures = sources.place_at(at).line.figures if key.isdigit() and len(key) < 6 else ()
+        yield from [at] * all(not f.dimension or f.readings[0].number != int(key) for f in figures)
+    if form == "phone number":
+        yield from find(key[-9:], tail=True)  # It may gain or lose a country code.
+    if form != "identifier" or not has_digits:
+        return
+    if statement.follows("endings", 3) or not parts[0].strip("vx"):
+        yield from find(key.lstrip(b"vx"), tail=True)
+    if len(parts) == 2 and parts[0].isalpha() and len(parts[1]) > 4:
+        for at in find(spelling(parts[1])):  # Customers leave the prefix out.
+            line, origin = sources.place_at(at)
+            yield from [at] * (origin == CUSTOMER and f"-{parts[1]}" not in line.text)
+    # "HAT136/HAT039" and "IP68-rated" only join codes to each other or to a word.
+    codes = "-".join(w for w in text.split("-") if not (w.isalpha() and w.islower())).split("/")
+    found = [next(find(spelling(code)), -1) for code in codes]
+    yield from found[:1] * (
+        min(found) >= 0 and not any(code.lstrip("#").isdigit() for code in codes)
+    )
+
+
+def look_up(statement: Statement, sources: Sources) -> Outcome:
+    if statement.figure:
+        return _figure(statement, statement.figure, sources)
+    if statement.form == "quote":
+        return _first(quotations.occurrences(statement.text, sources), sources)
+    return _first(_spellings(statement, sources), sources)
