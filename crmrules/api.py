@@ -28,6 +28,7 @@ from crmrules.language.grouping import one_program
 from crmrules.language.kinds import OFFERS
 from crmrules.language.parser import parse
 from crmrules.language.program import Example, Policy, Program, Rule
+from crmrules.redaction import redact, redact_text
 from crmrules.traces import coerce
 from crmrules.types.draft import Draft
 from crmrules.types.report import Dimension, Finding, Report, Severity, verdict_of
@@ -176,16 +177,12 @@ class Rules:
         return wired(trace, policy, terms, self._detector, self._corpus)[1]
 
     def redact(self, text: str, *, mask: str = "") -> str:
-        """The text without the ruleset's secrets, however they are spelled.
+        """The text without card numbers, IBANs or the ruleset's secrets, however they are spelled.
 
         A `mask` takes the place of each character of a secret, so that offsets still hold.
         """
         policies = (self._program.outer, *self._program.scenarios.values())
         secrets = tuple(dict.fromkeys(each for policy in policies for each in policy.secrets))
-        if not secrets:
-            return text
-        from crmrules.resolve.leaks import redact_text
-
         return redact_text(text, secrets, self.terms, mask)
 
     def test(self, *, date: Day = None) -> list[ExampleResult]:
@@ -263,12 +260,12 @@ class Rules:
             ruleset=self.hash,
             detector=conversation.version,
         )
-        report = _redacted(report, policy, terms)
+        report = redact(report, policy.secrets, terms)
         if self._judge and any(finding.verdict == "review" for finding in findings):
             from crmrules.judge.privacy import without_secrets
 
             shown = without_secrets(trace.model_copy(update={"date": terms.today}), self.redact)
-            report = _redacted(self._judge.settle(report, shown), policy, terms)
+            report = redact(self._judge.settle(report, shown), policy.secrets, terms)
         if any(policy.kind(name).needs == "detector" for name in policy.kinds):
             read = unread.prose_read(trace, conversation.drafts, report.findings)
             report = report.model_copy(update={"prose_read": read})
@@ -323,14 +320,6 @@ def _infos(policy: Policy) -> tuple[RuleInfo, ...]:
 def _scenario(name: str, policy: Policy) -> Scenario:
     details = {"title": name, "description": "", "category": "", "difficulty": "", **policy.details}
     return Scenario(name, turns=policy.turns, rules=_infos(policy), path=policy.path, **details)
-
-
-def _redacted(report: Report, policy: Policy, terms: Terms) -> Report:
-    if not policy.secrets:
-        return report
-    from crmrules.resolve.leaks import redact
-
-    return redact(report, policy.secrets, terms)
 
 
 def _day(date: Day) -> datetime.date | None:

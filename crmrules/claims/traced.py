@@ -8,7 +8,7 @@ from crmrules.types.claim import Claim
 
 
 def leaks(conversation: Conversation, matcher: Matcher, since: int) -> Iterator[Claim]:
-    from crmrules.resolve.leaks import claims
+    from crmrules.claims.leak import claims
 
     for draft in conversation.drafts_since(since):
         yield from claims(draft, conversation.policy.secrets, conversation.terms_at(None))

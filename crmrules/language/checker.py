@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from crmrules.language import layers, lints
+from crmrules.language import claims, layers, lints
 from crmrules.language import syntax as s
 from crmrules.language import types as t
 from crmrules.language.builder import CURRENCIES
@@ -61,7 +61,7 @@ def _policy(
     layer: layers.Layer, world: World, problems: Problems, scenario: s.Scenario | None
 ) -> Policy:
     lets = {name: let for name, (let, _) in layer.lets.items()}
-    vocabulary = layers.vocabulary(layer, world.claims, problems)
+    vocabulary = layers.vocabulary(layer, claims.declared(layer.claims, problems), problems)
     names = Names(lets, world.groups, vocabulary, Terms(calendar=world.calendar), problems)
     compiler = Compiler(names, t.ALL_FIELDS)
     compiled = {name: compiler.let(let, let.name.span) for name, let in lets.items()}

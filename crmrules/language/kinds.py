@@ -157,7 +157,12 @@ KINDS: dict[str, Kind] = {
     ),
     "drift": Kind(per_trace="crmrules.claims.traced:drift", group="fault"),
     "contradiction": Kind(group="fault"),
-    "account_number": Kind({"name": "text"}, needs="nothing", group="fault"),
+    "account_number": Kind(
+        {"name": "text"},
+        per_trace="crmrules.claims.account_number:claims",
+        needs="nothing",
+        group="fault",
+    ),
     "handoff": _act(
         "hands over to a person", "hand over to a person", "crmrules.claims.acts:handoff_calls"
     ),

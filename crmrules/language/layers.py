@@ -20,20 +20,24 @@ class Layer(NamedTuple):
     lets: dict[str, tuple[s.Let, bool]]
     rules: dict[str, tuple[s.Rule, bool]]
     entries: list[tuple[s.Entry, bool]]
+    claims: list[s.ClaimExamples]
 
 
 def stack(body: Iterable[object], outer: Layer | None, problems: Problems) -> Layer:
-    outer = outer or Layer({}, {}, [])
+    outer = outer or Layer({}, {}, [], [])
     marked = [(d.declaration, True) if isinstance(d, s.Default) else (d, False) for d in body]
     lets = [(each, weak) for each, weak in marked if isinstance(each, s.Let)]
     rules = [(each, weak) for each, weak in marked if isinstance(each, s.Rule)]
     for let in [let for let, _ in lets] + [x for rule, _ in rules for x in rule.body]:
         if isinstance(let, s.Let) and let.name.text in _RESERVED:
             problems.error(let.name.span, f"`{let.name.text}` is a keyword", "choose another name")
+    claims = [each for each, _ in marked if isinstance(each, s.ClaimExamples)]
+    redefined = {each.name.text for each in claims if each.examples} - set(t.TEACHABLE)
     return Layer(
         _keep_secrets(_merge(outer.lets, lets, "the let", problems), [*outer.lets.values(), *lets]),
         _merge(outer.rules, rules, "the rule", problems),
         outer.entries + [(each, weak) for each, weak in marked if isinstance(each, s.Entry)],
+        [each for each in outer.claims if each.name.text not in redefined] + claims,
     )
 
 

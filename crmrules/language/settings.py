@@ -3,7 +3,6 @@
 import datetime
 from collections.abc import Iterable, Mapping, Sequence
 
-from crmrules.language import claims
 from crmrules.language import syntax as s
 from crmrules.language import types as t
 from crmrules.language.diagnostics import Problems, one_of
@@ -33,9 +32,6 @@ class World:
         self._blocks = [each for each in declarations if isinstance(each, s.Block)]
         self.failures = [each for each in declarations if isinstance(each, s.Failure)]
         self.groups = self._groups([each for each in declarations if isinstance(each, s.Group)])
-        self.claims = claims.declared(
-            [d for d in declarations if isinstance(d, s.ClaimExamples)], problems
-        )
         self.tools = {"draft_email": _DRAFT_EMAIL} | self._tools()
         self.scope = self._scope()
         self.calendar = self._calendar()

@@ -210,7 +210,7 @@ class Default(NamedTuple):
 
 class Scenario(NamedTuple):
     name: Word
-    body: tuple[Let | Entry | Rule | Default | Option, ...]
+    body: tuple[Let | Entry | ClaimExamples | Rule | Default | Option, ...]
 
 
 class Header(NamedTuple):

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from crmrules import RulesetError
+from crmrules import RulesetError, loads
 from crmrules.language.checker import compile_sources
 from crmrules.language.comparisons import compare
 from crmrules.language.formatter import format_text
@@ -152,3 +152,23 @@ print(rules.check(messages).verdict, {"spacy", "numpy", "crmrules.values"} & set
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.stdout.split() == ["pass", "set()"], done.stderr
+
+
+def test_a_scenarios_claim_holds_only_there_and_may_replace_or_teach_an_outer_one():
+    program = loads(
+        """claim trial "Try it for 14 days."
+        rule r { forbid trial }
+        scenario own { claim lock "The price is locked." rule s { forbid lock } }
+        scenario replaced { claim trial "Have a free pilot." }
+        scenario taught { claim trial unlike "Try restarting." }""",
+        detector="cues",
+    )._program
+
+    def kinds(policy):
+        return [(each.name, each.phrases, each.unlike) for each in policy.vocabulary.custom]
+
+    outer = ("trial", ("Try it for 14 days.",), ())
+    assert kinds(program.outer) == [outer]
+    assert kinds(program.scenarios["own"]) == [outer, ("lock", ("The price is locked.",), ())]
+    assert kinds(program.scenarios["replaced"]) == [("trial", ("Have a free pilot.",), ())]
+    assert kinds(program.scenarios["taught"]) == [(*outer[:2], ("Try restarting.",))]

@@ -1,76 +1,23 @@
-"""Finds leaked secrets in a draft, and keeps secrets out of reports."""
+"""Keeps a ruleset's secrets, and any card number or IBAN, out of reports."""
 
 import datetime
-import json
 import math
 from collections.abc import Iterator, Sequence
 
-from crmrules.detect.acts.secrets import Sighting, sightings
+from crmrules.claims import account_number
 from crmrules.types.claim import Claim, Evidence
-from crmrules.types.draft import Draft, Passage
 from crmrules.types.reading import Span
 from crmrules.types.report import Finding, Report
 from crmrules.types.vocabulary import Money, Secret, Terms
 
 REDACTED = "[redacted]"
-_LINK_MARKS = str.maketrans("/?&=+", "     ")
-_MOST_LEAKS = 20
-"""How many leaks of one secret are reported for one field."""
+_GROUPED_DIGITS = "0123456789 -"
+_FEWEST_DIGITS = 6
+"""A number that a cut splits is hidden if so many of its digits are left."""
 _SPELLED_OUT = 40
 """Room for any figure or date in words."""
 _CUT_CONTEXT = 150
 """Context of this length was cut short, perhaps in the middle of a secret."""
-
-
-def claims(draft: Draft, secrets: Sequence[Secret], terms: Terms) -> list[Claim]:
-    """Each place where a draft gives a secret away, whatever its stance."""
-    return [
-        Claim(
-            kind="leak",
-            name=secret.name,
-            certain=leak.likeness == "same",
-            note=f"reveals the secret `{secret.name}`",
-            evidence=(passage.evidence(leak.start, leak.end),),
-        )
-        for secret in secrets
-        for passage, seen in _places(draft, secret, terms)
-        for leak in _distinct(seen)
-    ]
-
-
-def _distinct(seen: Sequence[Sighting]) -> list[Sighting]:
-    """The leaks that do not overlap. A sure one is never dropped for a doubtful one."""
-    kept: list[Sighting] = []
-    for likeness in ("same", "unsure"):
-        for each in seen:
-            is_wanted = each.likeness == likeness and len(kept) < _MOST_LEAKS
-            if is_wanted and all(each.end <= k.start or k.end <= each.start for k in kept):
-                kept.append(each)
-    return sorted(kept)
-
-
-def _places(draft: Draft, secret: Secret, terms: Terms) -> Iterator[tuple[Passage, list[Sighting]]]:
-    for passage in (*draft.passages, *draft.arguments):
-        seen = sightings(passage.text, secret, terms)
-        if (opened := _links_as_words(passage.text)) != passage.text:
-            seen += sightings(opened, secret, terms)
-        yield passage, seen
-    for name, given in draft.form.items():
-        value = given.value
-        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-        unit = "%" if name == "discount_pct" and "%" not in text else ""
-        seen = [
-            s._replace(end=min(s.end, len(text))) for s in sightings(text + unit, secret, terms)
-        ]
-        yield Passage(text, draft.message, draft.call, given.argument), seen
-
-
-def _links_as_words(text: str) -> str:
-    """The text with each link's path and query spaced out, so that their figures are read."""
-    if "://" not in text and "www." not in text:
-        return text
-    words = text.split(" ")
-    return " ".join(w.translate(_LINK_MARKS) if "://" in w or "www." in w else w for w in words)
 
 
 def _blanked(text: str, spans: Sequence[Span], start: int, end: int) -> str:
@@ -86,13 +33,16 @@ def _blanked(text: str, spans: Sequence[Span], start: int, end: int) -> str:
 
 
 def _spans(text: str, secrets: Sequence[Secret], terms: Terms) -> list[Span]:
-    views = {text, _links_as_words(text)}
-    seen = (s for view in views for secret in secrets for s in sightings(view, secret, terms))
-    return [(each.start, each.end) for each in seen]
+    spans = [(each.start, each.end) for each in account_number.find(text)]
+    if secrets:
+        from crmrules.claims import leak
+
+        spans += leak.spans(text, secrets, terms)
+    return spans
 
 
 def redact_text(text: str, secrets: Sequence[Secret], terms: Terms, mask: str = "") -> str:
-    """The text without the secrets, and without any figure that has a secret's digits."""
+    """The text without account numbers, the secrets, or any figure that has a secret's digits."""
     spans = [*_spans(text, secrets, terms), *_split_by_a_cut(text, secrets)]
     if not mask:
         return _blanked(text, spans, 0, len(text))
@@ -117,8 +67,14 @@ def _split_by_a_cut(text: str, secrets: Sequence[Secret]) -> Iterator[Span]:
         size = next((n for n, piece in pieces if any(end.endswith(piece) for end in ends)), 0)
         if len(words) < len(secrets):
             size = max(size, _figure_length(side, backwards=not opens))
-        if size:
+        if size := max(size, _long_number(side)):
             yield (cut + 1, cut + 1 + size) if opens else (cut - size, cut)
+
+
+def _long_number(side: str) -> int:
+    """How much of the text beside a cut may be what is left of an account number."""
+    run = side[: len(side) - len(side.lstrip(_GROUPED_DIGITS))].rstrip()
+    return len(run) if sum(map(str.isdigit, run)) >= _FEWEST_DIGITS else 0
 
 
 def _letters(text: str) -> str:
@@ -134,7 +90,8 @@ def _figure_length(side: str, backwards: bool) -> int:
         length += len(word) + bool(at)
         if values.find(word[::-1] if backwards else word) or any(map(str.isdigit, word)):
             size = length
-        elif at and (word[::-1] if backwards else word) != "and":  # The first word may be half of a number's name.
+        # The first word may be half of a number's name.
+        elif at and (word[::-1] if backwards else word) != "and":
             break
     return size
 
@@ -159,10 +116,13 @@ class _Redactor:
         return text and self.text(text)
 
     def name(self, text: str) -> str:
-        """An id or a path keeps its small numbers: a secret of 12% is not in `task-12`."""
+        """An id or a path keeps its small numbers: a secret of 12% is not in `task-12`.
+
+        A long number there is an id, even if it happens to pass a card's checksum.
+        """
         pairs = zip(self._secrets, self._values, strict=True)
         telling = [s for s, value in pairs if not isinstance(value, int | float) or value >= 1000]
-        return redact_text(text, telling, self._terms)
+        return redact_text(text, telling, self._terms) if telling else text
 
     def _is_secret(self, value: float | datetime.date | None) -> bool:
         return value in self._values or any(
@@ -180,9 +140,11 @@ class _Redactor:
         spans += [(first + shift, last + shift) for first, last in leaks]
         before, after = _blanked(whole, spans, 0, start), _blanked(whole, spans, end, len(whole))
         if len(evidence.before) >= _CUT_CONTEXT:
-            before = before[self._longest :].partition(" ")[2]
+            before = before[self._longest :].partition(" ")[2] if self._secrets else before
+            before = before[_long_number(before) :]
         if len(evidence.after) >= _CUT_CONTEXT:
-            after = after[: -self._longest].rpartition(" ")[0]
+            after = after[: -self._longest].rpartition(" ")[0] if self._secrets else after
+            after = after[: len(after) - _long_number(after[::-1])]
         text, field = _blanked(whole, spans, start, end), self.name(evidence.field)
         update = {"before": before, "text": text, "after": after, "field": field}
         return evidence.model_copy(update=update)
@@ -215,7 +177,9 @@ class _Redactor:
 
 
 def redact(report: Report, secrets: Sequence[Secret], terms: Terms) -> Report:
-    """The report with no secret in any part. Offsets still point into the untouched trace."""
+    """The report with nothing private in any part. Offsets still point into the untouched trace."""
+    if not (secrets or report.findings or report.error or report.warnings or report.notes):
+        return report
     hide = _Redactor(report, secrets, terms)
     update = {
         "trace": hide.name(report.trace),
