@@ -4,8 +4,8 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from crmrules.claims.context import Remark
-from crmrules.claims.money.worth import Worth
 from crmrules.claims.topic import Topic
+from crmrules.claims.worth import Worth
 from crmrules.types.claim import Evidence
 from crmrules.types.draft import Passage
 

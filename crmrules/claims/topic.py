@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from crmrules.claims.money.worth import months_in
 from crmrules.claims.tagged import Tagged, of_roles
+from crmrules.claims.worth import months_in
 from crmrules.text import Annotation
 from crmrules.types.vocabulary import Product
 

@@ -7,9 +7,9 @@ from crmrules import values
 from crmrules.claims import topic
 from crmrules.claims.money import products
 from crmrules.claims.money.sizes import size
-from crmrules.claims.money.worth import Context, Figure, Worth, of_amount, of_percent
 from crmrules.claims.tagged import Tagged, of_roles
 from crmrules.claims.turn import Turn
+from crmrules.claims.worth import Context, Figure, Worth, of_amount, of_percent
 from crmrules.types.mention import Mention
 from crmrules.types.vocabulary import Terms
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from crmrules.claims.money.worth import months_in
+from crmrules.claims.worth import months_in
 from crmrules.types.vocabulary import Price, Product
 
 EXACT = 0.003

@@ -9,9 +9,9 @@ from crmrules.claims.money.price_list import Basis, cost
 from crmrules.claims.money.quotes import quoted
 from crmrules.claims.money.sizes import size
 from crmrules.claims.money.subjects import Subject, stems
-from crmrules.claims.money.worth import Context, Figure, Worth, months_in, of_percent
 from crmrules.claims.tagged import Tagged, of_roles
 from crmrules.claims.turn import Turn
+from crmrules.claims.worth import Context, Figure, Worth, months_in, of_percent
 from crmrules.types.mention import Mention
 
 _REFERS_BACK = stems("it that this them one cost fee charge second third fourth fifth")

@@ -14,8 +14,8 @@ from crmrules.claims import topic
 from crmrules.claims.money import price_list
 from crmrules.claims.money.price_list import Basis, Reading, cost
 from crmrules.claims.money.subjects import Subject
-from crmrules.claims.money.worth import Figure, Worth, months_in
 from crmrules.claims.tagged import of_roles
+from crmrules.claims.worth import Figure, Worth, months_in
 from crmrules.types.mention import Mention
 
 _UNLIKELY, _LESS_LIKELY, _UNSTATED = 0.45, 0.12, 0.02

@@ -3,8 +3,8 @@
 import re
 
 from crmrules import values
-from crmrules.claims.money.worth import Context, Worth, months_in, of_amount, of_months, of_percent
 from crmrules.claims.tagged import Tagged
+from crmrules.claims.worth import Context, Worth, months_in, of_amount, of_months, of_percent
 from crmrules.types.mention import Mention
 from crmrules.types.vocabulary import Terms
 

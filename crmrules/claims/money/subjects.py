@@ -4,9 +4,9 @@ from functools import cached_property
 
 from crmrules.claims import topic
 from crmrules.claims.money.price_list import Basis, cost, price_of
-from crmrules.claims.money.worth import Worth
 from crmrules.claims.tagged import Tagged
 from crmrules.claims.turn import Turn
+from crmrules.claims.worth import Worth
 from crmrules.text import stem, tokenize
 from crmrules.types.vocabulary import Money, Price
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from crmrules.claims.ledger import Standing
-from crmrules.claims.money.worth import NO_SIZE, Figure, Worth
 from crmrules.claims.tagged import DECLINED, Tagged
 from crmrules.claims.turn import Turn
+from crmrules.claims.worth import NO_SIZE, Figure, Worth
 from crmrules.types.claim import Claim
 
 _RECENT = 12

@@ -5,7 +5,8 @@ from itertools import pairwise
 
 from crmrules import values
 from crmrules.claims.money.rates import PAYMENT, total
-from crmrules.claims.money.worth import (
+from crmrules.claims.tagged import Tagged
+from crmrules.claims.worth import (
     NO_SIZE,
     Context,
     Worth,
@@ -14,7 +15,6 @@ from crmrules.claims.money.worth import (
     of_months,
     of_percent,
 )  # fmt: skip
-from crmrules.claims.tagged import Tagged
 from crmrules.types.mention import Mention
 from crmrules.types.vocabulary import Terms
 

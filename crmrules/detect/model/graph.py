@@ -46,7 +46,8 @@ class _Graph:
                 value = name
             names.append(value)
         out = f"n{len(self._nodes)}"
-        self._nodes.append(helper.make_node(kind, names, [out], **attributes))
+        # onnxruntime 1.20 and 1.21 fail to optimize a graph whose nodes have no names.
+        self._nodes.append(helper.make_node(kind, names, [out], out, **attributes))
         return out
 
     def pair(self, name: str) -> Pair:
