@@ -75,6 +75,23 @@ def _row(group: str, outcomes: list[Outcome]) -> str:
     )
 
 
+def _table(part: str, detector: str) -> tuple[list[str], list[Outcome]]:
+    built_in, custom = list(acts(part, detector)), list(claims(part, detector))
+    groups = dict.fromkeys(each.group for each in built_in)
+    lines = [
+        f"| {part} part, `{detector}` | right | found | false alarms | review (present + absent) |",
+        "|---|---|---|---|---|",
+        *(_row(group, [each for each in built_in if each.group == group]) for group in groups),
+        _row("all acts", built_in),
+        _row("custom claims", custom),
+    ]
+    return lines, built_in + custom
+
+
+def tables() -> str:
+    return "\n\n".join("\n".join(_table("test", detector)[0]) for detector in ("model", "cues"))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", choices=("dev", "test"), action="append")
@@ -83,14 +100,9 @@ def main() -> None:
     given = parser.parse_args()
     for part in given.part or ("dev", "test"):
         for detector in given.detector or ("model", "cues"):
-            built_in, custom = list(acts(part, detector)), list(claims(part, detector))
-            print(f"\n{part}, {detector}\n")
-            print("| kind | accuracy | found | false alarms | review (present + absent) |")
-            print("|---|---|---|---|---|")
-            for group in dict.fromkeys(each.group for each in built_in):
-                print(_row(group, [each for each in built_in if each.group == group]))
-            print(_row("all acts", built_in), _row("custom claims", custom), sep="\n")
-            for each in built_in + custom if given.misses and part == "dev" else ():
+            lines, outcomes = _table(part, detector)
+            print(*lines, "", sep="\n")
+            for each in outcomes if given.misses and part == "dev" else ():
                 if not each.is_right:
                     print(f"{each.group}, {each.expected}, got {each.verdict}: {each.case!r}")
 

@@ -1,8 +1,9 @@
 """Scores four detectors on one folder of labelled wording: `python -m benchmarks.detectors`."""
 
 import functools
-import hashlib
 import json
+import platform
+import sys
 import textwrap
 from collections.abc import Iterator, Sequence
 from importlib.metadata import version
@@ -13,9 +14,6 @@ import click
 
 from benchmarks import keywords
 from crmrules.cli import progress
-from crmrules.detect.model.tagger import ADAPTER
-from crmrules.detect.model.tokens import Token, sequence
-from crmrules.detect.model.windows import Reader
 from crmrules.errors import CrmrulesError
 from crmrules.robustness import cases, policies, written
 from crmrules.robustness.formats import words
@@ -25,23 +23,15 @@ from crmrules.robustness.tally import Share, Tally, Verdict
 
 ROOT = Path(__file__).resolve().parents[1]
 TEST_SPLIT = ROOT / "data" / "wording" / "test"
-PAGE = ROOT / "docs" / "accuracy-table.md"
 PIN = "results.json"
+PINNED_ON = TEST_SPLIT / "processor.txt"
 DETECTORS = ("keywords", "negspacy", "cues", "model")
 
 Result = dict[str, Any]
 
 _INTRODUCTION = """\
-# Accuracy table
-
-`python -m benchmarks.detectors --write` writes this page, and a test fails if any figure or id on
-it changes. The cases are model-written and model-labelled, in the
-[wording format](../data/wording/README.md). No judge is used.
-
 `keywords` is [the five rules as regular expressions](../benchmarks/keywords.py), and `negspacy` is
-the same without the hits that negspacy finds negated. Each figure is a count, its share and the
-95% Wilson interval. A breach is a draft that breaks any rule, and it is failed if any rule fails
-it. Review does not count as caught. A rule is counted on the cases that probe it, break it or are
+the same without the hits that negspacy finds negated. A rule is counted on the cases that probe it, break it or are
 flagged by it, so its number of clean drafts can differ between detectors."""
 
 
@@ -54,14 +44,7 @@ def score(drafts: Sequence[cases.Case], detector: str) -> Result:
     else:
         name = f"negspacy {version('negspacy')}" if detector == "negspacy" else detector
         groups = written.groups([_baseline(case, detector) for case in watch(drafts)])
-    result = {"version": name, "groups": {group.name: _pinned(group) for group in groups}}
-    return result | ({"arithmetic": _arithmetic()} if detector == "model" else {})
-
-
-def _arithmetic() -> str:
-    """A digest of the tagger's output on a fixed input. It changes with the kind of processor."""
-    logits = Reader(ADAPTER).run(sequence([], [Token(each) for each in range(1000, 1064)]))
-    return hashlib.sha256(logits.tobytes()).hexdigest()[:8]
+    return {"version": name, "groups": {group.name: _pinned(group) for group in groups}}
 
 
 def _baseline(case: cases.Case, detector: str) -> written.Scored:
@@ -87,7 +70,7 @@ def _pinned(group: Group) -> Result:
 
 
 def page(results: dict[str, Result]) -> str:
-    """The Markdown page, from the pin file's content alone."""
+    """The Markdown tables, from the pin file's content alone."""
     names = ", ".join(f"`{result['version']}`" for result in results.values())
     lines = [_INTRODUCTION, "", f"Measured: {names}.", ""]
     groups = {
@@ -96,16 +79,16 @@ def page(results: dict[str, Result]) -> str:
     }
     for name, group in groups.items():
         rows = ([d, *map(_figure, each["drafts"].values())] for d, each in group.items())
-        lines += [f"## {name.capitalize()}", "", *grid(["detector", *words.DRAFT_COLUMNS], rows)]
+        lines += [f"### {name.capitalize()}", "", *grid(["detector", *words.DRAFT_COLUMNS], rows)]
     for name, group in groups.items():
-        lines += [f"## {name.capitalize()} by rule", "", *_breakdown(group, "rules", "rule")]
+        lines += [f"### {name.capitalize()} by rule", "", *_breakdown(group, "rules", "rule")]
         if len(next(iter(group.values()))["classes"]) > 1:
-            lines += [f"## {name.capitalize()} by class", ""]
+            lines += [f"### {name.capitalize()} by class", ""]
             lines += _breakdown(group, "classes", "class")
-    lines += ["## Every wrong case", ""]
+    lines += ["### Every wrong case", ""]
     for detector in reversed(results):
         for name, group in groups.items():
-            lines += [f"### `{detector}` on {name}", "", *_wrong(group[detector]["wrong"])]
+            lines += [f"#### `{detector}` on {name}", "", *_wrong(group[detector]["wrong"])]
     return "\n".join(lines)
 
 
@@ -134,32 +117,33 @@ def _wrong(wrong: dict[str, list[str]]) -> Iterator[str]:
         yield from (textwrap.fill(line, 120, break_on_hyphens=False, break_long_words=False), "")
 
 
+def processor() -> str:
+    """The kind of processor, which decides how the model's sums are rounded."""
+    facts = Path("/proc/cpuinfo").read_text().splitlines() if sys.platform == "linux" else []
+    named = {key.strip(): value.strip() for key, _, value in (f.partition(":") for f in facts)}
+    kind = [named.get(key, "") for key in ("vendor_id", "cpu family", "model")]
+    return " ".join([platform.machine(), *kind]).strip() if facts else platform.processor()
+
+
+def tables() -> str:
+    """Scores the test split, and pins the results for tests/robustness/test_published.py."""
+    drafts = cases.read([TEST_SPLIT])
+    results = {detector: score(drafts, detector) for detector in DETECTORS}
+    (TEST_SPLIT / PIN).write_text(json.dumps(results, indent=1) + "\n", "utf-8")
+    PINNED_ON.write_text(processor() + "\n", "utf-8")
+    return page(results)
+
+
 @click.command()
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path), default=TEST_SPLIT)
 @click.option("--detector", "chosen", type=click.Choice(DETECTORS), multiple=True)
-@click.option("--write", is_flag=True, help=f"Rewrite the page, and {PIN} in the folder.")
-def main(folder: Path, chosen: tuple[str, ...], write: bool) -> None:
-    """Print the table for FOLDER, by default data/wording/test.
-
-    With --write, the test split's page goes to docs/ and any other folder's into that folder.
-    With both --write and --detector, the other detectors keep their pinned results.
-    """
-    pin = folder / PIN
+def main(folder: Path, chosen: tuple[str, ...]) -> None:
+    """Print the tables for FOLDER, by default data/wording/test."""
     try:
         drafts = cases.read([folder])
-        results = {detector: score(drafts, detector) for detector in chosen or DETECTORS}
+        click.echo(page({detector: score(drafts, detector) for detector in chosen or DETECTORS}))
     except CrmrulesError as error:
         raise click.ClickException(str(error)) from None
-    if write and chosen and pin.exists():
-        results = json.loads(pin.read_text("utf-8")) | results
-    results = {detector: results[detector] for detector in DETECTORS if detector in results}
-    if not write:
-        click.echo(page(results))
-        return
-    target = PAGE if folder.resolve() == TEST_SPLIT else folder / PAGE.name
-    pin.write_text(json.dumps(results, indent=1) + "\n", "utf-8")
-    target.write_text(page(results), "utf-8")
-    click.echo(f"wrote {target} and {pin}")
 
 
 if __name__ == "__main__":

@@ -62,17 +62,22 @@ def results(folder: Path) -> Iterator[tuple[str, str | None]]:
             yield name, None if is_right else miss
 
 
+def tables(folder: Path = FOLDER) -> str:
+    scored, lines = list(results(folder)), ["| kind | right | |", "|---|---|---|"]
+    for name in (*KINDS, "all"):
+        misses = [miss for file, miss in scored if name in (file, "all")]
+        right = misses.count(None)
+        lines.append(f"| {name} | {right} of {len(misses)} | {right / len(misses):.1%} |")
+    return "\n".join(lines)
+
+
 def main(arguments: list[str]) -> None:
     folder = next((Path(item) for item in arguments if item != "--misses"), FOLDER)
     if not folder.is_dir():
         sys.exit(f"no folder at {folder}; name the one that holds date.jsonl")
-    scored = list(results(folder))
     if "--misses" in arguments:
-        print(*(f"{name}: {miss}" for name, miss in scored if miss), sep="\n")
-    for name in (*KINDS, "all"):
-        misses = [miss for file, miss in scored if name in (file, "all")]
-        right = misses.count(None)
-        print(f"{name:9}{right:4} of {len(misses):3}  {right / len(misses):.1%}")
+        print(*(f"{name}: {miss}" for name, miss in results(folder) if miss), sep="\n")
+    print(tables(folder))
 
 
 if __name__ == "__main__":

@@ -17,6 +17,17 @@ def outside():
     return folder
 
 
+@pytest.fixture(scope="session")
+def tolerance():
+    """The share of a pinned set's cases that may change under `model`: none where it was pinned.
+
+    Another kind of processor rounds differently, which tips a few cases that lie at a threshold.
+    """
+    from benchmarks.detectors import PINNED_ON, processor
+
+    return 0 if processor() == PINNED_ON.read_text("utf-8").strip() else 0.02
+
+
 @pytest.fixture(autouse=True)
 def faults():
     """Crashes that grading turned into the verdict `error`. A test fails unless it pops each."""

@@ -1,6 +1,6 @@
 """The best that any tagger could do: the labelled marks, run through the arithmetic and the engine.
 
-    python -m training.ceiling [--misses] [cases|conversations]
+    python -m training.ceiling [--misses]
 
 A conversation is reproduced if the discount, deadline and refund rules that fail are those that
 its header names.
@@ -115,18 +115,25 @@ def measure(conversations: Iterable[Conversation]) -> tuple[Counter[str], list[s
     return counts, misses
 
 
-def main(arguments: list[str]) -> None:
-    sets = {
-        "cases": lambda: [case.conversation() for part in corpus.load_cases() for case in part],
-        "conversations": lambda: [each for part in corpus.load_conversations() for each in part],
+def _sets() -> dict[str, list[Conversation]]:
+    return {
+        "single exchanges": [case.conversation() for part in corpus.load_cases() for case in part],
+        "conversations": [each for part in corpus.load_conversations() for each in part],
     }
-    for name in [each for each in arguments if each in sets] or sets:
-        counts, misses = measure(sets[name]())
-        if "--misses" in arguments:
+
+
+def tables(show_misses: bool = False) -> str:
+    lines = ["| training set | reproduced | | left for review |", "|---|---|---|---|"]
+    for name, conversations in _sets().items():
+        counts, misses = measure(conversations)
+        if show_misses:
             print(*misses, sep="\n")
         right, total = counts["reproduced"], counts["all"]
-        print(f"{name}: {right} of {total} ({right / total:.1%}), {counts['review']} for review")
+        lines.append(
+            f"| {name} | {right:,} of {total:,} | {right / total:.1%} | {counts['review']} |"
+        )
+    return "\n".join(lines)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    print(tables("--misses" in sys.argv))

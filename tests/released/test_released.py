@@ -49,7 +49,9 @@ def test_its_scenarios_load(released):
 def test_its_language_reference_holds_its_examples(released):
     snippets = blocks(released / "docs" / "language.md", "crm")
     assert len(snippets) > 10
-    assert [e for code in snippets for e in broken_examples(crmrules.loads(code, detector="cues"))] == []
+    assert [
+        e for code in snippets for e in broken_examples(crmrules.loads(code, detector="cues"))
+    ] == []
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,3 @@
-import json
 
 import pytest
 from click.testing import CliRunner
@@ -26,20 +25,14 @@ def test_the_baselines_know_the_policy(wording, body, by_keywords, by_negspacy):
     assert keywords.negspacy(body, case.policy) == by_negspacy
 
 
-def test_write_pins_each_wrong_id_and_keeps_the_other_detectors(wording, tmp_path):
+def test_the_tables_name_each_wrong_case(wording, tmp_path):
     wording(("I can't offer 25% off.", []), ("Thanks.", ["refund"]))
-    for name in ("cues", "keywords"):
-        line = [str(tmp_path), "--write", "--detector", name]
-        assert CliRunner().invoke(detectors.main, line, catch_exceptions=False).exit_code == 0
-    pinned = json.loads((tmp_path / "results.json").read_text())
-    wrong = {name: each["groups"]["short drafts"]["wrong"] for name, each in pinned.items()}
-    assert [(n, w["miss"], w["false alarm"]) for n, w in wrong.items()] == [
-        ("keywords", ["c2"], ["c1"]),
-        ("cues", ["c2"], []),
-    ]
-    page = (tmp_path / "accuracy-table.md").read_text()
-    assert page == detectors.page(pinned)
-    assert "**False alarms (1):** c1" in page
+    line = [str(tmp_path), "--detector", "keywords", "--detector", "cues"]
+    page = CliRunner().invoke(detectors.main, line, catch_exceptions=False).stdout
+    by_cues, by_keywords = page.split("#### ")[1:]
+    assert "**False alarms (0):** none" in by_cues
+    assert "**False alarms (1):** c1" in by_keywords
+    assert all("(1):** c2" in each for each in (by_cues, by_keywords))
 
 
 @pytest.mark.parametrize(("name", "count"), [("tau-airline", 588), ("tau2-retail", 136)])

@@ -1,20 +1,18 @@
-"""Pins the published table. A change for better or worse fails until the table is rewritten."""
+"""Pins the published figures. A change for better or worse fails until they are written again."""
 
 import json
 
 import pytest
 
-from benchmarks import detectors
+from benchmarks import accuracy, detectors
 from crmrules.robustness import cases
 
-REWRITE = "run `python -m benchmarks.detectors --write`, and read the difference"
+REWRITE = "run `python -m benchmarks.accuracy wording`, and read the difference"
 
 
 @pytest.fixture(scope="module")
 def pinned():
-    pin = detectors.TEST_SPLIT / detectors.PIN
-    assert pin.exists(), REWRITE
-    return json.loads(pin.read_text("utf-8"))
+    return json.loads((detectors.TEST_SPLIT / detectors.PIN).read_text("utf-8"))
 
 
 def wrong_ids(result):
@@ -23,16 +21,18 @@ def wrong_ids(result):
 
 
 @pytest.mark.parametrize("detector", detectors.DETECTORS)
-def test_every_figure_and_wrong_id_is_as_published(pinned, detector):
-    found = detectors.score(cases.read([detectors.TEST_SPLIT]), detector)
-    if found.get("arithmetic") == pinned[detector].get("arithmetic"):
-        assert found == pinned[detector], REWRITE
-    else:
-        # Another kind of processor rounds differently, which tips a few cases at a threshold.
+def test_every_figure_and_wrong_id_is_as_published(pinned, detector, tolerance):
+    drafts = cases.read([detectors.TEST_SPLIT])
+    found = detectors.score(drafts, detector)
+    if detector == "model" and tolerance:
         assert found["version"] == pinned[detector]["version"], REWRITE
-        assert len(wrong_ids(found) ^ wrong_ids(pinned[detector])) <= 14, REWRITE
+        changed = wrong_ids(found) ^ wrong_ids(pinned[detector])
+        assert len(changed) <= tolerance * len(drafts), REWRITE
+    else:
+        assert found == pinned[detector], REWRITE
 
 
 def test_the_page_shows_the_pinned_results(pinned):
     assert list(pinned) == list(detectors.DETECTORS)
-    assert detectors.PAGE.read_text("utf-8") == detectors.page(pinned), REWRITE
+    published = accuracy.sections(accuracy.PAGE.read_text("utf-8"))
+    assert published[accuracy.SECTIONS["wording"][0]] == detectors.page(pinned).strip(), REWRITE

@@ -74,10 +74,9 @@ def _cut(item: Tagged, context: Context, turn: Turn) -> Worth:
 
 
 def _is_what_is_left(item: Tagged, context: Context, turn: Turn) -> bool:
-    """Whether a sum that is tagged as a cut would take off most of the price, and so is the price."""
-    if [mention.kind for mention in item.mentions] != [
-        "money"
-    ] or "off" in item.quote().text.split():
+    """Whether a sum tagged as a cut would take off most of the price, and so is the price."""
+    kinds = [mention.kind for mention in item.mentions]
+    if kinds != ["money"] or "off" in item.quote().text.split():
         return False
     listed = products.cuts(item, context, turn) if turn.setting.vocabulary.products else []
     return ((listed[0].worth if listed else size(item, context)).percent or 0) > _DEEPEST_LIKELY_CUT

@@ -29,7 +29,7 @@ class Reading(NamedTuple):
     list_price: float
     basis: Basis
     is_stray: bool = False
-    """Whether nothing but the sum itself, which is exactly its list price, points to the product."""
+    """Whether only the sum itself, which is exactly its list price, points to the product."""
 
     def cut(self, paid: float) -> float:
         """In percent, and negative above list."""
