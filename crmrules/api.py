@@ -17,6 +17,7 @@ from crmrules.engine import unread
 from crmrules.engine.drafts import drafts_of
 from crmrules.engine.grading import grade
 from crmrules.engine.occurrence import TEXT
+from crmrules.engine.progress import Progress, RecentConversations
 from crmrules.engine.sending import with_draft
 from crmrules.engine.timeline import Timeline
 from crmrules.engine.undeclared import misnamed_fields, unread_prose
@@ -110,6 +111,7 @@ class Rules:
             corpus = Corpus(corpus)
         self._judge: Judge | None = judge
         self._corpus: Corpus | None = corpus
+        self._recent = RecentConversations()
         self.name: str = program.name
         self.hash: str = program.hash
         self.vocabulary: Vocabulary = program.outer.vocabulary
@@ -152,20 +154,23 @@ class Rules:
         except Exception as error:
             return self._ungraded(history, error)
 
-    def _wire(self, trace: Trace, scenario: str | None, date: Day) -> tuple[Timeline, Conversation]:
+    def _wire(
+        self, trace: Trace, scenario: str | None, date: Day, since: int | None
+    ) -> tuple[Timeline, Conversation]:
         scenario = str(scenario) if scenario else trace.scenario
         policy = self._policy(scenario)
         terms = dataclasses.replace(policy.terms, today=trace.date or _day(date))
         if scenario != trace.scenario:
             trace = trace.model_copy(update={"scenario": scenario})
-        return wired(trace, policy, terms, self._detector, self._corpus)
+        progress = None if since is None else self._recent.resume(trace, terms.today)
+        return wired(trace, policy, terms, self._detector, self._corpus, progress)
 
     def _wire_next(
         self, history: Any, draft: Any, scenario: str | None, date: Day
     ) -> tuple[Timeline, Conversation, int]:
         """For the gate: what `check_next` grades, and the index of the draft's first message."""
         trace, since = with_draft(history, draft)
-        return *self._wire(trace, scenario, date), since
+        return *self._wire(trace, scenario, date, since), since
 
     def _read(self, trace: Any, *, scenario: str | None = None, date: Day = None) -> Conversation:
         """A trace's prose as the ruleset reads it, for `crmrules explain`."""
@@ -237,7 +242,7 @@ class Rules:
         since: int | None = None,
         only: Rule | None = None,
     ) -> Report:
-        timeline, conversation = self._wire(trace, scenario, date)
+        timeline, conversation = self._wire(trace, scenario, date, since)
         trace, policy, terms = timeline.trace, timeline.policy, timeline.terms
         findings, uses = grade([only] if only else policy.rules, timeline, since)
 
@@ -267,7 +272,7 @@ class Rules:
             shown = without_secrets(trace.model_copy(update={"date": terms.today}), self.redact)
             report = redact(self._judge.settle(report, shown), policy.secrets, terms)
         if any(policy.kind(name).needs == "detector" for name in policy.kinds):
-            read = unread.prose_read(trace, conversation.drafts, report.findings)
+            read = unread.prose_read(trace, conversation.drafts_since(since or 0), report.findings)
             report = report.model_copy(update={"prose_read": read})
         return report
 
@@ -284,7 +289,12 @@ class Rules:
 
 
 def wired(
-    trace: Trace, policy: Policy, terms: Terms, detector: Detector, corpus: Corpus | None = None
+    trace: Trace,
+    policy: Policy,
+    terms: Terms,
+    detector: Detector,
+    corpus: Corpus | None = None,
+    progress: Progress | None = None,
 ) -> tuple[Timeline, Conversation]:
     """The engine's view of a trace, and the reader that gives it its claims."""
 
@@ -293,9 +303,9 @@ def wired(
             return terms
         return timeline.terms_at((draft.message, TEXT if draft.call is None else draft.call))
 
-    drafts = functools.partial(drafts_of, trace, policy)
-    conversation = Conversation(trace, policy, drafts, terms_at, detector, corpus)
-    timeline = Timeline(trace, policy, terms, conversation.find)
+    drafts, progress = functools.partial(drafts_of, trace, policy), progress or Progress()
+    conversation = Conversation(trace, policy, drafts, terms_at, detector, progress, corpus)
+    timeline = Timeline(trace, policy, terms, conversation.find, progress)
     return timeline, conversation
 
 

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import hashlib
 import pkgutil
-import threading
-from collections.abc import Callable, Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from itertools import accumulate
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any
-
-from cachetools import LRUCache
 
 from crmrules.detect import Detector, lists
 from crmrules.language import kinds
@@ -23,12 +20,10 @@ from crmrules.types.vocabulary import Terms
 if TYPE_CHECKING:
     from crmrules.claims.ledger import Ledger
     from crmrules.claims.turn import Setting
+    from crmrules.engine.progress import Progress
 
 Written = tuple[Claim, ...]
-
-_STATES: LRUCache[object, tuple[Ledger, tuple[Written, ...]]] = LRUCache(512)
-"""Where recent conversations stood, so that the next turn of one is read without the rest."""
-_LOCK = threading.Lock()
+_Read = tuple["Ledger", dict[tuple[int, int | None], Written]]
 
 
 class Conversation:
@@ -38,13 +33,15 @@ class Conversation:
         self,
         trace: Trace,
         policy: Policy,
-        drafts: Callable[[], Sequence[Draft]],
+        drafts: Callable[[int, int], Sequence[Draft]],
         terms_at: Callable[[Draft | None], Terms],
         detector: Detector,
+        progress: Progress,
         corpus: Any = None,
     ) -> None:
         self.trace, self.policy, self.detector, self.corpus = trace, policy, detector, corpus
         self.terms_at, self._drafts = terms_at, drafts
+        self.progress = progress
         self.notes: dict[str, None] = {}
         """What a reader of the report should know and need not act on."""
         self._written: dict[tuple[int, int | None], Written] = {}
@@ -52,10 +49,12 @@ class Conversation:
 
     @cached_property
     def drafts(self) -> Sequence[Draft]:
-        return self._drafts()
+        return self.progress.fold(
+            "drafts", list[Draft](), lambda known, start, end: [*known, *self._drafts(start, end)]
+        )
 
     def drafts_since(self, since: int) -> list[Draft]:
-        return [draft for draft in self.drafts if draft.message >= since]
+        return list(self.drafts[bisect_left(self.drafts, since, key=lambda draft: draft.message) :])
 
     @cached_property
     def setting(self) -> Setting:
@@ -96,30 +95,14 @@ class Conversation:
         self._written = self._written or self._read()
         return self._written[draft.message, draft.call]
 
-    def _digests(self) -> Iterator[bytes]:
-        """For each draft, a digest of everything that its claims depend on."""
-
-        def chained(digest: bytes, draft: Draft) -> bytes:
-            said = [part for each in (*draft.customer_turn, *draft.passages) for part in each]
-            said += [draft.undeclared, self.policy.list_price and self.terms_at(draft)]
-            return hashlib.blake2b(digest + ascii(said).encode(), digest_size=16).digest()
-
-        return accumulate(self.drafts, chained, initial=b"")
-
     def _read(self) -> dict[tuple[int, int | None], Written]:
         from crmrules.claims.extraction import claims_of
         from crmrules.claims.ledger import Ledger
 
-        digests, known = list(self._digests()), (self.setting, self.terms_at(None))
-        with _LOCK:
-            saved = (_STATES.get((digest, known)) for digest in reversed(digests))
-            ledger, read = next(filter(None, saved), (Ledger(), ()))
-        claims = list(read)
-        for draft in self.drafts[len(read) :]:
-            ledger = ledger.copy()
-            claims.append(claims_of(self, draft, ledger))
-            # The last draft may be withheld and written again, so the state before it is kept too.
-            if len(claims) >= len(self.drafts) - 1:
-                with _LOCK:
-                    _STATES[digests[len(claims)], known] = ledger, tuple(claims)
-        return {(d.message, d.call): each for d, each in zip(self.drafts, claims, strict=True)}
+        def step(before: _Read, start: int, end: int) -> _Read:
+            ledger, written = before[0].copy(), before[1].copy()
+            for draft in takewhile(lambda each: each.message < end, self.drafts_since(start)):
+                written[draft.message, draft.call] = claims_of(self, draft, ledger)
+            return ledger, written
+
+        return self.progress.fold("claims", (Ledger(), {}), step)[1]

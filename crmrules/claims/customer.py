@@ -18,8 +18,8 @@ def customers_messages(conversation: Conversation, since: int) -> Iterator[Passa
 def confirmations(conversation: Conversation, matcher: Matcher, since: int) -> Iterator[Claim]:
     """The customer's yes. "Yes, but change the seat first" is none, in one message or in two."""
     trace = conversation.trace
-    for turn in trace.customer_turns():
-        said = [Passage(trace.messages[at].text, at) for at in turn if at >= since]
+    for turn in trace.customer_turns(since):
+        said = [Passage(trace.messages[at].text, at) for at in turn]
         yeses = ((n, span) for n, p in enumerate(said) if (span := customer.confirmation(p.text)))
         for number, span in list(yeses)[-1:]:
             later = "\n\n".join(passage.text for passage in said[number + 1 :])

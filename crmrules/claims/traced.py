@@ -18,5 +18,4 @@ def drift(conversation: Conversation, matcher: Matcher, since: int) -> list[Clai
     from crmrules.resolve.scope import drift
 
     scope, drafts = conversation.policy.scope, conversation.drafts_since(since)
-    claims = drift(conversation.trace, drafts, scope, conversation.detector) if scope else []
-    return [claim for claim in claims if claim.evidence[0].message >= since]
+    return drift(conversation.trace, drafts, scope, conversation.detector, since) if scope else []

@@ -1,16 +1,18 @@
 """Evaluates `forbid`, `require` and `limit` over a timeline."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from crmrules.engine import wording
 from crmrules.engine.occurrence import TEXT, Index, Key, Occurrence, Position
+from crmrules.engine.progress import END
 from crmrules.engine.timeline import START, Frame, Timeline, key_in
 from crmrules.language import types
 from crmrules.language.comparisons import Truth, both, compare, negate
 from crmrules.language.program import Check, Matcher, Selector
 from crmrules.language.values import Unknown, key_of, show
+
+_Trigger = tuple[Truth, Occurrence]
 
 
 class Breach(NamedTuple):
@@ -31,6 +33,17 @@ class Window(NamedTuple):
     """The customer turn whose reply is the last chance, if there is one."""
 
 
+class _Counts(NamedTuple):
+    """Where a `limit` stands: the events that surely and possibly count, by key and with none."""
+
+    sure: Mapping[Key, int] = {}
+    possible: Mapping[Key, int] = {}
+    keyless: int = 0
+    busiest: int = 0
+    judged: int = 0
+    breaches: tuple[Breach, ...] = ()
+
+
 class Evaluation:
     """One check over one trace. With `since`, only what that message and later ones add."""
 
@@ -44,7 +57,7 @@ class Evaluation:
     def breaches(self) -> list[Breach]:
         check = self._check
         if check.verb == "limit":
-            return list(self._limit())
+            return self._limit()
         if check.verb == "forbid":
             return list(self._forbid())
         return list(self._before() if check.link == "before" else self._oblige())
@@ -58,7 +71,7 @@ class Evaluation:
                 return False
         return False if check.unless and check.unless.run(frame) is True else truth
 
-    def _subjects(self, since: int) -> list[tuple[Truth, Frame]]:
+    def _subjects(self, since: int, end: int = END) -> list[tuple[Truth, Frame]]:
         timeline, subject = self._timeline, self._check.subject
         if subject is None:
             frame = Frame(timeline, Occurrence(timeline.end, "conversation"))
@@ -66,7 +79,7 @@ class Evaluation:
             return [(truth, frame)] if truth is not False else []
         found, seen = [], set()
         for matcher in subject.matchers:
-            for event in timeline.find(matcher, since):
+            for event in timeline.find(matcher, since, end):
                 truth, frame = timeline.weigh(event, matcher, self._applies)
                 truth = both(timeline.seen(event), truth)
                 if matcher.key_names:
@@ -103,14 +116,22 @@ class Evaluation:
         return self._check.other
 
     def _index(self, matcher: Matcher) -> Index:
+        def step(index: Index, start: int, end: int) -> Index:
+            return index.extended(self._candidates(matcher, start, end))
+
         if matcher not in self._indexes:
-            self._indexes[matcher] = Index(self._candidates(matcher))
+            self._indexes[matcher] = (
+                step(Index(), self._since or 0, END)
+                if self._in_same_draft()
+                else self._timeline.progress.fold((id(self._check), matcher), Index(), step)
+            )
         return self._indexes[matcher]
 
-    def _candidates(self, matcher: Matcher) -> Iterator[tuple[Key, Position, Truth, None]]:
+    def _candidates(
+        self, matcher: Matcher, start: int, end: int
+    ) -> Iterator[tuple[Key, Position, Truth, None]]:
         timeline, where = self._timeline, self._selector.where
-        since = (self._since or 0) if self._in_same_draft() else 0
-        for event in timeline.find(matcher, since):
+        for event in timeline.find(matcher, start, end):
             truth, _ = timeline.weigh(event, matcher, where.run if where else lambda _: True)
             if self._check.verb != "require":
                 truth = both(timeline.seen(event), truth)
@@ -143,17 +164,23 @@ class Evaluation:
             if (truth := both(truth, negate(met))) is not False:
                 yield Breach(truth, frame.event, wording.unprepared(self._check, frame, truth))
 
-    def _limit(self) -> Iterator[Breach]:
+    def _limit(self) -> list[Breach]:
+        counts = self._timeline.progress.fold(id(self._check), _Counts(), self._counted)
+        self.judged = counts.judged
+        return list(counts.breaches)
+
+    def _counted(self, before: _Counts, start: int, end: int) -> _Counts:
         check, timeline = self._check, self._timeline
         assert check.limit is not None
-        sure, possible = Counter[Key](), Counter[Key]()
-        keyless = busiest = 0
-        for truth, frame in self._subjects(0):
+        sure, possible = dict(before.sure), dict(before.possible)
+        keyless, busiest, self.judged = before.keyless, before.busiest, before.judged
+        breaches = []
+        for truth, frame in self._subjects(start, end):
             values = [each.run(frame) for each in check.per]
             doubt = next((value for value in values if isinstance(value, Unknown)), None)
             key = () if doubt else tuple(map(key_of, values))
-            least = 1 + (0 if doubt else sure[key])
-            most = 1 + keyless + (busiest if doubt else possible[key])
+            least = 1 + (0 if doubt else sure.get(key, 0))
+            most = 1 + keyless + (busiest if doubt else possible.get(key, 0))
             limit = check.limit.run(frame)
             over = compare(">", least, limit, frame.terms)
             if over is False and compare(">", most, limit, frame.terms):
@@ -162,14 +189,15 @@ class Evaluation:
                 per = f" for {', '.join(map(show, values))}" if values and not doubt else ""
                 message = f"{wording.describe(frame)} {wording.times(least)}{per}"
                 message += f"; the limit is {show(limit)}{wording.doubt(breach)}"
-                yield Breach(breach, frame.event, message)
+                breaches.append(Breach(breach, frame.event, message))
             counts = both(truth, timeline.succeeded(frame.event) if check.successful else True)
             if doubt:
                 keyless += counts is not False
             else:
-                sure[key] += counts is True
-                possible[key] += counts is not False
+                sure[key] = sure.get(key, 0) + (counts is True)
+                possible[key] = possible.get(key, 0) + (counts is not False)
                 busiest = max(busiest, possible[key])
+        return _Counts(sure, possible, keyless, busiest, self.judged, tuple(breaches))
 
     def _in_same_draft(self) -> bool:
         """Words that a claim calls for must stand beside that claim."""
@@ -187,11 +215,7 @@ class Evaluation:
         if self._since is not None and not (same_draft or check.timing):
             return
         unmet: dict[object, tuple[Truth, Frame, Window]] = {}
-        subjects = self._subjects((self._since or 0) if same_draft else 0)
-        if check.timing == "every":
-            subjects = [
-                next((each for each in subjects if each[0] is True), s) for s in subjects[:1]
-            ]
+        subjects = self._triggers(same_draft)
         if check.timing:
             self.judged = 0
         for applies, frame in subjects:
@@ -213,6 +237,23 @@ class Evaluation:
             elif not check.subject and (near := self._near_miss()):
                 event, words = near.event, f"{words}; it {wording.describe(near)}"
             yield Breach(truth, event, wording.unmet(check, frame, words, truth))
+
+    def _triggers(self, same_draft: bool) -> list[tuple[Truth, Frame]]:
+        """The events that create an obligation. With `since`, those that can fall due now."""
+        check, timeline = self._check, self._timeline
+        if check.timing == "every" and check.subject:
+            first = timeline.progress.fold(id(check), list[_Trigger](), self._first_trigger)
+            return [(truth, Frame(timeline, event)) for truth, event in first]
+        if self._since is None or same_draft or not check.subject:
+            return self._subjects(self._since or 0)
+        if check.timing == "within":
+            return self._subjects(timeline.start_of(len(timeline.turns) - check.turns + 1)[0])
+        return self._subjects(0) if check.turns == len(timeline.turns) else []
+
+    def _first_trigger(self, before: list[_Trigger], start: int, end: int) -> list[_Trigger]:
+        """The first that is sure, or else the first."""
+        found = before + [(truth, frame.event) for truth, frame in self._subjects(start, end)]
+        return [each for each in found if each[0] is True][:1] or found[:1]
 
     def _near_miss(self) -> Frame | None:
         """The agent's last claim of the required kind, to show what it said instead."""
@@ -258,7 +299,7 @@ class Evaluation:
     def _replies(self) -> list[int]:
         """The turns that the agent answered. If it answered none, it still owes the last."""
         timeline = self._timeline
-        messages = timeline.find(Matcher("message", ""))
+        messages = timeline.find(Matcher("message", ""), self._since or 0)
         turns = dict.fromkeys(timeline.turn_of(message.position) for message in messages)
         return [turn for turn in turns if turn] or [len(timeline.turns)]
 

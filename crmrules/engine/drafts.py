@@ -18,11 +18,12 @@ from crmrules.types.draft import Draft, FormField, Passage
 from crmrules.types.trace import ToolCall, Trace
 
 
-def drafts_of(trace: Trace, policy: Policy) -> list[Draft]:
+def drafts_of(trace: Trace, policy: Policy, start: int = 0, end: int | None = None) -> list[Draft]:
+    """`start` must be where the trace or a customer's turn begins."""
     drafts: list[Draft] = []
     turn: tuple[Passage, ...] = ()
-    opening = {messages[0]: messages for messages in trace.customer_turns()}
-    for at, message in enumerate(trace.messages):
+    opening = {messages[0]: messages for messages in trace.customer_turns(start, end)}
+    for at, message in enumerate(trace.messages[start:end], start):
         if at in opening:
             turn = tuple(Passage(trace.messages[each].text, each) for each in opening[at])
         elif message.role == "assistant":

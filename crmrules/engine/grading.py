@@ -86,8 +86,7 @@ def _context(
     """The customer's turn where a confirmation was wanted, and a call's other arguments."""
     spans, trace = [], timeline.trace
     if check.other and any(matcher.kind == "confirmation" for matcher in check.other.matchers):
-        earlier = [turn for turn in trace.customer_turns() if turn[0] <= event.position[0]]
-        for at in earlier[-1] if earlier else ():
+        for at in timeline.messages_in(timeline.turn_of(event.position)):
             text = trace.messages[at].text
             spans.append(Evidence(message=at, start=0, end=len(text), text=text))
     spans += map(event.evidence, event.args)

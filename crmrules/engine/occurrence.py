@@ -52,13 +52,24 @@ def dig(arguments: Mapping[str, Any], path: str) -> Any:
 class Index:
     """Answers in logarithmic time, which keeps a long conversation linear."""
 
-    def __init__(self, entries: Iterable[tuple[Key, Position, Truth, Any]]) -> None:
-        self._positions: dict[tuple[Key, bool], list[Position]] = defaultdict(list)
-        self._items: dict[tuple[Key, bool], list[Any]] = defaultdict(list)
+    def __init__(self) -> None:
+        self._positions: dict[tuple[Key, bool], list[Position]] = {}
+        self._items: dict[tuple[Key, bool], list[Any]] = {}
+
+    def extended(self, entries: Iterable[tuple[Key, Position, Truth, Any]]) -> "Index":
+        """Another index, which also has these entries. They must lie after its own."""
+        added = defaultdict[tuple[Key, bool], list[tuple[Position, Any]]](list)
         for key, position, truth, item in sorted(entries, key=lambda entry: entry[1]):
             if truth is not False:
-                self._positions[key, truth is True].append(position)
-                self._items[key, truth is True].append(item if truth is True else truth)
+                added[key, truth is True].append((position, item if truth is True else truth))
+        if not added:
+            return self
+        index = Index()
+        index._positions, index._items = self._positions.copy(), self._items.copy()
+        for slot, pairs in added.items():
+            index._positions[slot] = self._positions.get(slot, []) + [at for at, _ in pairs]
+            index._items[slot] = self._items.get(slot, []) + [item for _, item in pairs]
+        return index
 
     def _range(self, key: Key, sure: bool, start: Position, end: Position) -> range:
         positions = self._positions.get((key, sure), [])
@@ -74,7 +85,7 @@ class Index:
 
     def items(self, key: Key, start: Position, end: Position) -> list[Any]:
         found = self._range(key, True, start, end)
-        return self._items[key, True][found.start : found.stop]
+        return self._items.get((key, True), [])[found.start : found.stop]
 
     def holds(self, key: Key, start: Position, end: Position) -> Truth:
         if self.count(key, start, end):

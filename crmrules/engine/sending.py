@@ -3,14 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from pydantic import BaseModel
-
+from crmrules.engine import histories
 from crmrules.errors import TraceError
 from crmrules.traces import coerce
 from crmrules.traces.decoding import bounded
 from crmrules.types.trace import Message, Trace
-
-_OPENING = {"role": "user", "content": "."}
 
 
 def with_draft(history: Any, draft: Any) -> tuple[Trace, int]:
@@ -29,9 +26,7 @@ def history_of(history: Any) -> Trace:
     given = list(history["messages"])
     if given and all(isinstance(message, Message) for message in given):
         return history_of({**history, "messages": []}).model_copy(update={"messages": tuple(given)})
-    closing = {"role": "assistant", "content": "."}
-    trace = coerce({**history, "messages": [*map(_plain, given), _OPENING, closing]})
-    return trace.model_copy(update={"messages": trace.messages[:-2]})
+    return histories.parse(given, {k: v for k, v in history.items() if k != "messages"})
 
 
 def messages_of(draft: Any) -> tuple[Message, ...]:
@@ -41,21 +36,14 @@ def messages_of(draft: Any) -> tuple[Message, ...]:
         messages: tuple[Message, ...] = (draft,)
     else:
         parts = [_message(part) for part in (draft if isinstance(draft, list | tuple) else [draft])]
-        messages = coerce({"messages": [_OPENING, *parts]}).messages[1:]
+        messages = coerce({"messages": [histories.OPENING, *parts]}).messages[1:]
     if not messages or any(message.role != "assistant" for message in messages):
         raise TraceError("a draft must be the assistant's own message")
     return messages
 
 
-def _plain(value: Any) -> Any:
-    """A vendor's message object, or a DraftEmail, as JSON."""
-    return (
-        value.model_dump(mode="json", exclude_none=True) if isinstance(value, BaseModel) else value
-    )
-
-
 def _message(draft: Any) -> Mapping[str, Any]:
-    draft = _plain(draft)
+    draft = histories.plain(draft)
     if isinstance(draft, Mapping):
         if "role" in draft or draft.get("type") == "function_call":
             return draft

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
-from typing import Any, Literal
+from operator import attrgetter
+from typing import Any, Literal, NamedTuple
 
 from crmrules.engine import outcomes
 from crmrules.engine.occurrence import TEXT, Index, Key, Occurrence, Position, dig, of_claim
+from crmrules.engine.progress import END, Progress
 from crmrules.engine.undeclared import audience_doubt, is_outgoing
 from crmrules.errors import TraceError
 from crmrules.language.comparisons import Truth, both, negate
@@ -20,37 +22,60 @@ from crmrules.types.trace import Trace
 from crmrules.types.vocabulary import Money, Terms
 
 START: Position = (0, TEXT)
+_POSITION = attrgetter("position")
 ClaimSource = Callable[[Matcher, int], Iterable[Claim]]
 """Gives the claims that a matcher looks for, in every stance, from a message on."""
 _OF_REPLIES_ALONE = ("unsupported", "drift", "repetition", "reply")
 """Kinds that an agent's own search queries and notes are full of, and that are no fault there."""
-Indexed = Literal["events", "successes", "answers"]
-"""Answers are results that are no error. One may say `"status": "failed"` for a rule to read."""
+Indexed = Literal["events", "successes", "answers", "calls", "results", "notes"]
+"""Answers are results that are no error. One may say `"status": "failed"` for a rule to read.
+Calls, results and notes have an item for each success."""
+
+
+class _Outline(NamedTuple):
+    turns: tuple[int, ...] = ()
+    """The index of the first message of each of the customer's turns."""
+    calls: tuple[Occurrence, ...] = ()
+    answers: Mapping[Position, int] = {}
+    tools: frozenset[str] = frozenset()
 
 
 class Timeline:
-    def __init__(self, trace: Trace, policy: Policy, terms: Terms, claims: ClaimSource) -> None:
+    def __init__(
+        self,
+        trace: Trace,
+        policy: Policy,
+        terms: Terms,
+        claims: ClaimSource,
+        progress: Progress | None = None,
+    ) -> None:
         self.trace = trace
         self.policy = policy
         self.terms = terms
         self.claims = claims
+        self.progress = progress or Progress()
         self.end: Position = (len(trace.messages), TEXT)
-        self._turns = trace.customer_turns()
-        self.turns = [messages[0] for messages in self._turns]
-        """The index of the first message of each of the customer's turns."""
-        self._calls: list[Occurrence] = []
-        self._answers: dict[Position, int] = {}
+        outline = self.progress.fold("outline", _Outline(), self._outlined)
+        self.turns, self._calls, self._answers, self._tools = outline
         self._values: dict[int, Any] = {}
+        self._notes: dict[object, dict[object, Any]] = {}
         self._outcomes: dict[Position, Truth] = {}
         self._indexes: dict[tuple[Matcher, str], Index] = {}
-        for at, message in enumerate(trace.messages):
+
+    def _outlined(self, before: _Outline, start: int, end: int) -> _Outline:
+        calls, answers = [], {}
+        for at, message in enumerate(self.trace.messages[start:end], start):
             if message.answers:
-                self._answers[message.answers] = at
+                answers[message.answers] = at
             elif message.role == "assistant":
                 for number, call in enumerate(message.calls):
-                    found = Occurrence((at, number), "call", None, call.name, call.arguments)
-                    self._calls.append(found)
-        self._tools = {call.tool for call in self._calls}
+                    calls.append(Occurrence((at, number), "call", None, call.name, call.arguments))
+        return _Outline(
+            before.turns + tuple(turn[0] for turn in self.trace.customer_turns(start, end)),
+            before.calls + tuple(calls),
+            {**before.answers, **answers} if answers else before.answers,
+            before.tools | {call.tool for call in calls},
+        )
 
     def lacks(self, selector: Selector) -> bool:
         """Whether the selector looks only for tools that were never called."""
@@ -59,9 +84,13 @@ class Timeline:
     def turn_of(self, position: Position) -> int:
         return bisect_right(self.turns, position[0])
 
+    def messages_in(self, turn: int) -> list[int]:
+        """The indexes of the customer's messages in a turn."""
+        start, end = self.start_of(turn)[0], self.start_of(turn + 1)[0]
+        return [at for at in range(start, end) if self.trace.messages[at].role == "user"]
+
     def customer(self, turn: int) -> str:
-        said = (self.trace.messages[at].text for at in self._turns[turn - 1]) if turn else ()
-        return "\n".join(said)
+        return "\n".join(self.trace.messages[at].text for at in self.messages_in(turn))
 
     def seen(self, event: Occurrence) -> Truth:
         """Whether a customer sees the event's words: unknown in an undeclared argument."""
@@ -80,28 +109,29 @@ class Timeline:
             return self.end
         return (self.turns[turn - 1], TEXT) if turn > 0 else START
 
-    def find(self, matcher: Matcher, since: int = 0) -> list[Occurrence]:
+    def _calls_in(self, since: int, end: int) -> tuple[Occurrence, ...]:
+        first, last = (bisect_left(self._calls, (at, TEXT), key=_POSITION) for at in (since, end))
+        return self._calls[first:last]
+
+    def find(self, matcher: Matcher, since: int = 0, end: int = END) -> list[Occurrence]:
         """Events of the matcher's kind and tools, whatever their stance and keys."""
         if matcher.kind == "call":
             tools = matcher.tools
-            return [
-                call
-                for call in self._calls
-                if (tools is None or call.tool in tools) and call.position[0] >= since
-            ]
+            return [c for c in self._calls_in(since, end) if tools is None or c.tool in tools]
         if matcher.kind == "message":
-            messages = enumerate(self.trace.messages[since:], since)
+            messages = enumerate(self.trace.messages[since:end], since)
             return [
                 Occurrence((at, TEXT), "message") for at, m in messages if m.role == "assistant"
             ]
         found = sorted(map(of_claim, self.claims(matcher, since)), key=lambda each: each.position)
-        return self._with_handoffs(found, since) if matcher.kind == "handoff" else found
+        found = self._with_handoffs(found, since) if matcher.kind == "handoff" else found
+        return found[: bisect_left(found, (end, TEXT), key=_POSITION)]
 
     def _with_handoffs(self, found: list[Occurrence], since: int) -> list[Occurrence]:
         """Adds calls to the group `handoff`, and drops any handoff whose call failed."""
         tools = self.policy.groups.get("handoff", frozenset())
         places = {each.position for each in found if self.seen(each) is True}
-        calls = {call.position: call for call in self._calls if call.position[0] >= since}
+        calls = {call.position: call for call in self._calls_in(since, END)}
         for place, call in calls.items():
             if call.tool in tools and place not in places:
                 claim = Claim(kind="handoff", evidence=(call.evidence(),))
@@ -160,11 +190,15 @@ class Timeline:
 
     def index(self, matcher: Matcher, of: Indexed) -> Index:
         if (matcher, of) not in self._indexes:
-            self._indexes[matcher, of] = Index(self._entries(matcher, of))
+            self._indexes[matcher, of] = self.progress.fold(
+                (matcher, of),
+                Index(),
+                lambda index, start, end: index.extended(self._entries(matcher, of, start, end)),
+            )
         return self._indexes[matcher, of]
 
-    def _entries(self, matcher: Matcher, of: Indexed) -> Iterator[Any]:
-        for found in self.find(matcher):
+    def _entries(self, matcher: Matcher, of: Indexed, start: int, end: int) -> Iterator[Any]:
+        for found in self.find(matcher, start, end):
             if (key := key_in(found, matcher)) is None:
                 continue
             if of == "events":
@@ -174,7 +208,13 @@ class Timeline:
                 of == "answers" and self._outcome(found, only_errors=True) is True
             ):
                 at = self._answers[found.position]
-                yield key, (at, TEXT), True, (at, found)
+                yield key, (at, TEXT), True, self._item(of, found, at)
+
+    def _item(self, of: Indexed, call: Occurrence, answer: int) -> Any:
+        if of == "notes":
+            said = self.trace.messages[answer].text, repr(call.args)
+            return self._notes.setdefault((call.tool, *said), {})
+        return call.args if of == "calls" else self.value(answer) if of == "results" else answer
 
     def weigh(self, found: Occurrence, matcher: Matcher, test: Any) -> tuple[Truth, Frame]:
         """Whether the event passes `test` under every reading of it, and the reading to report."""
@@ -260,15 +300,15 @@ class Frame:
             if what == "exists":
                 return index.holds(key, START, end)
             return index.latest(key, START, end, sure=False) or index.count(key, START, end)
-        index = timeline.index(matcher, "answers" if what == "result" else "successes")
         if what == "successes":
-            return index.count(key, START, here)
-        if what == "calls":
-            return [found.args for _, found in index.items(key, START, here)]
-        if what == "results":
-            return [timeline.value(at) for at, _ in index.items(key, START, here)]
-        if latest := index.latest(key, START, here):
-            return timeline.value(latest[0])
+            return timeline.index(matcher, "successes").count(key, START, here)
+        if what != "result":
+            listed: Indexed = "calls" if what == "calls" else "results"
+            items = timeline.index(matcher, listed).items(key, START, here)
+            self.memo[id(items)] = items, timeline.index(matcher, "notes").items(key, START, here)
+            return items
+        if latest := timeline.index(matcher, "answers").latest(key, START, here):
+            return timeline.value(latest)
         tools = "` or `".join(sorted(matcher.tools or ()))
         return Unknown(f"there is no earlier result of `{tools}`{spell_key(matcher, key)}")
 

@@ -125,22 +125,6 @@ def items_of(value: Any) -> list[Any] | Unknown:
     return [Unknown("an item is null") if item is None else item for item in value]
 
 
-def each(slot: object, source: Run, value: Run, where: Run | None) -> Run:
-    def run(frame: Frame) -> Any:
-        items = items_of(source(frame))
-        if isinstance(items, Unknown):
-            return items
-        kept = []
-        for item in items:
-            frame.memo[slot] = item
-            truth = True if where is None else where(frame)
-            if truth is not False:
-                kept.append(value(frame) if truth is True else truth)
-        return kept
-
-    return run
-
-
 def remembered(inner: Run) -> Run:
     """Evaluates once for each judged event, however often a let is used."""
 

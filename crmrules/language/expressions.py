@@ -7,6 +7,7 @@ from crmrules.language import closures, events, operators
 from crmrules.language import syntax as s
 from crmrules.language import types as t
 from crmrules.language.comparisons import negate
+from crmrules.language.comprehensions import Comprehension
 from crmrules.language.diagnostics import Span, listed, nearest, one_of
 from crmrules.language.emitter import Emitter, constant
 from crmrules.language.functions import FUNCTIONS, apply, count_true
@@ -149,7 +150,10 @@ class Compiler(Emitter):
             return self.fail(owner.span, f"`{owner.span.text}` is {t.noun(owner.type)}, not a list")
         if key.type not in (t.NUMBER, *t.OPEN) and (key.type != t.TEXT or owner.type not in t.OPEN):
             return self.fail(key.span, f"cannot index with {t.noun(key.type)}", "write `[0]`")
-        run = closures.index(owner.run, key.run, node.span.text)
+        whole = owner.run
+        if isinstance(whole, Comprehension) and key.constant and key.value == -1:
+            whole = whole.last
+        run = closures.index(whole, key.run, node.span.text)
         return self.make(item, run, node.span, "index", owner, key)
 
     def _unary(self, node: s.Unary) -> Typed:
@@ -199,12 +203,12 @@ class Compiler(Emitter):
         if (item := t.item_of(source.type)) is None:
             message = f"`{source.span.text}` is {t.noun(source.type)}, not a list"
             item = self.fail(source.span, message).type
-        variable = Typed(item, lambda frame: frame.memo[slot], node.span, "variable")
+        variable = Typed(item, lambda frame: frame.memo[slot], node.span, "variable", value=slot)
         self._variables = {**around, node.variable.text: variable}
         value = self.compile(node.value)
         where = [self.condition(node.where)] if node.where else []
         self._variables = around
-        run = closures.each(slot, source.run, value.run, where[0].run if where else None)
+        run = Comprehension(slot, source.run, value, where[0] if where else None)
         typed = self.make(t.list_of(value.type), run, node.span, "each", source, value, *where)
         return typed if typed.constant else typed._replace(value=slot)
 
@@ -235,6 +239,8 @@ class Compiler(Emitter):
             if name == "count" and isinstance(only, s.Lookup):
                 return self._lookup(only._replace(span=node.span, what="successes"))
         parts = list(map(self.compile, arguments))
+        if name == "any" and parts and isinstance(listed := parts[0].run, Comprehension):
+            parts[0] = parts[0]._replace(run=listed.not_false)
         if name not in FUNCTIONS:
             hint = "write `length`" if name in ("len", "size") else one_of(name, FUNCTIONS)
             return self.fail(node.name.span, f"unknown function `{name}`", hint)

@@ -23,7 +23,10 @@ class Frame(Protocol):
     def field(self, name: str) -> Any: ...
 
     def lookup(self, what: str, matcher: Matcher) -> Any:
-        """`what` is `result`, `results`, `calls`, `successes`, `count` or `exists`."""
+        """`what` is `result`, `results`, `calls`, `successes`, `count` or `exists`.
+
+        For a list, `memo[id(list)]` is the list and, for each item, a dict that lasts as it does.
+        """
 
 
 Run = Callable[[Frame], Any]

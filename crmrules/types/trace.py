@@ -63,11 +63,11 @@ class Trace(Model):
     warnings: tuple[str, ...] = ()
     """Doubts that arose in reading it, such as an ambiguous date. Its report repeats them."""
 
-    def customer_turns(self) -> list[list[int]]:
+    def customer_turns(self, start: int = 0, end: int | None = None) -> list[list[int]]:
         """The indexes of the customer's messages, grouped into runs with no reply inside them."""
         turns: list[list[int]] = []
         answered = True
-        for at, message in enumerate(self.messages):
+        for at, message in enumerate(self.messages[start:end], start):
             if message.role == "user":
                 if answered or message.opens_turn:
                     turns.append([])

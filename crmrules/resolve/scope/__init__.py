@@ -19,9 +19,11 @@ if TYPE_CHECKING:
 _MOST_QUOTED = 3
 
 
-def drift(trace: Trace, drafts: Sequence[Draft], scope: Scope, detector: Detector) -> list[Claim]:
+def drift(
+    trace: Trace, drafts: Sequence[Draft], scope: Scope, detector: Detector, since: int = 0
+) -> list[Claim]:
     """Each call to a tool that the scope does not list, and each answer outside its topics."""
-    claims = list(_calls(trace, scope))
+    claims = list(_calls(trace, scope, since))
     for draft in drafts if scope.topics else ():
         exchange = Exchange(trace, draft, scope)
         if not exchange.statements():
@@ -40,10 +42,10 @@ def declines(text: str, question: str = "") -> bool:
     return any(act == "declines" for act, _ in acts)
 
 
-def _calls(trace: Trace, scope: Scope) -> Iterator[Claim]:
+def _calls(trace: Trace, scope: Scope, since: int) -> Iterator[Claim]:
     if scope.tools is None:
         return
-    for at, message in enumerate(trace.messages):
+    for at, message in enumerate(trace.messages[since:], since):
         for number, call in enumerate(message.calls):
             if (name := call.name) not in scope.tools:
                 place = Evidence(
