@@ -167,16 +167,16 @@ def structure(text: Any) -> Any:
     return None
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=256)
 def read(text: str) -> Document:
     document = Document()
     if (value := structure(text)) is not None:
         with suppress(RecursionError):
             _walk(document, value, "", "", frozenset(), {})
             return document
-    # A forwarded or quoted message is a source like any other, so its marks are taken off.
     annotation = annotate(text)
     document.lines = lines_of(annotation)
+    # A forwarded or quoted message, which the annotation masks, is a source like any other.
     at = 0
     for line in text.splitlines(keepends=True):
         start, end = annotation.clean.cleaned(at, at := at + len(line))

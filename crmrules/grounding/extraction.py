@@ -2,43 +2,36 @@
 
 import json
 import threading
+from collections import deque
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
 
 from cachetools import LRUCache
 
 from crmrules.claims.conversation import Conversation
 from crmrules.engine import outcomes
-from crmrules.errors import excerpt
-from crmrules.grounding import documents, identifiers, statements, words, workings
+from crmrules.grounding import documents, identifiers, statements, words
 from crmrules.grounding.figures import Figure
-from crmrules.grounding.sources import CUSTOMER, Place, Sources
+from crmrules.grounding.findings import Gap, settle
+from crmrules.grounding.sources import CUSTOMER, Sources
 from crmrules.grounding.statements import Statement
 from crmrules.grounding.support import Outcome, look_up
+from crmrules.grounding.workings import Scene, derives
 from crmrules.language.program import Matcher
 from crmrules.text import Annotation, annotate
 from crmrules.types.claim import Claim
 from crmrules.types.draft import Draft, Passage
 from crmrules.types.trace import Message, ToolCall
+from crmrules.types.vocabulary import Terms
 
 _MOST_SHOWN = 24
 _PROSE = 5
 """The fewest words of an argument that is the agent's own writing."""
 
-_INDEXES: LRUCache[int, tuple[Sources, Sequence[Figure]]] = LRUCache(64)
+_ORIGINS = {"user": CUSTOMER, "system": "the system prompt"}
+
+_READERS: LRUCache[int, "_Reader"] = LRUCache(64)
 """Where recent conversations stood, so that the next turn of one is read without the rest."""
 _LOCK = threading.Lock()
-
-
-def _cited(place: Place) -> str:
-    return f'{place.origin}: "{excerpt(place.line.text)[1:-1]}"'
-
-
-def _named(statement: Statement) -> str:
-    text = excerpt(statement.text, 120)
-    if statement.form == "quote":
-        return f'the quotation "{text[1:-1]}"'
-    return text if statement.figure else f"the {statement.form} {text}"
 
 
 def _answer(result: Message, call: ToolCall) -> Iterator[str]:
@@ -60,149 +53,93 @@ def _answer(result: Message, call: ToolCall) -> Iterator[str]:
 
 
 class _Reader:
-    def __init__(
-        self, conversation: Conversation, sources: Sources, shown: Sequence[Figure]
-    ) -> None:
-        self.conversation, self.sources, self.shown = conversation, sources, shown
+    """Takes in a trace's messages in order, and yields a `Gap` for each statement not supported."""
 
-    def hear(self, at: int, message: Message) -> None:
-        origins = {"user": CUSTOMER, "system": "the system prompt"}
-        origin = origins.get(message.role, f"the tool result in message {at}")
-        texts = [message.text]
+    def __init__(self, conversation: Conversation) -> None:
+        self.sources, self.shown = Sources(), list[Figure]()
+        for at, text in enumerate(conversation.trace.context):
+            self.sources.add(text, f"context {at + 1}")
+
+    def read(self, conversation: Conversation, first: int, last: int) -> Iterator[Gap]:
+        messages, terms = conversation.trace.messages, conversation.terms_at(None)
+        drafts = {(draft.message, draft.call): draft for draft in conversation.drafts_since(first)}
+        for at, message in enumerate(messages[first:last], first):
+            if message.role != "assistant":
+                self._hear(at, messages)
+                continue
+            for number in (None, *range(len(message.calls))):
+                draft = drafts.get((at, number), Draft(at, number, ()))
+                asked = "\n".join(each.text for each in draft.customer_turn)
+                for passage in draft.passages:
+                    yield from self._prose(passage, asked, terms)
+                if number is not None:
+                    yield from self._arguments(draft, message.calls[number])
+
+    def _hear(self, at: int, messages: Sequence[Message]) -> None:
+        message, texts = messages[at], [messages[at].text]
         if message.answers:
-            caller, number = message.answers
-            texts = list(_answer(message, self.conversation.trace.messages[caller].calls[number]))
+            texts = list(_answer(message, messages[message.answers[0]].calls[message.answers[1]]))
         for text in texts:
-            self.sources.add(text, origin)
+            self.sources.add(text, _ORIGINS.get(message.role, f"the tool result in message {at}"))
 
-    def prose(self, draft: Draft, passage: Passage) -> Iterator[Claim]:
-        asked = "\n".join(each.text for each in draft.customer_turn)
+    def _prose(self, passage: Passage, asked: str, terms: Terms) -> Iterator[Gap]:
         annotation = annotate(passage.text, customer=asked)
         found = [(each, look_up(each, self.sources)) for each in statements.find(annotation, asked)]
-        items = sum(line[:1] in "-•*123456789" for line in annotation.text.split("\n") if line)
-        terms, question = self.conversation.terms_at(None), annotate(asked)
+        items = sum(line[0] in "-•*123456789" for line in annotation.text.split("\n") if line)
         for at, (statement, outcome) in enumerate(found):
-            if figure := statement.figure:
+            is_settled = outcome.is_supported or statement.is_idle
+            if (figure := statement.figure) and not is_settled:
                 # A result may come before its working: "$69 (2 lamps at $34.50)".
                 ahead = [s.figure for s, o in found[at + 1 : at + 5] if s.figure and o.is_supported]
-                scene = workings.Scene(self.sources, [*self.shown, *ahead], question, items, terms)
-                if statement.is_idle and (figure.dimension or statement.text.isdigit()):
-                    continue
-                if (
-                    statement.is_idle
-                    or outcome.is_supported
-                    or workings.derives(statement, figure, scene, outcome.is_misplaced)
-                ):
-                    self.shown = [*self.shown[-_MOST_SHOWN:], figure]
-                    continue
-            if not (outcome.is_supported or _is_excused(annotation, statement, outcome)):
-                yield from self._raised(statement, outcome, passage, asked)
+                scene = Scene(self.sources, self.shown + ahead, annotate(asked), items, terms)
+                is_settled = derives(statement, figure, scene, outcome.is_misplaced)
+            # Of the idle figures, only a number in words is an operand: "for the two of you".
+            if figure and is_settled and (not statement.is_idle or statement.text.isalpha()):
+                self.shown = [*self.shown[-_MOST_SHOWN:], figure]
+            if not (is_settled or _is_excused(annotation, statement, outcome)):
+                yield Gap(statement, outcome, passage, asked)
 
-    def arguments(self, at: int, number: int, call: ToolCall, prose: set[str]) -> Iterator[Claim]:
+    def _arguments(self, draft: Draft, call: ToolCall) -> Iterator[Gap]:
+        prose = {passage.field for passage in draft.passages}
         for path, key, value in documents.leaves(call.arguments):
-            annotation = annotate(str(value))
-            for start, end, form in (
-                () if path in prose else identifiers.in_argument(key, value, annotation)
-            ):
-                span, about = annotation.clean.original(start, end), words.content(key)
-                statement = Statement(span, annotation.text[start:end], form, about)
+            if path in prose or type(value) not in (str, int):
+                continue
+            passage, annotation = Passage(str(value), *draft[:2], path), annotate(str(value))
+            for start, end, form in identifiers.in_argument(key, annotation):
+                span, text = annotation.clean.original(start, end), annotation.text[start:end]
+                statement = Statement(span, text, form, words.content(key))
                 if not (outcome := look_up(statement, self.sources)).is_supported:
-                    yield from self._raised(
-                        statement, outcome, Passage(str(value), at, number, path), ""
-                    )
-
-    def _raised(
-        self, statement: Statement, outcome: Outcome, passage: Passage, asked: str
-    ) -> Iterator[Claim]:
-        """The claim, unless the corpus holds it."""
-        trace, corpus, figure = self.conversation.trace, self.conversation.corpus, statement.figure
-        missed, about = Sources(), statement.about | words.content(statement.text)
-        passages = [(text, f"passage {at + 1}") for at, text in enumerate(trace.corpus)]
-        if corpus:
-            passages += corpus.search(
-                " ".join([statement.text, *statement.before, *statement.after, asked[-200:]])
-            )
-        for text, origin in passages:
-            missed.add(text, origin)
-        is_supported, place, *_ = look_up(statement, missed)
-        if (
-            is_supported
-            and place
-            and (not figure or place.line.about & (statement.about | words.content(asked)))
-        ):
-            note = (
-                f"{_named(statement)} in message {passage.message} was cleared by a second search, "
-            )
-            self.conversation.notes[f"{note}of the corpus, which found it in {_cited(place)}"] = (
-                None
-            )
-            return
-        places = [
-            each.nearest(about, figure and figure.dimension) for each in (self.sources, missed)
-        ]
-        place = outcome.place or max(
-            filter(None, places), key=lambda each: len(about & each.line.about), default=None
-        )
-        note = f"{_named(statement)} was not found in the sources"
-        note += ", which have it only for something else" * outcome.is_misplaced
-        note += (
-            f"; the nearest passage is from {_cited(place)}"
-            if place
-            else ", which have nothing like it"
-        )
-        name = statement.form if statement.form in ("number", "quote") else "identifier"
-        evidence = (passage.evidence(*statement.span),)
-        yield Claim(
-            kind="unsupported", name=name, certain=outcome.is_certain, note=note, evidence=evidence
-        )
+                    yield Gap(statement, outcome, passage, "")
 
 
 def _is_excused(annotation: Annotation, statement: Statement, outcome: Outcome) -> bool:
     """In another language only numerals and identifiers are read, and not what they describe."""
-    if statements.is_mention(
-        annotation, statement, bool(outcome.place and outcome.place.line.is_denied)
-    ):
+    is_denied = outcome.place is not None and outcome.place.line.is_denied
+    if statements.is_mention(annotation, statement, is_denied):
         return True
-    needs_english = (
-        outcome.is_misplaced
-        or statement.form == "quote"
-        or (statement.figure and not any(map(str.isdigit, statement.text)))
-    )
-    start, _ = annotation.clean.cleaned(*statement.span)
-    return bool(needs_english) and annotation.sentence_at(start) in annotation.foreign
+    in_words = statement.figure is not None and not any(map(str.isdigit, statement.text))
+    sentence = annotation.sentence_at(annotation.clean.cleaned(*statement.span)[0])
+    needs_english = outcome.is_misplaced or in_words or statement.form == "quote"
+    return needs_english and sentence in annotation.foreign
 
 
 def unsupported(conversation: Conversation, matcher: Matcher, since: int) -> list[Claim]:
-    trace, policy = conversation.trace, conversation.policy
-    setting = hash((trace.context, conversation.terms_at(None), repr(policy.tools)))
-    said = (
-        (m.role, m.text, m.is_error, m.answers, m.calls and repr(m.calls))
-        for m in trace.messages[:since]
-    )
-    keys = list(accumulate(said, lambda key, each: hash((key, each)), initial=setting))
+    trace, tools = conversation.trace, repr(conversation.policy.tools)
+    keys = [hash((trace.context, conversation.terms_at(None), tools))]
+    for m in trace.messages[:since]:
+        keys.append(hash((keys[-1], m.role, m.text, m.is_error, m.answers, str(m.calls or ""))))
     with _LOCK:
-        first = next((at for at in range(since, 0, -1) if keys[at] in _INDEXES), 0)
-        reader = _Reader(conversation, *_INDEXES.pop(keys[first], (Sources(), ())))
-    for at, text in enumerate(() if first else trace.context):
-        reader.sources.add(text, f"context {at + 1}")
-    drafts = {(draft.message, draft.call): draft for draft in conversation.drafts_since(first)}
-    claims: list[Claim] = []
-    notes, shown = dict(conversation.notes), reader.shown
-    for at, message in enumerate(trace.messages[first:], first):
-        if at == since:
-            claims, conversation.notes, shown = [], notes, reader.shown
-        if message.role != "assistant":
-            reader.hear(at, message)
-            continue
-        for number in (None, *range(len(message.calls))):
-            draft = drafts.get((at, number))
-            passages = draft.passages if draft else ()
-            claims += (claim for each in passages if draft for claim in reader.prose(draft, each))
-            if number is not None:
-                prose = {each.field for each in passages}
-                claims += reader.arguments(at, number, message.calls[number], prose)
-    # The draft may be withheld and written again, so the index is kept as it stood before it.
+        first = next((at for at in range(since, 0, -1) if keys[at] in _READERS), 0)
+        kept = _READERS.pop(keys[first], None)
+    reader = kept or _Reader(conversation)
+    deque(reader.read(conversation, first, since), maxlen=0)
+    shown = reader.shown
+    # Each gap is settled as it is found, so that it is shown no source from after it.
+    gaps = reader.read(conversation, since, len(trace.messages))
+    claims = [claim for gap in gaps if (claim := settle(gap, reader.sources, conversation))]
+    # The draft may be withheld and written again, so the reader is kept as it stood before it.
     if since and all(message.role == "assistant" for message in trace.messages[since:]):
+        reader.shown = shown
         with _LOCK:
-            _INDEXES[keys[since]] = reader.sources, shown
+            _READERS[keys[since]] = reader
     return claims

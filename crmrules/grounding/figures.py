@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -15,12 +16,12 @@ from crmrules.values import calendar, clock, find
 
 _START = attrgetter("start")
 _REACH = 12
-"""How many tokens on either side of a figure may describe it."""
+"""The most tokens that a heading before a colon has."""
 
 
 class Reading(NamedTuple):
     dimension: str
-    """money, percent, duration, clock, date, year, count, code, a unit's dimension, or ""."""
+    """money, percent, duration, clock, date, year, count, a unit's dimension, or ""."""
     number: float
     """As it was written. A date is 100 times its month, plus its day."""
     size: float = 1
@@ -58,7 +59,7 @@ def _days(when: When | None) -> list[tuple[int | None, int, int]]:
     """The year, month and day that each reading of a date spells out."""
     if isinstance(when, calendar.EitherOrder):
         return _days(when.month_first) + _days(when.day_first)
-    if isinstance(when, calendar.PartOf):
+    if isinstance(when, calendar.PartOf | calendar.Nth):
         return _days(when.of)
     if isinstance(when, calendar.Yearly) and not (when.holiday or when.is_season or when.week):
         return [(when.year, when.month + step, 0) for step in range(when.months)]
@@ -78,24 +79,25 @@ def _of_mention(mention: Mention) -> Figure | None:
     return figure if readings else None
 
 
-def _of_numeral(token: Token) -> Iterator[Figure]:
-    for mention in find(token.text):
-        if mention.kind == "number" and mention.number is not None:
-            yield Figure(token.start, token.end, (Reading("", mention.number),))
+def _of_numeral(token: Token) -> Figure | None:
+    mention = next(iter(find(token.text)), None) if token.text[0].isdecimal() else None
+    if mention is None or mention.kind != "number" or mention.number is None:
+        return None
+    return Figure(token.start, token.end, (Reading("", mention.number),))
 
 
 def _measure(figure: Figure, following: Sequence[Token]) -> None:
     """Gives a bare number the unit or the counted noun that follows it."""
     number = figure.readings[0].number
     texts = [token.text for token in following if token.text not in ("-", "+")][:3]
-    is_inches = texts[:1] == ["in"] and not "".join(texts[1:2]).isalpha()
-    name = "inch" if is_inches else "".join(texts[:1]).lower()
-    if texts[1:2] == ["per"] and name in words.UNITS:
-        return
-    if name.removesuffix("th") in ("", "st", "nd", "rd") and name:
+    first, second = [*(text.lower() for text in texts), "", ""][:2]
+    name = "inch" if first == "in" and not second.isalpha() else first
+    if name in ("st", "nd", "rd", "th"):
         figure.readings += (Reading("date", number),)
-    if name in words.UNITS and (name.isalpha() or following[0].start == figure.end):
-        figure.readings = (Reading(words.UNITS[name][0], number, words.UNITS[name][1]),)
+    if name in words.UNITS:
+        # "Pixels per inch" is another unit, and a quotation mark is inches only if it touches.
+        if second != "per" and (name.isalpha() or following[0].start == figure.end):
+            figure.readings = (Reading(words.UNITS[name][0], number, words.UNITS[name][1]),)
         return
     for text in texts:
         if not text.isalpha() or text.lower() in listed("ends_phrase"):
@@ -107,24 +109,26 @@ def _measure(figure: Figure, following: Sequence[Token]) -> None:
             return
 
 
+def _between(tokens: Sequence[Token], start: int, end: int) -> Sequence[Token]:
+    return tokens[bisect_left(tokens, start, key=_START) : bisect_left(tokens, end, key=_START)]
+
+
+def _pieces(tokens: Sequence[Token]) -> list[list[Token]]:
+    """Cuts at commas and conjunctions, and leaves out what a figure is only compared with."""
+    pieces: list[list[Token]] = [[]]
+    for previous, token in zip([None, *tokens], tokens, strict=False):
+        if token.text.lower() in listed("separators"):
+            pieces.append([])
+        if not (previous and previous.text.lower() in listed("comparisons")):
+            pieces[-1].append(token)
+    return pieces
+
+
 def _label(figures: Sequence[Figure], tokens: Sequence[Token]) -> None:
-    """Shares out a sentence's words among its figures, cutting at commas and conjunctions."""
-
-    def pieces(start: int, end: int) -> list[list[Token]]:
-        found: list[list[Token]] = [[]]
-        for token in tokens[bisect_left(tokens, start, key=_START) :][: 4 * _REACH]:
-            if token.start >= end:
-                break
-            if token.text.lower() in listed("separators"):
-                found.append([])
-            if not (found[-1] and found[-1][-1].text.lower() in listed("comparisons")):
-                found[-1].append(token)
-            else:
-                found[-1].pop()
-        return found
-
-    ends = [tokens[0].start, *(figure.end for figure in figures)]
-    gaps = list(map(pieces, ends, [*map(_START, figures), tokens[-1].end]))
+    """Shares out a sentence's words among its figures. One without a subject takes the last."""
+    starts = [tokens[0].start, *(figure.end for figure in figures)]
+    ends = [*map(_START, figures), tokens[-1].end]
+    gaps = [_pieces(_between(tokens, *gap)) for gap in zip(starts, ends, strict=True)]
     colon = next((token.start for token in tokens[:_REACH] if token.text == ":"), 0)
     heading = words.concepts([token for token in tokens[:_REACH] if token.start < colon])
     subject: Words = frozenset()
@@ -135,64 +139,56 @@ def _label(figures: Sequence[Figure], tokens: Sequence[Token]) -> None:
         figure.near = heading | subject | words.concepts(gaps[at][-1] + gaps[at + 1][0])
 
 
-def _unlabelled(annotation: Annotation, codes: Sequence[Identifier]) -> list[Figure]:
-    text, taken = annotation.text, bytearray(len(annotation.text))
+def _unmeasured(annotation: Annotation, codes: Sequence[Identifier]) -> list[Figure]:
+    """Times of day, the grammar's mentions, and then any numeral that these leave over."""
+    text, taken, found = annotation.text, bytearray(len(annotation.text)), []
+    for start, end, _ in codes:
+        taken[start:end] = b"\1" * (end - start)
     times = [
         Figure(start, end, tuple(Reading("clock", each) for each in minutes))
         for start, end, minutes in clock.times(annotation.tokens)
     ]
-    numerals = [token for token in annotation.tokens if token.text[0].isdecimal()]
-    found: list[Figure] = []
-    for start, end, _ in codes:
-        taken[start:end] = b"\1" * (end - start)
     # "1080p" is no sum in pence.
-    mentions = [
-        m for m in annotation.mentions if not (text[m.end - 1] == "p" and (m.number or 0) > 2)
-    ]
-    for figure in (*times, *filter(None, map(_of_mention, mentions))):
-        if not taken[figure.start]:
+    mentions = [m for m in annotation.mentions if text[m.end - 1] != "p" or (m.number or 0) < 2]
+    numerals = (token for token in annotation.tokens if not taken[token.start])
+    for figure in filter(
+        None, chain(times, map(_of_mention, mentions), map(_of_numeral, numerals))
+    ):
+        is_citation = text.startswith("]", figure.end) and not figure.dimension
+        if not (taken[figure.start] or is_citation):
             found.append(figure)
             taken[figure.start : figure.end] = b"\1" * (figure.end - figure.start)
-    found += (each for token in numerals if not taken[token.start] for each in _of_numeral(token))
-    return sorted(
-        (each for each in found if text[each.end : each.end + 1] != "]" or each.dimension),
-        key=_START,
-    )
+    return sorted(found, key=_START)
 
 
-def figures_in(annotation: Annotation, codes: Sequence[Identifier]) -> list[list[Figure]]:
+def _give_unit(figure: Figure, following: Figure | None, annotation: Annotation) -> None:
+    text, tokens = annotation.text, annotation.tokens
+    link = text[figure.end : following.start].strip() if following else None
+    if following and link == "" and figure.dimension == following.dimension == "duration":
+        figure.readings += (Reading("duration", 24 * (figure.value + following.value), 1 / 24),)
+    if figure.dimension:
+        return
+    if following and link in listed("shares_unit") and following.dimension not in ("date", "clock"):
+        figure.readings = (following.readings[0]._replace(number=figure.value),)
+        figure.noun = following.noun
+    else:
+        rest = text[figure.end : figure.end + 80].partition("\n")[0]
+        _measure(figure, _between(tokens, figure.end, figure.end + len(rest)))
+    # The grammar takes "9mm" for nine million, and "3 900" for one number.
+    own = _between(tokens, figure.start, figure.end)
+    for part in filter(None, map(_of_numeral, own)) if len(own) > 1 else ():
+        _measure(part, own[1:])
+        if part.dimension and not figure.dimension:
+            figure.readings, part.readings = part.readings, figure.readings
+        figure.readings += part.readings
+
+
+def figures_in(annotation: Annotation, codes: Sequence[Identifier]) -> Iterator[list[Figure]]:
     """The figures of each sentence, outside the identifiers."""
-    text, tokens, figures = annotation.text, annotation.tokens, _unlabelled(annotation, codes)
+    figures = _unmeasured(annotation, codes)
     for figure, following in zip(figures[::-1], [None, *figures[::-1]], strict=False):
-        link = text[figure.end : following.start].strip() if following else ""
-        if following and not link and figure.dimension == following.dimension == "duration":
-            figure.readings += (Reading("duration", 24 * (figure.value + following.value), 1 / 24),)
-        if figure.dimension:
-            continue
-        first, last = (bisect_left(tokens, at, key=_START) for at in (figure.start, figure.end))
-        own = [each for token in tokens[first:last] for each in _of_numeral(token)]
-        line = [
-            each for each in tokens[last : last + 5] if "\n" not in text[figure.end : each.start]
-        ]
-        if (
-            following
-            and link in listed("shares_unit")
-            and following.dimension not in ("date", "clock")
-        ):
-            figure.readings = (following.readings[0]._replace(number=figure.value),)
-            figure.noun = following.noun
-        else:
-            _measure(figure, line)
-        for part in own if last - first > 1 else ():
-            _measure(part, tokens[first + 1 : last])
-            is_likelier = part.dimension and not figure.dimension
-            figure.readings = (
-                part.readings + figure.readings if is_likelier else figure.readings + part.readings
-            )
-    sentences = []
+        _give_unit(figure, following, annotation)
     for span in annotation.sentences:
-        own = figures[slice(*(bisect_left(figures, at, key=_START) for at in span))]
-        if own:
-            _label(own, tokens[slice(*(bisect_left(tokens, at, key=_START) for at in span))])
-        sentences.append(own)
-    return sentences
+        if own := figures[slice(*(bisect_left(figures, at, key=_START) for at in span))]:
+            _label(own, _between(annotation.tokens, *span))
+        yield own

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from crmrules.grounding import words
 from crmrules.grounding.words import listed
@@ -76,7 +76,8 @@ def _is_code(chunk: str, before: str, after: str) -> bool:
         joints = chunk.count("-") + max(part.count(".") for part in parts) * ("-" not in chunk)
         return "," not in chunk and (joints > 1 or ("-" in chunk and is_cued and digits > 4))
     is_model = parts[0].isupper() and parts[1].isdigit()
-    is_code = is_model or (chunk.count(".") > 1 and len(parts) == 2) or (is_named and chunk.isupper())
+    is_version = len(parts) == 2 and chunk.count(".") > 1
+    is_code = is_model or is_version or (is_named and chunk.isupper())
     return is_code or (len(chunk) > 2 and not _is_measure(parts))
 
 
@@ -114,10 +115,10 @@ def find(annotation: Annotation) -> list[Identifier]:
     return kept
 
 
-def in_argument(key: str, value: Any, annotation: Annotation) -> list[Identifier]:
+def in_argument(key: str, annotation: Annotation) -> list[Identifier]:
     """A name such as `order_id` makes all of a value an identifier, whatever its shape."""
     name, text = words.of_key(key), annotation.text
-    if type(value) not in (str, int) or not listed("chosen").isdisjoint([*name, "_".join(name)]):
+    if not listed("chosen").isdisjoint([*name, "_".join(name)]):
         return []
     found = [each for each in find(annotation) if each.form != "term"]
     last = name[-1].removesuffix("s") if name else ""

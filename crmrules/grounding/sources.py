@@ -134,10 +134,10 @@ class Sources:
                 found[fact.figure] = fact
         return [found[figure] for figure, _ in scores.most_common()]
 
-    def nearest(self, about: Words, dimension: str | None = None) -> Place | None:
+    def nearest(self, about: Words, figure: Figure | None) -> Place | None:
         """The line that shares most words, by their rarity, and best with a like figure."""
         scored: dict[int, tuple[float, Place]] = {}
-        alike = self.dimensions.get(dimension or "?", [])[-_RECENT:]
+        alike = self.dimensions.get(figure.dimension, [])[-_RECENT:] if figure else []
         groups = [self.lines.get(word, []) for word in sorted(about)[:_RECENT]]
         for group in (*groups, [place for _, place in alike]):
             for key, place in {id(place): place for place in group[-_RECENT:]}.items():

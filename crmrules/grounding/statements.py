@@ -34,7 +34,7 @@ class Statement(NamedTuple):
         return not listed(name).isdisjoint(self.before[-reach:])
 
     def says(self, name: str) -> bool:
-        return not listed(name).isdisjoint(self.before + self.after)
+        return not listed(name).isdisjoint([*self.before, *words.lowered(self.text), *self.after])
 
 
 def _statement(annotation: Annotation, span: Span, form: str, figure: Figure | None) -> Statement:
@@ -94,11 +94,10 @@ def find(annotation: Annotation, question: str) -> list[Statement]:
             part = _statement(annotation, (figure.start, figure.end), "number", figure)
             if not at and "".join(part.before[:1]).partition("'")[0] in ("it", "they"):
                 figure.near |= words.content(question[-_REACH:])
-            if "respectively" in part.after or (part.before[-1:] == ("the",) and not part.after[1:]):
+            if "respectively" in part.after or (part.before[-1:], part.after) == (("the",), (".",)):
                 figure.near = frozenset()
-            parts.append(
-                part._replace(about=part.about | figure.near, is_idle=_is_idle(part, figure))
-            )
+            about = part.about | figure.near
+            parts.append(part._replace(about=about, is_idle=_is_idle(part, figure)))
     parts += _link_targets(annotation)
     taken = bytearray(len(original))
     kept = []
@@ -118,6 +117,16 @@ def _link_targets(annotation: Annotation) -> Iterator[Statement]:
             yield Statement((start, end), original[start:end], form)
 
 
+def _is_in_scope(statement: Statement, lead: str, scope: list[str]) -> bool:
+    """Whether a negation takes in what follows `lead`. It runs past a comma only in a list."""
+    between = words.lowered(lead)
+    if any(part[:1].isalpha() for part in lead.split(", ")[1:]) and not {"or", "nor"} & {*scope}:
+        return False
+    if statement.figure:
+        return listed("limits").isdisjoint([*between[-3:], *words.lowered(statement.text)])
+    return not (listed("lookups") | {"no", "have"}).isdisjoint(between)
+
+
 def is_mention(annotation: Annotation, statement: Statement, is_denied: bool) -> bool:
     """Whether the words are only an example, or are refused, denied or said not to be found.
 
@@ -125,33 +134,17 @@ def is_mention(annotation: Annotation, statement: Statement, is_denied: bool) ->
     """
     if not (statement.before or statement.after):
         return False
-    lead = "".join(statement.before[-6:])
-    if statement.follows("examples", 3) or "e.g." in lead:
+    if statement.follows("examples", 3) or "e.g." in "".join(statement.before[-6:]):
         return True
     start, end = annotation.clean.cleaned(*statement.span)
     stance, cue = stance_at(annotation, start, end)
-    closing = annotation.clause_at(start)[1]
+    if stance == "attributed" and "nothing" in statement.before[-4:]:
+        return True
     if stance in _NEGATIVE and cue:
-        denied = annotation.text[cue[0] : closing][:_REACH]
-        if cue[0] >= end:
-            return (
-                stance == "refused"
-                or is_denied
-                or not listed("lookups").isdisjoint(words.lowered(denied)[:6])
-            )
-        lead = annotation.text[cue[0] : start]
-        between = words.lowered(lead)
-        # A negation runs on past a comma only through a list.
-        has_ended = any(part[:1].isalpha() for part in lead.split(", ")[1:]) and not {
-            "or",
-            "nor",
-            "and",
-        } & {*words.lowered(denied)}
-        if has_ended or (
-            statement.figure and listed("limits") & {*between[-3:], *words.lowered(statement.text)}
-        ):
-            return False
-        return bool(statement.figure or (listed("lookups") | {"no", "have"}) & {*between})
+        scope = words.lowered(annotation.text[cue[0] : annotation.clause_at(start)[1]][:_REACH])
+        if is_denied or cue[0] >= end:
+            return is_denied or stance == "refused" or not listed("lookups").isdisjoint(scope[:6])
+        return _is_in_scope(statement, annotation.text[cue[0] : start], scope)
     # "I searched for it, but found nothing."
     return statement.follows("searches", 4) and any(
         stance_at(annotation, end + token.start, end + token.end)[0] in _NEGATIVE

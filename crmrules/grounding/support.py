@@ -10,9 +10,10 @@ from crmrules.grounding.sources import CUSTOMER, Fact, Place, Sources, spelling
 from crmrules.grounding.statements import Statement
 from crmrules.types.mention import DAYS
 
-_EXACT = ("date", "year", "clock", "code")
+_EXACT = ("date", "year", "clock")
 _ROUNDED, _HEDGED, _BOUNDED = 0.025, 0.1, 0.2
 """How far a figure may be from its source when it is rounded, "about" and "over"."""
+_Bounds = tuple[float, float]
 
 
 class Outcome(NamedTuple):
@@ -29,7 +30,7 @@ def _step(number: float) -> float:
     return 10.0 ** (int(exponent or 0) - len(digits.rstrip("0")) + 2)
 
 
-def bounds(statement: Statement, reading: Reading) -> tuple[float, float]:
+def bounds(statement: Statement, reading: Reading) -> _Bounds:
     """The numbers that a figure may stand for, in its own unit."""
     number = reading.number
     if reading.dimension in _EXACT or (not reading.dimension and 1900 < number < 2100):
@@ -49,10 +50,8 @@ def bounds(statement: Statement, reading: Reading) -> tuple[float, float]:
     return number - low - 1e-9, number + high + 1e-9
 
 
-def _is_same(
-    statement: Statement, figure: Figure, ours: Reading, theirs: Reading, fact: Fact
-) -> bool:
-    other, (low, high) = fact.figure, bounds(statement, ours)
+def _is_same(figure: Figure, ours: Reading, span: _Bounds, theirs: Reading, fact: Fact) -> bool:
+    other, (low, high) = fact.figure, span
     if figure.currencies and other.currencies and not {*figure.currencies} & {*other.currencies}:
         return False
     if any(a and b and a != b for a, b in ((figure.per, other.per), (figure.year, other.year))):
@@ -60,24 +59,18 @@ def _is_same(
     if ours.dimension == theirs.dimension:
         if ours.dimension == "duration" and {ours.size, theirs.size} == {1, DAYS["business day"]}:
             return ours.number == theirs.number
-        is_converted = ours.size != theirs.size and isclose(
-            ours.value, theirs.value, rel_tol=_ROUNDED
-        )
-        return is_converted or low <= theirs.value / ours.size <= high
-    if not ours.dimension:
-        return theirs.dimension not in ("date", "clock") and low <= theirs.number <= high
-    if (
-        theirs.dimension
-        or ours.dimension in _EXACT
-        or (other.dimension and ours.dimension != "count" and other.value == theirs.number)
-    ):
+        is_near = isclose(ours.value, theirs.value, rel_tol=_ROUNDED)
+        return (is_near and ours.size != theirs.size) or low <= theirs.value / ours.size <= high
+    if not low <= theirs.number <= high:
         return False
-    # Which bare numbers are lengths or weights is not known, but those of a list seldom are.
-    is_listed = (
-        sum(not each.dimension for each in fact.place.line.figures[:40]) > 4
-        and not figure.near & other.near
-    )
-    return low <= theirs.number <= high and not is_listed
+    if not ours.dimension:
+        return theirs.dimension not in ("date", "clock")
+    if theirs.dimension or ours.dimension in _EXACT:
+        return False
+    # A bare number may be of any unit, unless it is a sum of money or one of a long list.
+    is_listed = sum(not each.dimension for each in fact.place.line.figures[:40]) > 4
+    is_money = other.dimension == "money" and ours.dimension != "count"
+    return not is_money and (not is_listed or bool(figure.near & other.near))
 
 
 def matches(statement: Statement, figure: Figure, sources: Sources) -> list[Fact]:
@@ -92,51 +85,46 @@ def matches(statement: Statement, figure: Figure, sources: Sources) -> list[Fact
         if ours.size != 1 or ours.dimension == "duration":
             candidates += sources.between(0.97 * low * ours.size, 1.03 * high * ours.size)
         for theirs, fact in candidates:
-            if _is_same(statement, figure, ours, theirs, fact):
+            if _is_same(figure, ours, (low, high), theirs, fact):
                 found[fact.figure] = fact
     return list(found.values())
 
 
-def _elsewhere(
-    statement: Statement, figure: Figure, fact: Fact, rivals: list[Fact], sources: Sources
-) -> Outcome | None:
-    """Evidence that a source's figure is about something else than the statement says."""
-    other, place = fact
+def _rival(figure: Figure, fact: Fact, rivals: list[Fact]) -> Place | None:
+    """A like figure of the same source that the statement's words describe better."""
+    other, (line, origin) = fact
     said = figure.near if other.dimension == "date" else figure.near - words.EVENTS
-    shared, about = said & other.near, said & place.line.about
-    if place.origin == CUSTOMER:
-        return None
+    shared = said & other.near
     # A second subject in the sentence, as in "the refund arrives", is no evidence.
-    telling = said - shared - (words.SUBJECTS if shared & words.SUBJECTS else frozenset())
-    for rival, (line, origin) in rivals:
+    telling = said - shared - (words.SUBJECTS if shared & words.SUBJECTS else set())
+    for rival, place in rivals if other.dimension or figure.dimension == "money" else ():
         is_alike = rival.dimension == other.dimension and rival.noun in (other.noun, figure.noun)
-        is_beside = origin == place.origin or not (
-            line.record or place.line.record or "tool" in place.origin
+        is_beside = place.origin == origin or not (
+            "tool" in origin or line.record or place.line.record
         )
-        if (
-            is_alike
-            and is_beside
-            and (other.dimension or figure.dimension == "money")
-            and shared <= rival.near
-            and telling & rival.near
-        ):
-            return Outcome(False, Place(line, origin), is_misplaced=True)
-    nouns = {figure.noun, other.noun}
-    # A short sentence that shares no word with the source's line is about another thing.
-    is_apart = (
-        not (about or place.line.record) and bool(other.near) and figure.near >= statement.about
-    )
-    is_certain = (
-        place.line.is_denied
-        or any(said & each and other.near & each and not about & each for each in words.CONTRASTS)
+        if is_alike and is_beside and shared <= rival.near and telling & rival.near:
+            return place
+    return None
+
+
+def _conflict(statement: Statement, figure: Figure, fact: Fact, sources: Sources) -> Outcome | None:
+    """Evidence in a figure's own line that it is about something else."""
+    other, place = fact
+    said, nouns, line = figure.near, {figure.noun, other.noun}, place.line
+    # A sentence with a single point, which shares no word with the line.
+    is_apart = said >= statement.about and other.near and not (said & line.about or line.record)
+    if (
+        line.is_denied
+        or any(said & c and other.near & c and not said & c & line.about for c in words.CONTRASTS)
         or (len(nouns) == 2 and nouns <= {*words.THINGS.values()})
-        or (is_apart and bool(said & words.SUBJECTS))
-    )
-    is_elsewhere = (
-        said and len(place.line.about) < 8 and all(word in sources.lines for word in said)
-    )
-    is_likely = is_apart and (is_elsewhere or (len(nouns) == 2 and "" not in nouns))
-    return Outcome(False, place, True, is_certain) if is_certain or is_likely else None
+        or (is_apart and said & words.SUBJECTS)
+    ):
+        return Outcome(False, place, is_misplaced=True)
+    origins = [{each.origin for each in sources.lines.get(word, [])[-9:]} for word in said]
+    is_elsewhere = said and len(line.about) < 8 and all(each - {CUSTOMER} for each in origins)
+    if is_apart and (is_elsewhere or (len(nouns) == 2 and "" not in nouns)):
+        return Outcome(False, place, is_misplaced=True, is_certain=False)
+    return None
 
 
 def _first(occurrences: Iterable[int], sources: Sources) -> Outcome:
@@ -150,7 +138,11 @@ def _figure(statement: Statement, figure: Figure, sources: Sources) -> Outcome:
     rivals = [rival for rival in rivals if rival.place.origin != CUSTOMER]
     doubts = []
     for fact in sorted(found, key=lambda fact: -len(figure.near & fact.figure.near)):
-        if not (doubt := _elsewhere(statement, figure, fact, rivals, sources)):
+        rival = _rival(figure, fact, rivals)
+        doubt = (
+            Outcome(False, rival, True) if rival else _conflict(statement, figure, fact, sources)
+        )
+        if not doubt or fact.place.origin == CUSTOMER:
             return Outcome(True, fact.place)
         doubts.append(doubt)
     if doubts:
@@ -163,37 +155,46 @@ def _figure(statement: Statement, figure: Figure, sources: Sources) -> Outcome:
 
 def _spellings(statement: Statement, sources: Sources) -> Iterator[int]:
     """Where the sources hold an identifier, as it is written or in a form that people also use."""
-    text, form, find = statement.text, statement.form, sources.occurrences
+    text, form, find, place_at = (
+        statement.text,
+        statement.form,
+        sources.occurrences,
+        sources.place_at,
+    )
     if form == "link":
         text = text.split("://")[-1].removeprefix("www.").partition("#")[0]
         path, _, last = text.rpartition("/")
-        # A source may give a pattern, such as example.com/orders/{id}.
-        for at in (
-            find(spelling(path)) if _first(find(spelling(last)), sources).is_supported else ()
-        ):
-            yield from [at] * (f"{path}/{{" in sources.place_at(at).line.text)
+        if spelling(last) in sources.letters:  # It may fill a pattern: example.com/orders/{id}.
+            yield from (at for at in find(spelling(path)) if f"{path}/{{" in place_at(at).line.text)
     key, parts = spelling(text), words.lowered(text)
     has_digits = any(map(str.isdigit, text))
     for at in find(key, solid=form in ("link", "e-mail address") or not has_digits):
         # "Suite 500" is not found in "500 MB".
-        figures = sources.place_at(at).line.figures if key.isdigit() and len(key) < 6 else ()
-        yield from [at] * all(not f.dimension or f.readings[0].number != int(key) for f in figures)
+        figures = place_at(at).line.figures if key.isdigit() and len(key) < 6 else ()
+        if all(not each.dimension or each.readings[0].number != int(key) for each in figures):
+            yield at
     if form == "phone number":
         yield from find(key[-9:], tail=True)  # It may gain or lose a country code.
+    if form == "address":  # A record may keep the house number in a field of its own.
+        number, _, street = text.partition(" ")
+        homes = {(p.origin, p.line.record) for p in map(place_at, find(spelling(number)))}
+        for at in find(spelling(street)):
+            line, origin = place_at(at)
+            if line.record and (origin, line.record) in homes and not line.figures:
+                yield at
     if form != "identifier" or not has_digits:
         return
     if statement.follows("endings", 3) or not parts[0].strip("vx"):
         yield from find(key.lstrip(b"vx"), tail=True)
     if len(parts) == 2 and parts[0].isalpha() and len(parts[1]) > 4:
         for at in find(spelling(parts[1])):  # Customers leave the prefix out.
-            line, origin = sources.place_at(at)
-            yield from [at] * (origin == CUSTOMER and f"-{parts[1]}" not in line.text)
+            if place_at(at).origin == CUSTOMER and f"-{parts[1]}" not in place_at(at).line.text:
+                yield at
     # "HAT136/HAT039" and "IP68-rated" only join codes to each other or to a word.
     codes = "-".join(w for w in text.split("-") if not (w.isalpha() and w.islower())).split("/")
     found = [next(find(spelling(code)), -1) for code in codes]
-    yield from found[:1] * (
-        min(found) >= 0 and not any(code.lstrip("#").isdigit() for code in codes)
-    )
+    if min(found) >= 0 and not any(code.lstrip("#").isdigit() for code in codes):
+        yield found[0]
 
 
 def look_up(statement: Statement, sources: Sources) -> Outcome:

@@ -34,6 +34,7 @@ _SAME = _heads("synonyms") | _heads("subjects")
 _EVENTS = {word: f"{head} date" for word, head in _heads("events").items()}
 EVENTS = frozenset(_EVENTS.values())
 _PLAIN = frozenset(map(stem, listed("plain")))
+MULTIPLES = {stem(word): size for word, size in _DATA["multiples"].items()}
 SHORTENED: dict[str, str] = _DATA["shortened"]
 UNITS: dict[str, tuple[str, float]] = {
     name: (dimension, size)

@@ -7,7 +7,7 @@ operation must fit the sentence's words.
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import date, timedelta
-from itertools import accumulate, chain, combinations, permutations, product
+from itertools import accumulate, combinations, permutations, product
 from typing import NamedTuple
 
 from crmrules import values
@@ -16,7 +16,6 @@ from crmrules.grounding.figures import Figure
 from crmrules.grounding.sources import CUSTOMER, Sources
 from crmrules.grounding.statements import Statement
 from crmrules.grounding.support import bounds
-from crmrules.grounding.words import listed
 from crmrules.text import Annotation
 from crmrules.types.mention import DAYS
 from crmrules.types.vocabulary import Terms
@@ -59,27 +58,33 @@ def _values(statement: Statement, scene: Scene, *dimensions: str) -> list[float]
     return [figure.value for figure in _operands(statement, scene, *dimensions)]
 
 
-def _quantities(scene: Scene) -> list[float]:
+def _factors(
+    statement: Statement, figure: Figure, operands: list[Figure], scene: Scene
+) -> list[float]:
     """How many there are, as the agent, the customer or a record has said, the latest first."""
-    facts = [fact for each in _COUNTS for fact in scene.sources.dimensions.get(each, [])[:-9:-1]]
-    given = [
-        f
-        for f, (line, origin) in facts
-        if origin == CUSTOMER or (line.record and f.noun) or " x " in line.text
-    ]
-    counts = [each.value for each in (*scene.shown[:-13:-1], *given) if each.dimension in _COUNTS]
-    return [count for count in dict.fromkeys(counts) if 1 < count < 1000]
+    factors = [factor for word, factor in _FACTORS.items() if word in statement.before]
+    if figure.dimension != "money":
+        return factors
+    counts = [each for each in scene.shown[:-13:-1] if each.dimension in _COUNTS]
+    for dimension in _COUNTS:
+        for count, (line, origin) in scene.sources.dimensions.get(dimension, [])[:-9:-1]:
+            if origin == CUSTOMER or (line.record and count.noun) or " x " in line.text:
+                counts.append(count)
+    factors += [n for n in dict.fromkeys(c.value for c in counts) if 1 < n < 1000][:_MOST_FACTORS]
+    periods = {DAYS[each.per] for each in operands if each.per}
+    lengths = [each.readings[0] for each in _operands(statement, scene, "duration")[:1]]
+    return factors + [number for _, number, size in lengths if size in periods and number > 1]
 
 
 def _totals(statement: Statement, scene: Scene, dimension: str) -> Iterator[float]:
-    """The sums of a run of the figures just shown, and of those that the sentence names."""
+    """The sums of a run of the figures just shown, and of those that one word names."""
     shown = [figure.value for figure in scene.shown[::-1] if figure.dimension == dimension]
     for skipped in range(3):
         yield from list(accumulate(shown[skipped:]))[1:]
     for word in statement.about:
         facts = scene.sources.facts.get(word, [])[-40:]
-        named = [figure.value for figure, _ in facts if figure.dimension == dimension]
-        yield from [sum(named)] * (len(named) > 1)
+        if len(named := [each.value for each, _ in facts if each.dimension == dimension]) > 1:
+            yield sum(named)
 
 
 def _amounts(statement: Statement, figure: Figure, scene: Scene) -> Iterator[float]:
@@ -87,59 +92,49 @@ def _amounts(statement: Statement, figure: Figure, scene: Scene) -> Iterator[flo
     operands = _operands(statement, scene, *dimensions)
     if figure.dimension == "money" and len(operands) < 2:
         operands += _operands(statement, scene, "")
-    amounts = [each.value for each in operands]
-    is_sum, is_difference = statement.says("sums"), statement.says("differences")
+    is_sum = statement.says("sums")
+    is_difference = statement.says("differences") or statement.before[-1:] == ("up",)
+    is_difference |= figure.dimension == "count" and "free" in statement.after[1:2]
     # A fee or a product that no source names is not worked out from others.
     is_known = sum(word not in scene.sources.lines for word in figure.near) <= len(figure.near) / 3
-    sums = list(_totals(statement, scene, figure.dimension)) if is_sum else []
     for (dimension, total, _), is_of_records in scene.sources.totals[-_MOST_TOTALS:]:
         if dimension in dimensions and (is_sum or (is_of_records and is_known)):
-            sums.append(total)
-    sums += [sum(amounts) / len(amounts)] if amounts and "average" in statement.before else []
+            yield total
+    yield from _totals(statement, scene, figure.dimension) if is_sum else ()
     for a, b in combinations(operands, 2):
         if is_sum or (a.near & statement.about and b.near & statement.about):
-            sums.append(a.value + b.value)
+            yield a.value + b.value
         if is_difference:
             yield abs(a.value - b.value)
-    yield from sums
-    factors = [factor for word, factor in _FACTORS.items() if word in statement.before]
-    if not (
-        is_sum
-        or is_difference
-        or is_known
-        or factors
-        or statement.says("shares")
-        or any(word[0].isdigit() for word in statement.before)
-    ):
-        return
-    if figure.dimension == "money":
-        factors += _quantities(scene)[:_MOST_FACTORS]
-        factors += [
-            each.readings[0].number
-            for each in _operands(statement, scene, "duration")[:1]
-            if any(a.per and DAYS[a.per] == each.readings[0].size for a in operands)
-            and each.readings[0].number > 1
-        ]
+    has_working = any(word[0].isdigit() or word in _FACTORS for word in statement.before)
+    if is_sum or is_difference or is_known or has_working or statement.says("shares"):
+        yield from _multiples(statement, figure, operands, scene)
+
+
+def _multiples(
+    statement: Statement, figure: Figure, operands: list[Figure], scene: Scene
+) -> Iterator[float]:
+    amounts, factors = (
+        [each.value for each in operands],
+        _factors(statement, figure, operands, scene),
+    )
     products = [amount * factor for amount, factor in product(amounts, factors)]
     yield from products
-    if statement.says("shares") or words.lowered(statement.text)[1:]:
+    if statement.says("shares") or " " in statement.text:
         parts = factors + _values(statement, scene, "count")[:2]
         yield from (amount / part for amount, part in product(amounts, parts) if part)
-    if figure.dimension == "money" and listed("periods") & {
-        *words.lowered(statement.text),
-        *statement.before,
-        *statement.after,
-    }:
-        yield from (
-            each.value * (12 if each.per == "month" else 1 / 12) for each in operands if each.per
-        )
-    for amount, rate in product(amounts + products[:2], _values(statement, scene, "percent")[:2]):
-        yield from (amount * share / 100 for share in (rate, 100 - rate, 100 + rate))
-    if is_sum and factors:
-        # The price of two things for several people, and of several of one thing with another.
+    if amounts and "average" in statement.before:
+        yield sum(amounts) / len(amounts)
+    for rate in operands if statement.says("periods") else ():
+        if rate.per in ("month", "year"):
+            yield rate.value * 12 if rate.per == "month" else rate.value / 12
+    for amount, share in product(amounts + products[:2], _values(statement, scene, "percent")[:2]):
+        yield from (amount * part / 100 for part in (share, 100 - share, 100 + share))
+    if factors and statement.says("sums"):
+        # Two things for several people, or several of one thing with a fee or less a credit.
         yield from (sum(amounts[:2]) * factor for factor in factors)
         for a, b in permutations(amounts[:3], 2):
-            yield a * factors[0] + b
+            yield a * factors[0] + (-b if statement.says("differences") else b)
 
 
 def _percentages(statement: Statement, scene: Scene) -> Iterator[float]:
@@ -147,7 +142,8 @@ def _percentages(statement: Statement, scene: Scene) -> Iterator[float]:
         for a, b in combinations(sorted(filter(None, _values(statement, scene, dimension)[:3])), 2):
             yield from (100 * a / b, 100 * (b - a) / b, 100 * (b - a) / a)
     for a, b in combinations(_values(statement, scene, "percent")[:3], 2):
-        yield from [a + b] * statement.says("sums") + [abs(a - b)] * statement.says("differences")
+        if statement.says("sums") or statement.says("differences"):
+            yield from (a + b, abs(a - b))
 
 
 def _dates(statement: Statement, scene: Scene) -> Iterator[date]:
@@ -162,26 +158,23 @@ def _dates(statement: Statement, scene: Scene) -> Iterator[date]:
 
 def _is_counted(statement: Statement, figure: Figure, scene: Scene) -> bool:
     """Whether a small number may come from counting what the sources or the draft list."""
-    sources, number = scene.sources, figure.value
-    if figure.dimension not in ("count", "") or number % 1:
+    sources, number, noun = scene.sources, figure.value, figure.noun
+    if figure.dimension not in _COUNTS or number % 1 or number > _LARGEST_COUNT:
         return False
-    if number in sources.lengths.get(figure.noun, [])[-40:] and figure.noun:
-        return True
-    if number > _LARGEST_COUNT:
-        return False
-    listing = statement.after[statement.after.index(":") :] if ":" in statement.after else ()
-    is_listed = number in (scene.items, listing.count(",") + 1, listing.count(",") + 2) and (
-        listing or number == scene.items
-    )
+    commas = " ".join(statement.after).partition(":")[2].count(",")
+    is_listed = number == scene.items or (":" in statement.after and number - commas in (1, 2))
     if is_listed or statement.follows("pointers"):
         return True
-    is_stated = any(f.figure.noun == figure.noun for f in sources.dimensions.get("count", [])[-40:])
-    if figure.noun and (is_stated or figure.noun in sources.lengths):
-        return number < max(sources.lengths.get(figure.noun, [0]))
-    return (
-        1 < number <= len(sources.lines.get(figure.noun, []))
-        or number in sources.lengths.get("", [])[-40:]
-    )
+    is_stated = any(each.noun == noun for each, _ in sources.dimensions.get("count", [])[-40:])
+    if noun and (is_stated or noun in sources.lengths):
+        return number < max(sources.lengths.get(noun, [0])[-40:])
+    # The things may have a line each, be listed in one line, or be called "dual" or "triple".
+    lines = [place.line for place in sources.lines.get(noun, [])[-40:]]
+    sizes = {
+        len(line.text.replace(", and ", ", ").replace(" and ", ", ").split(", ")) for line in lines
+    }
+    sizes.update(size for word, size in words.MULTIPLES.items() if word in sources.lines)
+    return number > 1 and (number <= len(lines) or number in (*sizes, *sources.lengths[""][-40:]))
 
 
 def _results(statement: Statement, figure: Figure, scene: Scene) -> Iterator[float]:
@@ -189,30 +182,24 @@ def _results(statement: Statement, figure: Figure, scene: Scene) -> Iterator[flo
         lengths = [0, *_values(statement, scene, "duration")[:3]]
         for start, days in product(_dates(statement, scene), lengths):
             with suppress(OverflowError):
-                end = start + timedelta(days)
-                yield from [100 * end.month + end.day] * (figure.year in (None, end.year))
-        return
-    if figure.dimension == "duration":
-        yield from (abs((a - b).days) for a, b in combinations(_dates(statement, scene), 2))
-    if figure.dimension == "percent":
+                if figure.year in (None, (end := start + timedelta(days)).year):
+                    yield 100 * end.month + end.day
+    elif figure.dimension == "percent":
         yield from _percentages(statement, scene)
     elif figure.dimension != "clock":
         yield from _amounts(statement, figure, scene)
+    if figure.dimension == "duration":
+        yield from (abs((a - b).days) for a, b in combinations(_dates(statement, scene), 2))
 
 
 def derives(statement: Statement, figure: Figure, scene: Scene, is_misplaced: bool) -> bool:
     """A figure that the sources give for something else must be presented as a result."""
-    is_result = statement.says("sums") or statement.says("differences")
-    reading = figure.readings[0]
-    low, high = bounds(statement, reading)
-    if is_misplaced:
-        is_listed = figure.noun and figure.value in scene.sources.lengths.get(figure.noun, [])[-40:]
-        if is_listed or not is_result:
-            return bool(is_listed)
-    repeated = [each.value for each in scene.shown if each.dimension == figure.dimension]
-    results = chain(
-        () if is_misplaced or figure.noun else repeated, _results(statement, figure, scene)
-    )
-    return _is_counted(statement, figure, scene) or any(
-        low <= r / reading.size <= high for r in results
-    )
+    if figure.noun and figure.value in scene.sources.lengths.get(figure.noun, [])[-40:]:
+        return True
+    if is_misplaced and not (statement.says("sums") or statement.says("differences")):
+        return False
+    is_repeated = any(each.readings == figure.readings for each in scene.shown)
+    if (is_repeated and not (is_misplaced or figure.noun)) or _is_counted(statement, figure, scene):
+        return True
+    low, high = bounds(statement, reading := figure.readings[0])
+    return any(low <= each / reading.size <= high for each in _results(statement, figure, scene))
