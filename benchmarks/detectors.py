@@ -31,8 +31,8 @@ Result = dict[str, Any]
 
 _INTRODUCTION = """\
 `keywords` is [the five rules as regular expressions](../benchmarks/keywords.py), and `negspacy` is
-the same without the hits that negspacy finds negated. A rule is counted on the cases that probe it, break it or are
-flagged by it, so its number of clean drafts can differ between detectors."""
+the same without the hits that negspacy finds negated. A rule is counted on the cases that probe it,
+break it or are flagged by it, so its number of clean drafts can differ between detectors."""
 
 
 def score(drafts: Sequence[cases.Case], detector: str) -> Result:

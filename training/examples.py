@@ -124,13 +124,13 @@ class _Labeller:
         example, (turn, annotation, _) = self._example, self._draft
         ours = example.sentences > 0
         marked = range(len(ACTS)) if "acts" in self._labels else _ALWAYS_MARKED
-        example.act_weights[np.ix_(ours, marked)] = 1 if "acts" in self._labels else 0.3
+        example.act_weights[np.ix_(ours, marked)] = 1.5 if "acts" in self._labels else 0.5
         for end, act in turn.acts:
             place = annotation.clean.cleaned(0, end)[1]
             number = sum(start < place for start, _ in annotation.sentences)
             if act in ACTS and number:
                 example.acts[example.sentences == number, ACTS.index(act)] = 1
-                example.act_weights[example.sentences == number, ACTS.index(act)] = 2
+                example.act_weights[example.sentences == number, ACTS.index(act)] = 2.5
 
 
 def examples_of(conversation: Conversation) -> Iterator[Example]:

@@ -22,7 +22,9 @@ _STEP_TOKENS = 1550
 _ROW_TOKENS = {"cpu": 176, "cuda": 2048}
 """A processor is quickest on one short row at a time, and a graphics card on all at once."""
 _DECAY = 0.05
-_WARM_UP_STEPS, _COOL_DOWN = 30, 0.6
+_HEAD_GAIN = 2.5
+"""The heads learn faster than the factors, since their newer labels have had less training."""
+_WARM_UP_STEPS, _COOL_DOWN = 30, 0.85
 """The rate rises over so many steps, and falls to nothing over that share of them all."""
 _SKIMMED = 0.75
 """The share of examples with no labelled acts or terms that are learned with the early exit."""
@@ -120,7 +122,7 @@ def train(
             for tensor, shares in zip(low_rank + heads, zip(*parts, strict=True), strict=True):
                 tensor.grad = sum(shares[1:], shares[0]).contiguous()
             torch.nn.utils.clip_grad_norm_(low_rank + heads, 1.0)
-            optimizer.param_groups[0]["lr"] = recipe.rate * level
+            optimizer.param_groups[0]["lr"] = _HEAD_GAIN * recipe.rate * level
             optimizer.step()
             list(pool.map(muon_step, low_rank, momenta, repeat(recipe.rate * level)))
             if number % _CHECKPOINT_STEPS == 0 or number == len(steps):
