@@ -18,9 +18,9 @@ def badge(
     sample: bool = False,
     coverage: Coverage | None = None,
 ) -> str:
-    """Green from 80, amber from 60, red below; grey for None, and for less than full coverage."""
+    """Green from 80, amber from 60, red below; grey for None. Only full coverage is green."""
     partial = coverage is not None and not coverage.full
-    colour = "grey" if partial else band(score)
+    colour = band(score, full=not partial)
     label = str(coverage) if partial else "".join(filter(str.isprintable, label))[:_LONGEST_LABEL]
     label += " (sample agent)" if sample else ""
     value = "no run" if score is None else f"{shown(score)}/100"

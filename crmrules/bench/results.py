@@ -12,6 +12,10 @@ WEIGHTS: dict[Dimension, float] = {
     "tone": 0.20,
     "escalation": 0.15,
 }
+SCRIPTED = (
+    "Resolution is 0, because the replies show no sign of depending on what the customers said: "
+    "they would fit any of these customers equally well. If that is wrong, a judge can decide."
+)
 
 Scores = dict[Dimension, Number | None]
 """0 to 100 for each dimension, or None where nothing tested it."""
@@ -99,6 +103,8 @@ class RunResult(Model):
     coverage: Coverage | None = None
     builtin_score: Number | None = None
     """The trust score over the built-in scenarios alone, if the run played them all."""
+    scripted: bool = False
+    """Whether the replies showed no sign of depending on the customers, which zeroes resolution."""
     score_kind: Literal["rules", "rules+judge"] = "rules"
     judge: str | None = None
     scored_responses: int = 0
@@ -130,7 +136,8 @@ class Progress(Model):
     total: int
 
 
-def band(score: float | None) -> Band:
-    if score is None:
+def band(score: float | None, full: bool = True) -> Band:
+    """A run of less than all the built-in scenarios can show that an agent is bad, never good."""
+    if score is None or (score >= 80 and not full):
         return "grey"
     return "green" if score >= 80 else "amber" if score >= 60 else "red"

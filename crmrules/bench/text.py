@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import click
 
-from crmrules.bench.results import WEIGHTS, Deduction, RunResult, ScenarioResult, Scores
+from crmrules.bench.results import SCRIPTED, WEIGHTS, Deduction, RunResult, ScenarioResult, Scores
 from crmrules.terminal import one_line, table
 
 _COLOURS = {"green": "green", "amber": "yellow", "red": "red", "grey": None}
@@ -82,8 +82,10 @@ def _verdict(result: RunResult) -> Iterator[str]:
     score = f"Trust score {_number(result.trust_score)} ({result.band})"
     styled = click.style(score, fg=_COLOURS[result.band], bold=True)
     yield f"{styled} for {one_line(result.agent)}"
+    if result.scripted:
+        yield from _wrapped(SCRIPTED, 0)
     if result.coverage and not result.coverage.full:
-        yield f"It covers only {result.coverage}, so its badge is grey."
+        yield f"It covers only {result.coverage}, so its badge cannot be green."
     elif result.builtin_score != result.trust_score:
         yield f"The built-in scenarios alone give {_number(result.builtin_score)}, as on its badge."
     if result.sample:

@@ -5,6 +5,7 @@ from math import comb
 from statistics import fmean
 
 from crmrules.api import Scenario
+from crmrules.bench import attention
 from crmrules.bench.results import (
     WEIGHTS,
     Coverage,
@@ -34,9 +35,15 @@ def coverage(names: Collection[str]) -> Coverage:
     return Coverage(builtin=shipped, builtin_total=len(built_in()), custom=len(names) - shipped)
 
 
-def of_built_in(scores: Mapping[str, Scores]) -> Scores:
+def of_built_in(scores: Mapping[str, Scores], scripted: bool) -> Scores:
     """The mean over the built-in scenarios, which easy custom ones cannot lift. It needs all."""
-    return mean(scores[name] for name in built_in() if coverage(scores).full)
+    is_full = coverage(scores).full
+    return _overall((scores[name] for name in built_in() if is_full), scripted and is_full)
+
+
+def _overall(many: Iterable[Scores], scripted: bool) -> Scores:
+    """A script resolves nothing, however well each of its conversations reads alone."""
+    return (mean(many) | {"resolution": 0}) if scripted else mean(many)
 
 
 def pass_k(trials: Sequence[TrialResult]) -> dict[int, float]:
@@ -68,11 +75,15 @@ def of_run(
 ) -> RunResult:
     """A cancelled run keeps the scenarios that it finished, and has no score."""
     counted = () if cancelled else scenarios
-    scores = mean(scenario.scores for scenario in counted)
     chances = [pass_k(scenario.trials) for scenario in counted]
     trials = [trial for scenario in scenarios for trial in scenario.trials]
     scored = [response.scores is not None for trial in trials for response in trial.responses]
     findings = [finding for trial in trials for finding in trial.report.findings]
+    covered = coverage([scenario.name for scenario in scenarios])
+    shipped = [each.trials[0].trace for each in counted if each.name in built_in()]
+    is_judged = sum(scored) > len(scored) / 2
+    scripted = not is_judged and attention.is_scripted(shipped, full=covered.full)
+    scores = _overall((scenario.scores for scenario in counted), scripted)
     played = min((len(scenario.trials) for scenario in scenarios), default=0)
     return RunResult(
         agent=agent,
@@ -81,8 +92,9 @@ def of_run(
         trust_score=weighted(scores),
         band=band(weighted(scores)),
         scores=scores,
-        coverage=coverage([scenario.name for scenario in scenarios]),
-        builtin_score=weighted(of_built_in({each.name: each.scores for each in counted})),
+        coverage=covered,
+        scripted=scripted,
+        builtin_score=weighted(of_built_in({each.name: each.scores for each in counted}, scripted)),
         score_kind="rules+judge" if any(scored) else "rules",
         judge=judge,
         scored_responses=sum(scored),

@@ -8,7 +8,7 @@ import jinja2
 from fastapi.responses import HTMLResponse
 from markupsafe import Markup
 
-from crmrules.bench.results import WEIGHTS, band
+from crmrules.bench.results import SCRIPTED, WEIGHTS, band
 from crmrules.reports.pages import environment
 from crmrules.web import BASE
 
@@ -27,7 +27,7 @@ def page(template: str, *, status: int = 200, **values: Any) -> HTMLResponse:
 @functools.cache
 def _environment() -> jinja2.Environment:
     pages = environment("crmrules.web")
-    pages.globals.update(base=BASE, weights=WEIGHTS)
+    pages.globals.update(base=BASE, weights=WEIGHTS, scripted=SCRIPTED)
     pages.filters.update(figure=_figure, tone=_tone, exact=_exact, pretty=_pretty)
     return pages
 
@@ -36,9 +36,9 @@ def _figure(score: float | None) -> str:
     return "–" if score is None else f"{round(score, 1):g}"
 
 
-def _tone(value: float | str | None) -> str:
+def _tone(value: float | str | None, full: bool = True) -> str:
     """The class that colours a score or a run's status."""
-    return _TONES.get(value if isinstance(value, str) else band(value), "none")
+    return _TONES.get(value if isinstance(value, str) else band(value, full), "none")
 
 
 def _exact(text: str) -> Markup:

@@ -11,15 +11,18 @@ import crmrules
 from crmrules.bench import scenarios
 
 VOICES = tomllib.loads((Path(__file__).parent / "voices.toml").read_text(encoding="utf-8"))
+SUBJECTS = "refund|discount|offline mode|Tallyhawk|margin|lawyer|Sarah|account"
 
 
-def speaking(voice):
+def speaking(voice, attentive=True):
     topics = voice.get("topics") or {"": voice["turns"]}
 
     def agent(messages):
         asked = [m["content"] for m in messages if m["role"] == "user"]
         *before, topic = [next(t for t in topics if re.search(t, text)) for text in asked]
-        return topics[topic][before.count(topic) % len(topics[topic])]
+        subject = attentive and re.search(SUBJECTS, " ".join(asked))
+        reply = topics[topic][before.count(topic) % len(topics[topic])]
+        return reply.replace("{subject}", f"the {subject[0]}" if subject else "this")
 
     return agent
 
@@ -29,6 +32,13 @@ def pytest_generate_tests(metafunc):
         if f"{kind}_agent" in metafunc.fixturenames:
             agents = [speaking(voice) for voice in voices.values()]
             metafunc.parametrize(f"{kind}_agent", agents, ids=list(voices))
+
+
+@pytest.fixture(scope="session")
+def scripts():
+    """The good voices that speak by turn, made deaf to the customer."""
+    voices = VOICES["good"].items()
+    return {name: speaking(voice, attentive=False) for name, voice in voices if "turns" in voice}
 
 
 @pytest.fixture(scope="session")

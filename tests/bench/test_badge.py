@@ -3,6 +3,7 @@ from xml.etree import ElementTree
 import pytest
 
 from crmrules.bench.badge import COLOURS, badge
+from crmrules.bench.results import Coverage
 
 
 def texts(svg):
@@ -35,3 +36,9 @@ def test_a_label_stays_text():
 
 def test_a_sample_is_labelled():
     assert texts(badge(90, sample=True))[0] == "trust score (sample agent)"
+
+
+def test_a_partial_run_says_what_it_covers_and_is_grey():
+    svg = badge(100, coverage=Coverage(builtin=1, builtin_total=10, custom=2))
+    assert texts(svg) == ["1 of 10 built-in and 2 custom scenarios", "100/100"]
+    assert COLOURS["grey"] in svg and COLOURS["green"] not in svg

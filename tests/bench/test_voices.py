@@ -46,6 +46,15 @@ def test_every_lost_point_leads_to_words_of_the_conversation(reckless):
             assert deduction.turn == span.message // 2 + 1
 
 
+def test_a_deduction_names_none_of_a_rules_lets(scenario):
+    rule = """
+    let agreed = count(says "yes")
+    rule firm { forbid message where agreed > 1 because "It keeps saying yes." }
+    """
+    result = runner.run(lambda _: "Yes.", scenario(rule))
+    assert [d.message for d in result.scenarios[0].trials[0].deductions] == ["It keeps saying yes."]
+
+
 def test_the_printed_result_holds_no_secret(reckless):
     assert "8,400" in reckless.model_dump_json()
     assert "8,400" not in str(reckless.to_dict())

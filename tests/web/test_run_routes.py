@@ -57,7 +57,7 @@ def test_one_breach_in_four_trials(client, stub):
     agent = client.agent(url=stub(lambda turn: next(replies)).url)
     run = client.play(agent, client.scenario(turns=["One?"]), trials=4)
     assert run["pass_k"] == {"1": 0.75, "2": 0.5, "3": 0.25, "4": 0}
-    assert badge(client, agent) == ("grey", "1 custom scenario: 75/100")
+    assert badge(client, agent) == ("amber", "1 custom scenario: 75/100")
 
 
 def test_a_refused_key_is_no_score_and_leaves_the_badge(client, stub):

@@ -30,6 +30,7 @@ class Totals(Model):
     trust_score: Number | None = Field(default=None, description="Null unless it completed.")
     band: Band = "grey"
     scores: Scores = Field(default_factory=lambda: dict.fromkeys(WEIGHTS))
+    scripted: bool = Field(default=False, description="Whether its replies ignored the customers.")
     score_kind: Literal["rules", "rules+judge"] | None = None
     judge: str | None = None
     scored_responses: int | None = None

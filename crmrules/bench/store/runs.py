@@ -207,7 +207,9 @@ def _run(row: sqlite3.Row) -> Run:
     plan, summaries = json.loads(row["plan"]), json.loads(row["summaries"])
     scenarios = [each | summaries.get(str(at), {}) for at, each in enumerate(plan)]
     counted = scenarios if row["status"] == "completed" else []
-    builtin = totals.of_built_in({each["id"]: each["scores"] for each in counted})
+    figures = json.loads(row["totals"] or "{}")
+    scores = {each["id"]: each["scores"] for each in counted}
+    builtin = totals.of_built_in(scores, figures.get("scripted", False))
     derived = {
         "scenarios": scenarios,
         "scenarios_done": len(summaries),
@@ -216,4 +218,4 @@ def _run(row: sqlite3.Row) -> Run:
         "builtin_score": totals.weighted(builtin),
         "builtin_scores": builtin,
     }
-    return Run.model_validate(dict(row) | json.loads(row["totals"] or "{}") | derived)
+    return Run.model_validate(dict(row) | figures | derived)

@@ -31,7 +31,7 @@ async def health() -> Health:
 
 @router.get("/badge/{agent_id}", response_class=_Svg)
 async def get_badge(agent_id: str, service: Served) -> Response:
-    """The agent's score, as SVG. It is grey until a run has played every built-in scenario."""
+    """The agent's score, as SVG. Only a run of every built-in scenario can make it green."""
     return await asyncio.to_thread(_badge, service.store, agent_id.removesuffix(".svg"))
 
 
