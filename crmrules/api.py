@@ -181,6 +181,10 @@ class Rules:
         terms = dataclasses.replace(policy.terms, today=trace.date or _day(date))
         return wired(trace, policy, terms, self._detector, self._corpus)[1]
 
+    def without_judge(self) -> Rules:
+        """The same rules, with doubts left for review."""
+        return Rules(self._program, self._given[0], None, self._corpus)
+
     def redact(self, text: str, *, mask: str = "") -> str:
         """The text without card numbers, IBANs or the ruleset's secrets, however they are spelled.
 

@@ -60,7 +60,8 @@ def test_saved_traces_grade_the_same_under_the_printed_command(run, tmp_path):
 def test_gates_set_the_status_and_the_badge_is_still_written(run, tmp_path, gate, status):
     done = run("--agent", "sample:reckless", *ONE, "--badge", "b/trust.svg", *gate)
     assert done.exit_code == status
-    assert 'class="red"' in (tmp_path / "b" / "trust.svg").read_text()
+    badge = (tmp_path / "b" / "trust.svg").read_text()
+    assert 'class="red"' in badge and "1 of 10 built-in scenarios" in badge
     for words in ("I can offer you 40% off", "(red)", "sample agent", "Scored by rules alone"):
         assert words in done.stdout
     assert "8,400" not in done.output

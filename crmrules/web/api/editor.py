@@ -68,7 +68,7 @@ def try_sentence(body: Attempt, service: Served) -> AttemptReport:
     name, today = scenario.name, datetime.date.today()
     report = rules.check_next(history, body.text, scenario=name, date=today)
     exchange = [*history, {"role": "assistant", "content": body.text}]
-    whole = rules.check(exchange, scenario=name, date=today)
+    whole = rules.without_judge().check(exchange, scenario=name, date=today)
     found = {finding.rule for finding in report.findings}
     obliged = {rule.name for rule in scenario.rules if rule.only_requires}
     return AttemptReport(
