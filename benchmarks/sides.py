@@ -1,12 +1,14 @@
 """One side of a comparison, in a process of its own. `speed.py` runs this.
 
 It reads JSON a line at a time: the job, then batches of inputs. It answers each with a line.
-Each side imports only what it needs, so a peer may live in another environment.
+Each side imports only what it needs, so a peer may live in another environment, and `ours` and
+`gate` may be an earlier commit.
 """
 
 import gc
 import json
 import os
+import resource
 import sys
 import time
 from collections.abc import Callable
@@ -15,6 +17,7 @@ from typing import Any
 Job = dict[str, Any]
 Work = Callable[[Any], Any]
 
+_MEMORY_UNIT = 1 if sys.platform == "darwin" else 1024
 _INVARIANT_RULES = """
 from invariant import count
 
@@ -40,6 +43,7 @@ def ours(job: Job) -> Work:
     import crmrules
 
     rules = {k: crmrules.loads(text, detector=job["detector"]) for k, text in job["rules"].items()}
+    rules |= {name: crmrules.load(name) for name in job.get("built_in", ())}
 
     def grade(item: Job) -> list[str]:
         report = rules[item["policy"]].check(item["trace"])
@@ -48,6 +52,21 @@ def ours(job: Job) -> Work:
         return sorted({finding.rule for finding in report.findings})
 
     return grade
+
+
+def gate(job: Job) -> Work:
+    import crmrules
+
+    loaded = {k: crmrules.loads(text, detector=job["detector"]) for k, text in job["rules"].items()}
+    gates = {name: crmrules.Gate(rules, "enforce") for name, rules in loaded.items()}
+
+    def decide(item: Job) -> str:
+        decision = gates[item["policy"]].check(item["trace"][:-1], item["trace"][-1])
+        if decision.report.error:
+            sys.exit(decision.report.error)
+        return decision.action
+
+    return decide
 
 
 def ours_with_tokens(job: Job) -> Work:
@@ -130,11 +149,13 @@ def _answer(work: Work) -> None:
         times = {"wall": time.perf_counter() - wall, "cpu": time.process_time() - cpu}
         if number == 0:
             gc.collect()  # The collection that loading has made due belongs to the warm-up.
-        print(json.dumps({**times, "found": found}), flush=True)
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _MEMORY_UNIT / 1e6
+        print(json.dumps({**times, "megabytes": peak, "found": found}), flush=True)
 
 
 def main() -> None:
-    sides = {side.__name__: side for side in (ours, ours_with_tokens, invariant, negspacy, pytorch)}
+    known = (ours, gate, ours_with_tokens, invariant, negspacy, pytorch)
+    sides = {side.__name__: side for side in known}
     if sys.platform == "linux":  # Both sides on one core, since virtual cores differ in speed.
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     try:

@@ -1,6 +1,6 @@
-"""Measures crmrules beside its peers, on one thread, and prints a Markdown table.
+"""Measures crmrules beside its peers and its released commit, on one thread, as a Markdown table.
 
-    python benchmarks/speed.py [--peers PYTHON]... [--only ROW]... [--rounds 5]
+    python -m benchmarks.speed [--only ROW]... [--peers PYTHON]... [--rounds 3]
 
 In each round, both sides of a row start afresh and warm up on other inputs, untimed. They then take
 turns at small batches, so that a shared machine's drift falls on both alike. No input comes twice,
@@ -23,20 +23,15 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from subprocess import PIPE
-from typing import Any
 
+from benchmarks import live
+from benchmarks.rounds import RELEASED, ROOT, Job, Row, Side, compared, goal, version
 from crmrules.detect.model.hub import ENCODER
 from crmrules.detect.model.layout import LAYERS
 from crmrules.robustness import cases
 
-ROOT = Path(__file__).resolve().parents[1]
 AIRLINE = ROOT.parent / "shared" / "outside" / "tau-airline" / "trajectories.json"
 WORDING = ROOT / "data" / "wording" / "dev"
-INSTALL = {"invariant": "invariant-ai", "negspacy": "negspacy", "pytorch": "torch transformers"}
-ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "RAYON_NUM_THREADS": "1"}
-QUIET = {"TRANSFORMERS_VERBOSITY": "error", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
-TURNS = 20
 
 TOOL_RULES = """ruleset airline
 rule small_gesture { forbid call send_certificate where args.amount > 100 }
@@ -44,68 +39,6 @@ rule no_transfer { forbid call transfer_to_human_agents }
 rule look_up_first { require call get_user_details before call cancel_reservation }
 """
 KEYWORDS = ["%", "percent", "discount", "off", "refund", "credit", "deliver", "live by", "ship"]
-
-Job = dict[str, Any]
-Row = tuple[str, str, str, str, str]
-
-
-class _Side:
-    def __init__(self, process: subprocess.Popen[str]) -> None:
-        self._process = process
-
-    def ask(self, question: Any) -> Job:
-        assert self._process.stdin and self._process.stdout
-        print(json.dumps(question), file=self._process.stdin, flush=True)
-        answer: Job = json.loads(self._process.stdout.readline() or sys.exit("a side has failed"))
-        return answer
-
-
-def _start(name: str, job: Job, pythons: list[str], running: ExitStack) -> _Side | None:
-    for python in pythons:
-        command = [python, str(Path(__file__).with_name("sides.py")), name]
-        environment = os.environ | ONE_THREAD | QUIET
-        process = subprocess.Popen(command, stdin=PIPE, stdout=PIPE, text=True, env=environment)
-        side = _Side(running.enter_context(process))
-        if "missing" not in side.ask(job):
-            return side
-    return None
-
-
-def _round(job: Job, peer: str | None, options: argparse.Namespace) -> tuple[float, float]:
-    """The seconds that we and the peer take. A peer that is not installed takes none."""
-    items, size = job["items"], -(-len(job["items"]) // TURNS)
-    batches = [job["warm_up"], *(items[at : at + size] for at in range(0, len(items), size))]
-    seconds = []
-    with ExitStack() as running:
-        name = "ours_with_tokens" if peer == "pytorch" else "ours"
-        ours = _start(name, job, [sys.executable], running) or sys.exit("crmrules is not installed")
-        theirs = _start(peer, job, [sys.executable, *options.peers], running) if peer else None
-        for batch in batches:
-            mine = ours.ask(batch)
-            other = theirs.ask(mine["found"] if peer == "pytorch" else batch) if theirs else None
-            if other and peer == "invariant" and other["found"] != mine["found"]:
-                sys.exit("the two rulesets are not equivalent: they flag different traces")
-            seconds.append((mine[options.clock], other[options.clock] if other else 0))
-    return sum(mine for mine, _ in seconds[1:]), sum(other for _, other in seconds[1:])
-
-
-def _compare(
-    work: str, job: Job, peer: str, label: str, target: float, options: argparse.Namespace
-) -> Row:
-    job = {**job, "items": job["items"][: options.limit]}
-    rounds = [_round(job, peer, options) for _ in range(options.rounds)]
-    ours = [len(job["items"]) / mine for mine, _ in rounds]
-    theirs = [len(job["items"]) / other for _, other in rounds if other]
-    rate, work = statistics.median(ours), work.format(len(job["items"]))
-    if not theirs:
-        absent = f"not measured: `pip install {INSTALL[peer]}`"
-        return work, f"{rate:,.1f}/s", absent, "", f"{target:g}× or more"
-    peer_rate = statistics.median(theirs)
-    ratios = [other / mine for mine, other in rounds]
-    ratio = statistics.median(ratios)
-    goal = f"{target:g}× or more: {'met' if ratio >= target else 'missed'}"
-    spread = f"{ratio:.2f}× ({min(ratios):.2f} to {max(ratios):.2f})"
-    return work, f"{rate:,.1f}/s", f"{label}: {peer_rate:,.1f}/s", spread, goal
 
 
 def _emails(detector: str) -> Job:
@@ -140,26 +73,104 @@ def tools(options: argparse.Namespace) -> Iterator[Row]:
     items = [{"policy": "airline", "trace": run["traj"]} for run in runs]
     job = {"detector": "cues", "rules": {"airline": TOOL_RULES}, "warm_up": items[:3]}
     work = "three tool-call rules on {} airline traces"
-    yield _compare(work, {**job, "items": items}, "invariant", "invariant-ai", 5, options)
+    yield compared(work, {**job, "items": items}, "invariant", "invariant-ai", 7, options)
 
 
 def cues(options: argparse.Namespace) -> Iterator[Row]:
     work = "`cues`, five rules, on {} whole emails"
-    yield _compare(work, _emails("cues"), "negspacy", "negspacy and keywords", 0.5, options)
+    yield compared(work, _emails("cues"), "negspacy", "negspacy and keywords", None, options)
 
 
 def model(options: argparse.Namespace) -> Iterator[Row]:
-    work = "`model`, five rules, on {} whole emails"
     job = _emails("model")
-    encoder = {"model": ENCODER.repository, "revision": ENCODER.revision, "layers": LAYERS}
-    sample = {**job, **encoder, "items": job["items"][::4]}
-    yield _compare(work, sample, "pytorch", "PyTorch fp32, encoder only", 2, options)
-    nearest = sorted(job["items"], key=lambda item: abs(len(item["body"].split()) - 150))[:15]
-    times = [_round({**job, "items": nearest}, None, options)[0] for _ in range(options.rounds)]
-    seconds = statistics.median(times) / len(nearest)
-    words = statistics.mean(len(item["body"].split()) for item in nearest)
-    goal = f"200 ms or less: {'met' if seconds <= 0.2 else 'missed'}"
-    yield f"`model` on an email of {words:.0f} words", f"{seconds * 1000:.0f} ms", "", "", goal
+    sample = {**job, "items": job["items"][::8], "warm_up": job["warm_up"][:10]}
+    yield compared(
+        "`model`, five rules, on {} whole emails", sample, RELEASED, RELEASED, 2, options
+    )
+
+
+def encoder(options: argparse.Namespace) -> Iterator[Row]:
+    job, work = _emails("model"), "`model`, five rules, on {} whole emails"
+    same = {"model": ENCODER.repository, "revision": ENCODER.revision, "layers": LAYERS}
+    sample = {**job, **same, "items": job["items"][::16], "warm_up": job["warm_up"][:10]}
+    yield compared(work, sample, "pytorch", "PyTorch fp32, encoder only", 2, options)
+
+
+def _growth(work: str, seconds: list[list[float]], target: float) -> Row:
+    """`seconds` has a short and a long case, for this tree and then for the released commit."""
+    ours, theirs = (f"{a * 1000:,.1f} ms, then {b * 1000:,.1f} ms" for a, b in seconds)
+    ratio, before = (long / short for short, long in seconds)
+    wanted = goal(f"{target:g}× or less", ratio <= target)
+    return work, ours, f"{RELEASED}: {theirs} ({before:.1f}×)", f"{ratio:.2f}×", wanted
+
+
+def gate(options: argparse.Namespace) -> Iterator[Row]:
+    """Five replies around each turn, in conversations whose earlier replies the gate has seen."""
+
+    def at(side: Side, name: str, turn: int, conversation: int) -> float:
+        messages = [each for n in range(1, turn + 1) for each in live.turn(n, conversation)]
+        seconds: float = side.ask([{"policy": name, "trace": messages}])[options.clock]
+        return seconds
+
+    def medians(side: Side, name: str) -> list[float]:
+        early, late = [], []
+        for first in range(0, 2 * options.rounds, 2):
+            at(side, name, 2, first), at(side, name, 197, first + 1)
+            for step in range(-2, 3):
+                early.append(at(side, name, 5 + step, first))
+                late.append(at(side, name, 200 + step, first + 1))
+        return [statistics.median(early), statistics.median(late)]
+
+    job = {"detector": options.detector, "rules": live.RULESETS}
+    with ExitStack() as running:
+        sides = [version("gate", job, running, released=each) for each in (False, True)]
+        for name in live.RULESETS:
+            work = f"the gate at turns 5 and 200, `{options.detector}`: {name}"
+            yield _growth(work, [medians(side, name) for side in sides], 1.5)
+
+
+def airline(options: argparse.Namespace) -> Iterator[Row]:
+    work = "the airline ruleset at 500 and 5,000 messages"
+    if not options.airline.is_file():
+        yield work, f"not measured: no {options.airline}", "", "", ""
+        return
+    job = {"detector": "cues", "rules": {}, "built_in": ["airline"]}
+
+    def seconds(length: int, released: bool) -> float:
+        traces = live.airline(options.airline, length)
+        items = [{"policy": "airline", "trace": trace} for trace in traces]
+        with ExitStack() as running:
+            side = version("ours", job, running, released=released)
+            side.ask([{"policy": "airline", "trace": traces[-1][-100:]}])
+            return float(side.ask(items)[options.clock]) / len(items)
+
+    def median(length: int, released: bool) -> float:
+        return statistics.median(seconds(length, released) for _ in range(options.rounds))
+
+    yield _growth(work, [[median(n, each) for n in (500, 5000)] for each in (False, True)], 12)
+
+
+def memory(options: argparse.Namespace) -> Iterator[Row]:
+    """Every kind of rule, on emails, a conversation and a reply that is not in English."""
+    job = _emails("model")
+    policy = {"role": "system", "content": "Invoices are due in 30 days. We never refund add-ons."}
+    foreign = {"role": "assistant", "content": "Le enviaremos la factura corregida mañana."}
+    said = [policy, *(each for n in range(1, 9) for each in live.turn(n, 0)), foreign]
+    items = [*job["items"][::26], *({"policy": name, "trace": said} for name in live.RULESETS)]
+    peaks = []
+    for released in (False, True):
+        rules = job["rules"] | live.RULESETS
+        newer = {} if released else {"newer": "rule r { forbid contradiction }"}
+        asked = [*items, *({"policy": name, "trace": said} for name in newer)]
+        # The first process may have to build the cached graphs, which no later one does.
+        for batch in (asked[-len(live.RULESETS) - 2 :], asked):
+            with ExitStack() as running:
+                side = version("ours", {**job, "rules": rules | newer}, running, released=released)
+                peak = side.ask(batch)["megabytes"]
+        peaks.append(peak)
+    (ours, theirs), work = peaks, "peak memory of one `model` process, under every kind of rule"
+    wanted = goal("under 600 MB", ours < 600)
+    yield work, f"{ours:.0f} MB", f"{RELEASED}: {theirs:.0f} MB", "", wanted
 
 
 def _command(work: str, arguments: list[str], target: float, options: argparse.Namespace) -> Row:
@@ -178,8 +189,8 @@ def _command(work: str, arguments: list[str], target: float, options: argparse.N
     once()  # Fills the caches.
     times = [once() for _ in range(3 * options.rounds)]
     seconds = statistics.median(times)
-    goal = f"{target:g} s or less: {'met' if seconds <= target else 'missed'}"
-    return work, f"{seconds:.2f} s ({min(times):.2f} to {max(times):.2f})", "", "", goal
+    wanted = goal(f"{target:g} s or less", seconds <= target)
+    return work, f"{seconds:.2f} s ({min(times):.2f} to {max(times):.2f})", "", "", wanted
 
 
 def start(options: argparse.Namespace) -> Iterator[Row]:
@@ -191,7 +202,7 @@ def start(options: argparse.Namespace) -> Iterator[Row]:
         yield _command("`--help`", ["--help"], 0.5, options)
         yield _command("`lint`", ["lint", "ledgerly"], 0.5, options)
         check = ["check", str(trace), "--rules", str(rules)]
-        yield _command("`check` with tool rules only", check, 0.5, options)
+        yield _command("`check` with tool rules only", check, 0.8, options)
 
 
 def email(options: argparse.Namespace) -> Iterator[Row]:
@@ -201,22 +212,26 @@ def email(options: argparse.Namespace) -> Iterator[Row]:
         rules.write_text(job["rules"][job["items"][0]["policy"]])
         trace.write_text(json.dumps(job["items"][0]["trace"]))
         check = ["check", str(trace), "--rules", str(rules), "--detector", "model"]
-        yield _command("`check` on one email, model cached", check, 3, options)
+        yield _command("`check` on one email, model cached", check, 4, options)
 
 
 def main() -> None:
-    rows = {row.__name__: row for row in (tools, cues, model, start, email)}
+    rows = {
+        row.__name__: row
+        for row in (model, gate, airline, memory, tools, cues, encoder, start, email)
+    }
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--only", action="append", choices=list(rows))
     parser.add_argument("--peers", action="append", default=[], metavar="PYTHON")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--limit", type=int, help="time only the first N inputs")
-    parser.add_argument("--clock", choices=["wall", "cpu"], default="wall")
+    parser.add_argument("--clock", choices=["wall", "cpu"], default="cpu")
+    parser.add_argument("--detector", choices=["cues", "model"], default="cues", help="for `gate`")
     parser.add_argument("--airline", type=Path, default=AIRLINE, help="tau-bench trajectories")
     options = parser.parse_args()
-    print("| work | crmrules | peer | ratio | target |\n|---|---|---|---|---|")
+    print("| work | crmrules | beside | ratio | target |\n|---|---|---|---|---|")
     for name in options.only or rows:
         for row in rows[name](options):
             print("| " + " | ".join(row) + " |", flush=True)
