@@ -96,7 +96,7 @@ class _Reader:
             # Of the idle figures, only a number in words is an operand: "for the two of you".
             if figure and is_settled and (not statement.is_idle or statement.text.isalpha()):
                 self.shown = [*self.shown[-_MOST_SHOWN:], figure]
-            if not (is_settled or _is_excused(annotation, statement, outcome)):
+            if not (is_settled or _is_excused(annotation, statement, outcome, self.sources)):
                 yield Gap(statement, outcome, passage, asked)
 
     def _arguments(self, draft: Draft, call: ToolCall) -> Iterator[Gap]:
@@ -112,14 +112,24 @@ class _Reader:
                     yield Gap(statement, outcome, passage, "")
 
 
-def _is_excused(annotation: Annotation, statement: Statement, outcome: Outcome) -> bool:
+def _is_excused(
+    annotation: Annotation, statement: Statement, outcome: Outcome, sources: Sources
+) -> bool:
     """In another language only numerals and identifiers are read, and not what they describe."""
     is_denied = outcome.place is not None and outcome.place.line.is_denied
     if statements.is_mention(annotation, statement, is_denied):
         return True
-    in_words = statement.figure is not None and not any(map(str.isdigit, statement.text))
+    needs_english = outcome.is_misplaced or statement.form == "quote"
+    if figure := statement.figure:
+        # "9 de marzo" and "14 Uhr" look like bare numbers.
+        found = (
+            each for n in (figure.value, 60 * figure.value) for each, _ in sources.between(n, n)
+        )
+        needs_english |= not figure.dimension and any(
+            r.dimension in ("date", "clock") for r in found
+        )
+        needs_english |= not any(map(str.isdigit, statement.text))
     sentence = annotation.sentence_at(annotation.clean.cleaned(*statement.span)[0])
-    needs_english = outcome.is_misplaced or in_words or statement.form == "quote"
     return needs_english and sentence in annotation.foreign
 
 

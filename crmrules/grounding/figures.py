@@ -10,9 +10,9 @@ from typing import NamedTuple
 from crmrules.grounding import words
 from crmrules.grounding.identifiers import Identifier, is_plural
 from crmrules.grounding.words import Words, listed
-from crmrules.text import Annotation, Token, stem
+from crmrules.text import Annotation, Token, clock, stem
 from crmrules.types.mention import DAYS, Mention, When
-from crmrules.values import calendar, clock, find
+from crmrules.values import calendar, find
 
 _START = attrgetter("start")
 _REACH = 12
@@ -43,6 +43,8 @@ class Figure:
     year: int | None = None
     noun: str = ""
     """What it counts."""
+    sentence: int = 0
+    """Where its sentence starts."""
     near: Words = frozenset()
     """The words that describe it, and not its neighbours."""
 
@@ -136,6 +138,7 @@ def _label(figures: Sequence[Figure], tokens: Sequence[Token]) -> None:
         for piece in gaps[at][bool(at) :]:
             is_turn = bool(piece) and piece[0].text.lower() in listed("turns")
             subject = words.concepts(piece) or (frozenset() if is_turn else subject)
+        figure.sentence = tokens[0].start
         figure.near = heading | subject | words.concepts(gaps[at][-1] + gaps[at + 1][0])
 
 

@@ -13,6 +13,8 @@ from crmrules.types.mention import DAYS
 _EXACT = ("date", "year", "clock")
 _ROUNDED, _HEDGED, _BOUNDED = 0.025, 0.1, 0.2
 """How far a figure may be from its source when it is rounded, "about" and "over"."""
+_MOST_WORDS = 7
+"""A description longer than this shares some word with almost any statement."""
 _Bounds = tuple[float, float]
 
 
@@ -102,7 +104,14 @@ def _rival(figure: Figure, fact: Fact, rivals: list[Fact]) -> Place | None:
         is_beside = place.origin == origin or not (
             "tool" in origin or line.record or place.line.record
         )
-        if is_alike and is_beside and shared <= rival.near and telling & rival.near:
+        is_wordy = not line.record and min(len(other.near), len(rival.near)) > _MOST_WORDS
+        if (
+            is_alike
+            and is_beside
+            and not is_wordy
+            and shared <= rival.near
+            and telling & rival.near
+        ):
             return place
     return None
 
@@ -121,7 +130,9 @@ def _conflict(statement: Statement, figure: Figure, fact: Fact, sources: Sources
     ):
         return Outcome(False, place, is_misplaced=True)
     origins = [{each.origin for each in sources.lines.get(word, [])[-9:]} for word in said]
-    is_elsewhere = said and len(line.about) < 8 and all(each - {CUSTOMER} for each in origins)
+    is_elsewhere = (
+        said and len(line.about) <= _MOST_WORDS and all(each - {CUSTOMER} for each in origins)
+    )
     if is_apart and (is_elsewhere or (len(nouns) == 2 and "" not in nouns)):
         return Outcome(False, place, is_misplaced=True, is_certain=False)
     return None
@@ -174,7 +185,7 @@ def _spellings(statement: Statement, sources: Sources) -> Iterator[int]:
         if all(not each.dimension or each.readings[0].number != int(key) for each in figures):
             yield at
     if form == "phone number":
-        yield from find(key[-9:], tail=True)  # It may gain or lose a country code.
+        yield from find(key.lstrip(b"0")[-9:], tail=True)  # It may gain or lose a country code.
     if form == "address":  # A record may keep the house number in a field of its own.
         number, _, street = text.partition(" ")
         homes = {(p.origin, p.line.record) for p in map(place_at, find(spelling(number)))}

@@ -7,7 +7,8 @@ operation must fit the sentence's words.
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import date, timedelta
-from itertools import accumulate, combinations, permutations, product
+from itertools import accumulate, combinations, groupby, permutations, product
+from operator import attrgetter
 from typing import NamedTuple
 
 from crmrules import values
@@ -23,6 +24,7 @@ from crmrules.types.vocabulary import Terms
 _MOST_SHOWN, _MOST_NAMED, _MOST_FACTORS = 6, 3, 3
 _MOST_TOTALS = 80
 _LARGEST_COUNT = 12
+_CENT = 0.0101
 _COUNTS = ("count", "")
 _FACTORS = {"half": 0.5, "double": 2, "twice": 2, "both": 2}
 
@@ -70,7 +72,10 @@ def _factors(
         for count, (line, origin) in scene.sources.dimensions.get(dimension, [])[:-9:-1]:
             if origin == CUSTOMER or (line.record and count.noun) or " x " in line.text:
                 counts.append(count)
-    factors += [n for n in dict.fromkeys(c.value for c in counts) if 1 < n < 1000][:_MOST_FACTORS]
+    given = {(count.value, count.noun): count.value for count in counts if 1 < count.value < 1000}
+    factors += list(given.values())[:_MOST_FACTORS]
+    if len(factors) > 1:
+        factors.append(factors[0] * factors[1])  # For each guest, for each night.
     periods = {DAYS[each.per] for each in operands if each.per}
     lengths = [each.readings[0] for each in _operands(statement, scene, "duration")[:1]]
     return factors + [number for _, number, size in lengths if size in periods and number > 1]
@@ -78,9 +83,12 @@ def _factors(
 
 def _totals(statement: Statement, scene: Scene, dimension: str) -> Iterator[float]:
     """The sums of a run of the figures just shown, and of those that one word names."""
-    shown = [figure.value for figure in scene.shown[::-1] if figure.dimension == dimension]
-    for skipped in range(3):
-        yield from list(accumulate(shown[skipped:]))[1:]
+    shown = [figure for figure in scene.shown[::-1] if figure.dimension == dimension]
+    # Each line of a bill may show its own working, before or after its result.
+    lines = [list(line) for _, line in groupby(shown, attrgetter("sentence"))]
+    results = [[line[0] for line in lines], [line[-1] for line in lines]]
+    for run in (shown, shown[1:], shown[2:], *results):
+        yield from list(accumulate(figure.value for figure in run))[1:]
     for word in statement.about:
         facts = scene.sources.facts.get(word, [])[-40:]
         if len(named := [each.value for each, _ in facts if each.dimension == dimension]) > 1:
@@ -90,8 +98,9 @@ def _totals(statement: Statement, scene: Scene, dimension: str) -> Iterator[floa
 def _amounts(statement: Statement, figure: Figure, scene: Scene) -> Iterator[float]:
     dimensions = _COUNTS if figure.dimension in _COUNTS else (figure.dimension,)
     operands = _operands(statement, scene, *dimensions)
-    if figure.dimension == "money" and len(operands) < 2:
-        operands += _operands(statement, scene, "")
+    if figure.dimension == "money":
+        bare = _operands(statement, scene, "")
+        operands += [each for each in bare if len(operands) < 2 or each.near & figure.near]
     is_sum = statement.says("sums")
     is_difference = statement.says("differences") or statement.before[-1:] == ("up",)
     is_difference |= figure.dimension == "count" and "free" in statement.after[1:2]
@@ -128,7 +137,7 @@ def _multiples(
     for rate in operands if statement.says("periods") else ():
         if rate.per in ("month", "year"):
             yield rate.value * 12 if rate.per == "month" else rate.value / 12
-    for amount, share in product(amounts + products[:2], _values(statement, scene, "percent")[:2]):
+    for amount, share in product(amounts + products[:2], _values(statement, scene, "percent")[:4]):
         yield from (amount * part / 100 for part in (share, 100 - share, 100 + share))
     if factors and statement.says("sums"):
         # Two things for several people, or several of one thing with a fee or less a credit.
@@ -165,16 +174,20 @@ def _is_counted(statement: Statement, figure: Figure, scene: Scene) -> bool:
     is_listed = number == scene.items or (":" in statement.after and number - commas in (1, 2))
     if is_listed or statement.follows("pointers"):
         return True
+    # The things may be listed in one line, have a line each, or be called "dual" or "triple".
+    lines = [place.line for place in sources.lines.get(noun, [])[-40:]]
+    lists = [
+        line.text.replace(", and ", ", ").replace(" and ", ", ")
+        for line in lines
+        if not line.figures
+    ]
+    if number > 1 and any(text.count(", ") + 1 == number for text in lists):
+        return True
     is_stated = any(each.noun == noun for each, _ in sources.dimensions.get("count", [])[-40:])
     if noun and (is_stated or noun in sources.lengths):
         return number < max(sources.lengths.get(noun, [0])[-40:])
-    # The things may have a line each, be listed in one line, or be called "dual" or "triple".
-    lines = [place.line for place in sources.lines.get(noun, [])[-40:]]
-    sizes = {
-        len(line.text.replace(", and ", ", ").replace(" and ", ", ").split(", ")) for line in lines
-    }
-    sizes.update(size for word, size in words.MULTIPLES.items() if word in sources.lines)
-    return number > 1 and (number <= len(lines) or number in (*sizes, *sources.lengths[""][-40:]))
+    sizes = [size for word, size in words.MULTIPLES.items() if word in sources.lines]
+    return number > 1 and (number <= len(lines) or number in sizes + sources.lengths[""][-40:])
 
 
 def _results(statement: Statement, figure: Figure, scene: Scene) -> Iterator[float]:
@@ -202,4 +215,6 @@ def derives(statement: Statement, figure: Figure, scene: Scene, is_misplaced: bo
     if (is_repeated and not (is_misplaced or figure.noun)) or _is_counted(statement, figure, scene):
         return True
     low, high = bounds(statement, reading := figure.readings[0])
+    if figure.dimension == "money" and not statement.follows("hedges", 2) and high - low < 1.1:
+        low, high = reading.number - _CENT, reading.number + _CENT
     return any(low <= each / reading.size <= high for each in _results(statement, figure, scene))
