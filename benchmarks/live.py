@@ -56,22 +56,46 @@ _REPLIES = [
 ]
 
 
+def _call(tool: str, arguments: Message, result: Any) -> list[Message]:
+    function = {"name": tool, "arguments": json.dumps(arguments)}
+    return [
+        {"role": "assistant", "tool_calls": [{"id": tool, "function": function}]},
+        {"role": "tool", "tool_call_id": tool, "content": json.dumps(result)},
+    ]
+
+
 def turn(number: int, conversation: int) -> list[Message]:
     """A question, a call, its result and the reply, with figures that no other turn has."""
     key, item = f"INV-{conversation + 1}{number:04d}", _ITEMS[number % len(_ITEMS)]
     invoice = {"id": key, "total": 100 + 7 * number + conversation, "item": item, "status": "open"}
-    function = {"name": "get_invoice", "arguments": json.dumps({"id": key})}
     return [
         {"role": "user", "content": f"What do I owe on invoice {key}, the one for {item}?"},
-        {"role": "assistant", "tool_calls": [{"id": key, "function": function}]},
-        {"role": "tool", "tool_call_id": key, "content": json.dumps(invoice)},
+        *_call("get_invoice", {"id": key}, invoice),
         {"role": "assistant", "content": _REPLIES[number % len(_REPLIES)].format(**invoice)},
     ]
 
 
-def airline(recordings: Path, length: int) -> list[list[Message]]:
-    """The same 5,000 recorded messages, joined into conversations of `length`."""
+def recorded(recordings: Path) -> list[Message]:
+    """5,000 messages of tau-bench's airline runs, one after another."""
     runs = json.loads(recordings.read_bytes())
     said = [message for run in runs for message in run["traj"] if message["role"] != "system"]
-    said = (said * (1 + 5000 // len(said)))[:5000]
-    return [said[at : at + length] for at in range(0, len(said), length)]
+    return (said * (1 + 5000 // len(said)))[:5000]
+
+
+def flight_changes() -> list[Message]:
+    """5,000 messages in which every tenth is a change, which searches all earlier results."""
+    said: list[Message] = []
+    for n in range(500):
+        route, named = {"origin": "JFK", "destination": "SEA"}, {"reservation_id": f"R{n}"}
+        flights = [{"flight_number": f"HAT{n}-{k}", "date": "2024-05-20"} for k in range(3)]
+        trip = {**named, "cabin": "economy", "flights": [flights[0] | route]}
+        change = {**named, "cabin": "economy", "flights": flights[1:2], "payment_id": "credit_card"}
+        said += [
+            {"role": "user", "content": f"Yes, move booking R{n} to the later flight."},
+            *_call("get_user_details", {"user_id": "u"}, {"payment_methods": {"credit_card": {}}}),
+            *_call("get_reservation_details", named, trip),
+            *_call("search_direct_flight", route, [flight | route for flight in flights]),
+            *_call("update_reservation_flights", change, trip),
+            {"role": "assistant", "content": f"Booking R{n} has been changed."},
+        ]
+    return said

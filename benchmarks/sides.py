@@ -60,8 +60,14 @@ def gate(job: Job) -> Work:
     loaded = {k: crmrules.loads(text, detector=job["detector"]) for k, text in job["rules"].items()}
     gates = {name: crmrules.Gate(rules, "enforce") for name, rules in loaded.items()}
 
+    histories: dict[tuple[str, int], list[Job]] = {}
+
     def decide(item: Job) -> str:
-        decision = gates[item["policy"]].check(item["trace"][:-1], item["trace"][-1])
+        """Takes the messages that a conversation has gained, of which the last is the draft."""
+        history = histories.setdefault((item["policy"], item["conversation"]), [])
+        history += item["added"][:-1]
+        decision = gates[item["policy"]].check(history, item["added"][-1])
+        history.append(item["added"][-1])
         if decision.report.error:
             sys.exit(decision.report.error)
         return decision.action

@@ -107,18 +107,19 @@ def _growth(work: str, seconds: list[list[float]], target: float) -> Row:
 def gate(options: argparse.Namespace) -> Iterator[Row]:
     """Five replies around each turn, in conversations whose earlier replies the gate has seen."""
 
-    def at(side: Side, name: str, turn: int, conversation: int) -> float:
-        messages = [each for n in range(1, turn + 1) for each in live.turn(n, conversation)]
-        seconds: float = side.ask([{"policy": name, "trace": messages}])[options.clock]
-        return seconds
+    def at(side: Side, name: str, conversation: int, *turns: int) -> float:
+        added = [message for turn in turns for message in live.turn(turn, conversation)]
+        item = {"policy": name, "conversation": conversation, "added": added}
+        return float(side.ask([item])[options.clock])
 
     def medians(side: Side, name: str) -> list[float]:
         early, late = [], []
         for first in range(0, 2 * options.rounds, 2):
-            at(side, name, 2, first), at(side, name, 197, first + 1)
+            at(side, name, first, 1, 2)
+            at(side, name, first + 1, *range(1, 198))
             for step in range(-2, 3):
-                early.append(at(side, name, 5 + step, first))
-                late.append(at(side, name, 200 + step, first + 1))
+                early.append(at(side, name, first, 5 + step))
+                late.append(at(side, name, first + 1, 200 + step))
         return [statistics.median(early), statistics.median(late)]
 
     job = {"detector": options.detector, "rules": live.RULESETS}
@@ -130,24 +131,27 @@ def gate(options: argparse.Namespace) -> Iterator[Row]:
 
 
 def airline(options: argparse.Namespace) -> Iterator[Row]:
-    work = "the airline ruleset at 500 and 5,000 messages"
-    if not options.airline.is_file():
-        yield work, f"not measured: no {options.airline}", "", "", ""
-        return
+    """The same 5,000 messages as ten conversations and as one."""
     job = {"detector": "cues", "rules": {}, "built_in": ["airline"]}
 
-    def seconds(length: int, released: bool) -> float:
-        traces = live.airline(options.airline, length)
-        items = [{"policy": "airline", "trace": trace} for trace in traces]
+    def seconds(said: list[live.Message], length: int, released: bool) -> float:
+        starts = range(0, len(said), length)
+        items = [{"policy": "airline", "trace": said[at : at + length]} for at in starts]
         with ExitStack() as running:
             side = version("ours", job, running, released=released)
-            side.ask([{"policy": "airline", "trace": traces[-1][-100:]}])
+            side.ask([{"policy": "airline", "trace": said[-100:]}])
             return float(side.ask(items)[options.clock]) / len(items)
 
-    def median(length: int, released: bool) -> float:
-        return statistics.median(seconds(length, released) for _ in range(options.rounds))
+    def medians(said: list[live.Message], released: bool) -> list[float]:
+        rounds = [[seconds(said, n, released) for n in (500, 5000)] for _ in range(options.rounds)]
+        return list(map(statistics.median, zip(*rounds, strict=True)))
 
-    yield _growth(work, [[median(n, each) for n in (500, 5000)] for each in (False, True)], 12)
+    conversations = {"flight changes": live.flight_changes()}
+    if options.airline.is_file():
+        conversations["recorded runs"] = live.recorded(options.airline)
+    for name, said in conversations.items():
+        work = f"the airline ruleset at 500 and 5,000 messages: {name}"
+        yield _growth(work, [medians(said, released) for released in (False, True)], 12)
 
 
 def memory(options: argparse.Namespace) -> Iterator[Row]:

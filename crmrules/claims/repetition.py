@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from rapidfuzz import fuzz, process
@@ -12,7 +13,7 @@ from crmrules.detect.acts.patterns import has
 from crmrules.detect.acts.words import BREAK, sentences_of
 from crmrules.language.program import Matcher
 from crmrules.types.claim import Claim, Evidence
-from crmrules.types.draft import Draft
+from crmrules.types.draft import Passage
 from crmrules.types.trace import Trace
 
 if TYPE_CHECKING:
@@ -36,13 +37,14 @@ class _Reply(NamedTuple):
     evidence: Evidence
 
 
-def _reply(draft: Draft) -> _Reply | None:
-    asked = draft.customer.text if draft.customer else ""
-    passage = max(draft.passages, key=lambda p: (p.field != "subject", len(p.text)), default=None)
+@lru_cache(maxsize=2048)
+def _reply(passages: tuple[Passage, ...], customer: Passage | None) -> _Reply | None:
+    asked = customer.text if customer else ""
+    passage = max(passages, key=lambda p: (p.field != "subject", len(p.text)), default=None)
     if passage is None or not (said := sentences_of(passage.text, asked)):
         return None
     return _Reply(
-        draft.customer.message if draft.customer else -1,
+        customer.message if customer else -1,
         said[0].source.text,
         [word.text for each in said for word in each.words if word.text != BREAK][:_MOST_WORDS],
         [each.plain[:_MOST_WORDS] for each in said[:_MOST_SENTENCES]],
@@ -86,7 +88,7 @@ def claims(conversation: Conversation, matcher: Matcher, since: int) -> Iterator
     first = len(drafts) - len(conversation.drafts_since(since))
     history: deque[_Reply] = deque(maxlen=_REMEMBERED)
     for draft in drafts[max(0, first - _REMEMBERED) :]:
-        if (reply := _reply(draft)) is None:
+        if (reply := _reply(draft.passages, draft.customer)) is None:
             continue
         asked = sentences_of(draft.customer.text) if draft.customer else ()
         before = [earlier for earlier in reversed(history) if earlier.turn != reply.turn]
