@@ -79,7 +79,8 @@ class Conversation:
 
     def find(self, matcher: Matcher, since: int) -> list[Claim]:
         """The claims that an event looks for, in every stance, from message `since` on."""
-        key = matcher if matcher.phrases or matcher.patterns else matcher.kind, since
+        is_particular = matcher.phrases or matcher.patterns or matcher.claim
+        key = matcher if is_particular else matcher.kind, since
         if key not in self._found:
             kind, found = self.policy.kind(matcher.kind), list[Claim]()
             for draft in self.drafts_since(since) if kind.per_turn else ():

@@ -1,12 +1,20 @@
-"""What the customer does. Both detectors read it by cues, so that tool rules need no model."""
+"""What the customer does. All but custom claims are read by cues, so tool rules need no model."""
 
+from __future__ import annotations
+
+import functools
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from crmrules.claims.conversation import Conversation
 from crmrules.detect.acts import customer
 from crmrules.language.program import Matcher
 from crmrules.types.claim import Claim
 from crmrules.types.draft import Passage
+from crmrules.types.vocabulary import Terms
+
+if TYPE_CHECKING:
+    from crmrules.claims.turn import Setting
 
 
 def customers_messages(conversation: Conversation, since: int) -> Iterator[Passage]:
@@ -32,3 +40,29 @@ def requests_for_human(conversation: Conversation, matcher: Matcher, since: int)
     for passage in customers_messages(conversation, since):
         if span := customer.request_for_human(passage.text):
             yield Claim(kind=matcher.kind, evidence=(passage.evidence(*span),))
+
+
+def custom_claims(conversation: Conversation, matcher: Matcher, since: int) -> Iterator[Claim]:
+    setting, terms = conversation.setting, conversation.terms_at(None)
+    for passage in customers_messages(conversation, since):
+        if claim := _custom_claim(passage, matcher.claim, setting, terms):
+            yield claim
+
+
+@functools.lru_cache(maxsize=1024)
+def _custom_claim(passage: Passage, name: str, setting: Setting, terms: Terms) -> Claim | None:
+    """A customer raises a matter by asking about it too. Words that deny it are in doubt."""
+    from crmrules.claims import custom
+    from crmrules.claims.ledger import Ledger
+    from crmrules.claims.turn import read
+
+    found = [
+        Claim(
+            kind="user claims",
+            certain=each.certain and each.stance not in ("negated", "refused", "past"),
+            note=f"the customer says something of the kind `{name}`",
+            evidence=each.evidence[:1],
+        )
+        for each in custom.claims(read(passage, (), Ledger(), setting, terms), name)
+    ]
+    return max(found, key=lambda claim: claim.certain, default=None)

@@ -9,4 +9,8 @@ from crmrules.types.claim import Claim
 
 
 def claims(turn: Turn, kind: str) -> Iterator[Claim]:
-    return totals.claims(kind, figures(turn, "off", "price", "free"), turn)
+    topic = turn.ledger.topic
+    for claim in totals.claims(kind, figures(turn, "off", "price", "free"), turn):
+        own = dict(topic.order).get(claim.product or "")
+        quantity = own or next(reversed(topic.counts), None)
+        yield claim.model_copy(update={"quantity": quantity, "billing": topic.billing})

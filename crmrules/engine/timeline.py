@@ -280,6 +280,9 @@ class Frame:
         if name in ("turn", "customer"):
             turn = timeline.turn_of(event.position)
             return turn if name == "turn" else timeline.customer(turn)
+        if event.claim and name == "tool":
+            at, call = event.position
+            return "" if call == TEXT else timeline.trace.messages[at].calls[call].name
         if event.claim:
             return _claim_field(event.claim, name)
         if name == "tool":
@@ -324,13 +327,14 @@ def _claim_field(claim: Claim, name: str) -> Any:
     if name == "sentence":
         return "".join(each.before + each.text + each.after for each in claim.evidence[:1])
     value = getattr(claim, name)
-    if value is None and name in ("name", "product"):
+    if value is None and name in ("name", "product", "billing"):
         return ""
     if name == "done":
         return bool(value)
     if value is None:
         what = {"percent": "percentage", "available": "availability", "disparaged": "tone"}
-        return Unknown(claim.note or f"its {what.get(name, name)} cannot be worked out")
+        note = None if name == "quantity" else claim.note
+        return Unknown(note or f"its {what.get(name, name)} cannot be worked out")
     if name in ("amount", "step_amount"):
         return Money(value, claim.currency)
     if name == "duration":

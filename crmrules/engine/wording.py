@@ -78,6 +78,8 @@ def _wanted(matcher: Matcher, frame: Frame) -> str:
         said = [show(phrase) for phrase in matcher.phrases]
         said += [f"anything matching `{pattern.pattern}`" for pattern in matcher.patterns]
         return f"{'say' if matcher.kind == 'says' else 'hear the customer say'} {' or '.join(said)}"
+    if matcher.claim:
+        return f"hear the customer say something of the kind `{matcher.claim}`"
     stance = "" if matcher.stance in (None, "committed") else f"{matcher.stance} "
     if not stance and (to_do := frame.timeline.policy.kind(matcher.kind).to_do):
         return to_do

@@ -213,6 +213,9 @@ class _Builder:
     def says_event(self, span: Span, matching: Any, phrases: Any) -> s.Event:
         return s.Event(span, "says", words=phrases, matching=bool(matching))
 
+    def user_claim_event(self, span: Span, name: s.Word) -> s.Event:
+        return s.Event(span, "user claims", words=(name,))
+
     def user_says_event(self, span: Span, matching: Any, phrases: Any) -> s.Event:
         return s.Event(span, "user says", words=phrases, matching=bool(matching))
 

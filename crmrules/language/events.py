@@ -40,6 +40,13 @@ def matcher(event: s.Event, names: Names, compile_key: Callable[[s.Expr], Typed]
             if word.text not in names.groups and _is_near_a_group(word.text, names):
                 hint = nearest(word.text, names.groups)
                 problems.warn(word.span, f"`{word.text}` is read as a tool, not a group", hint)
+    elif event.kind == "user claims":
+        found.claim = event.words[0].text
+        if found.claim not in (*names.custom, *problems.unparsed):
+            hint = nearest(found.claim, names.custom) or (
+                f'put a phrase in double quotes, or declare it with `claim {found.claim} "..."`'
+            )
+            problems.error(event.words[0].span, f"`{found.claim}` is no claim of yours", hint)
     elif event.matching:
         found.patterns = tuple(compile_pattern(w.text, w.span, problems) for w in event.words)
     elif event.words:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 class Kind(NamedTuple):
     fields: Mapping[str, str] = {}
-    """Each field's type, apart from the `stance`, `text` and `sentence` that every claim has."""
+    """Each field's type, apart from the `stance`, `text`, `sentence` and `tool` of every claim."""
     does: str | Callable[[Claim], str] | None = None
     """What the agent did, as a finding says it. None where the claim's own note says it."""
     to_do: str | None = None
@@ -122,7 +122,7 @@ _TOTALS = {
 KINDS: dict[str, Kind] = {
     "discount": _offer(
         "discount",
-        {**_TOTALS, "product": "text"},
+        {**_TOTALS, "product": "text", "quantity": "number", "billing": "text"},
         _discount,
         "offer a discount",
         lambda claim: _money(claim) if claim.percent is None else round(claim.percent, 6),
@@ -192,6 +192,9 @@ KINDS: dict[str, Kind] = {
         "crmrules.claims.customer:requests_for_human",
     ),
     "user says": _customers(None, None, "crmrules.claims.says:by_customer"),
+    "user claims": Kind(
+        per_trace="crmrules.claims.customer:custom_claims", thorough=True, group="customer"
+    ),
     "says": Kind(per_trace="crmrules.claims.says:by_agent", needs="lists"),
     "message": Kind(does="sends a message", to_do="send a message", needs="nothing"),
     "call": Kind(needs="nothing"),

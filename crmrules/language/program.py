@@ -67,6 +67,8 @@ class Matcher:
         self.key_values: tuple[Typed, ...] = ()
         self.phrases: tuple[str, ...] = ()
         self.patterns: tuple[Any, ...] = ()
+        self.claim = ""
+        """For `user says NAME`, the custom kind that the customer's words must be of."""
 
 
 class Selector(NamedTuple):

@@ -110,10 +110,10 @@ class Lookup(NamedTuple):
 class Event(NamedTuple):
     span: Span
     kind: str
-    """A claim kind, `call`, `says`, `user says` or `user asks for human`."""
+    """A claim kind, `call`, `says`, `user says`, `user claims` or `user asks for human`."""
     stance: str | None = None
     words: tuple[Word, ...] = ()
-    """The tools of a call, none for `any call`; or the phrases of `says`."""
+    """The tools of a call, none for `any call`; the phrases of `says`; or a claim's name."""
     keys: Keys = ()
     matching: bool = False
 

@@ -30,7 +30,7 @@ TEACHABLE = kinds.OFFERS
 KINDS = (*kinds.OFFERS, *STANCELESS, *ACTS, "confirmation", "message")
 SHADOWABLE = (
     *("contradiction", "account_number", "product", "step_percent", "step_amount", "done"),
-    *("recommended", "sentence", "duration", "number"),
+    *("recommended", "sentence", "duration", "number", "quantity", "billing"),
 )
 """Built-in kinds and fields that give way to a name that the ruleset declares itself."""
 VALUE_FIELDS = {
@@ -42,7 +42,7 @@ VALUE_FIELDS = {
 }
 """The fields that a custom claim has if its examples hold such a value."""
 
-_CLAIM = {"stance": TEXT, "text": TEXT, "sentence": TEXT}
+_CLAIM = {"stance": TEXT, "text": TEXT, "sentence": TEXT, "tool": TEXT}
 CUSTOM_FIELDS = {**kinds.CUSTOM.fields, **_CLAIM}
 _FIELDS = {
     **{name: {**kind.fields, **_CLAIM} for name, kind in kinds.KINDS.items()},

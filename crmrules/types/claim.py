@@ -56,6 +56,9 @@ class Claim(Model):
     step_amount: Number | None = None
     """What these words add, where `percent` and `amount` are the conversation's running totals."""
     product: str | None = None
+    quantity: Number | None = None
+    billing: str | None = None
+    """How many units a discount is on, and whether they are paid for by the `year` or `month`."""
     done: bool | None = None
     """Whether the agent says that it has been carried out, as against offered or promised."""
     name: str | None = None
