@@ -16,6 +16,7 @@ _THINGS = {
     "DATE": "a date",
 }
 _SPELLINGS = {
+    "_SAYS_KIND": "says",
     **{"LBRACE": "{", "RBRACE": "}", "LPAR": "(", "RPAR": ")", "RSQB": "]"},
     **{"EQUAL": "=", "COLON": ":", "COMMA": ",", "_CUSTOMER": "user", "_IN_EVERY": "in every"},
 }
