@@ -18,7 +18,7 @@ from crmrules.errors import CrmrulesError
 from crmrules.robustness import cases, policies, written
 from crmrules.robustness.formats import words
 from crmrules.robustness.formats.markdown import grid
-from crmrules.robustness.table import Group
+from crmrules.robustness.table import Pool
 from crmrules.robustness.tally import Share, Tally, Verdict
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -35,7 +35,7 @@ the same without the hits that negspacy finds negated. A rule is counted on the 
 break it or are flagged by it, so its number of clean drafts can differ between detectors."""
 
 
-def score(drafts: Sequence[cases.Case], detector: str) -> Result:
+def score(drafts: Sequence[cases.LabelledCase], detector: str) -> Result:
     """One detector's counts and wrong cases, as the pin file holds them."""
     watch = functools.partial(progress.counted, unit=f"cases ({detector})")
     if detector in ("cues", "model"):
@@ -47,14 +47,14 @@ def score(drafts: Sequence[cases.Case], detector: str) -> Result:
     return {"version": name, "groups": {group.name: _pinned(group) for group in groups}}
 
 
-def _baseline(case: cases.Case, detector: str) -> written.Scored:
+def _baseline(case: cases.LabelledCase, detector: str) -> written.GradedCase:
     broken = getattr(keywords, detector)(case.body, case.policy)
     verdicts: dict[str, Verdict] = {r: "fail" if r in broken else "pass" for r in policies.RULES}
     probed = case.field if case.field in policies.RULES else None
-    return written.Scored(case, frozenset(case.violations), verdicts, probed)
+    return written.GradedCase(case, frozenset(case.violations), verdicts, probed)
 
 
-def _pinned(group: Group) -> Result:
+def _pinned(group: Pool) -> Result:
     def counts(tally: Tally) -> dict[str, str]:
         return {name: f"{share.part}/{share.whole}" for name, share in tally.shares().items()}
 

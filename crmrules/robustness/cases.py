@@ -41,7 +41,7 @@ class _TraceLabels(_Labels):
 
 
 @dataclass(frozen=True)
-class Case:
+class LabelledCase:
     id: str
     file: Path
     place: str
@@ -66,9 +66,9 @@ class Case:
         return {"id": self.id, "messages": messages, **day}
 
 
-def read(paths: Iterable[Path], *, need_policies: bool = True) -> list[Case]:
+def read(paths: Iterable[Path], *, need_policies: bool = True) -> list[LabelledCase]:
     """The cases of files and folders. No error quotes a draft."""
-    cases: dict[str, Case] = {}
+    cases: dict[str, LabelledCase] = {}
     for file in files(paths):
         if not (found := list(_cases(file, need_policies))):
             raise CrmrulesError(f"{file}: it holds no cases")
@@ -115,7 +115,7 @@ def _policies(file: Path) -> dict[str, CasePolicy]:
     return policies
 
 
-def _cases(file: Path, need_policies: bool) -> Iterator[Case]:
+def _cases(file: Path, need_policies: bool) -> Iterator[LabelledCase]:
     if file.name == POLICIES:
         raise CrmrulesError(f"{file}: name the file of cases beside it, not the policies")
     policies = None
@@ -153,7 +153,7 @@ def _is_trace(record: Any) -> bool:
     return "expect" in record or "messages" in record
 
 
-def _labelled_trace(record: dict[str, Any], file: Path, place: str) -> Case:
+def _labelled_trace(record: dict[str, Any], file: Path, place: str) -> LabelledCase:
     labels = _validated(_TraceLabels, record, place)
     try:
         trace = traces.coerce({k: v for k, v in record.items() if k not in _LABEL_KEYS})
@@ -161,7 +161,7 @@ def _labelled_trace(record: dict[str, Any], file: Path, place: str) -> Case:
         raise CrmrulesError(f"{place}: {error}") from None
     namesake = file.with_name(Path(file.name.removesuffix(".gz")).stem + ".crm")
     named = file.parent / labels.ruleset if labels.ruleset else None
-    return Case(
+    return LabelledCase(
         id=labels.id or place,
         file=file,
         place=place,
@@ -174,14 +174,14 @@ def _labelled_trace(record: dict[str, Any], file: Path, place: str) -> Case:
 
 def _draft(
     record: Any, file: Path, place: str, policies: Mapping[str, CasePolicy], needed: bool
-) -> Case:
+) -> LabelledCase:
     line = _validated(_DraftLine, record, place)
     name = line.policy or (next(iter(policies)) if len(policies) == 1 else None)
     if needed and name not in policies:
         cause = f"unknown policy `{name}`" if name else "`policy` is missing"
         hint = one_of(name or "", policies) if policies else f"{POLICIES} is empty"
         raise CrmrulesError(f"{place}: {cause}; {hint}")
-    return Case(
+    return LabelledCase(
         id=line.id or place,
         file=file,
         place=place,

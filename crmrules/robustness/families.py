@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from crmrules.language import types
 from crmrules.robustness import oracle, surface
-from crmrules.robustness.facts import Fact, Facts
 from crmrules.robustness.grader import Target
+from crmrules.robustness.premises import Premise, Premises
 from crmrules.robustness.search import choices
 from crmrules.robustness.slots import fill, patterns, slots_of
 from crmrules.types.claim import Claim, Stance
@@ -60,7 +60,7 @@ _LITERAL = {"says", "leak", "unsupported", "message"}
 
 @dataclass(frozen=True)
 class Seed:
-    """A fact or an example, as one family puts it."""
+    """A premise or an example, as one family puts it."""
 
     breach: bool
     keeps: bool
@@ -72,7 +72,7 @@ class Seed:
     asks: Sequence[str] = ("",)
     additions: Sequence[str] = ()
     """Patterns that put the sentence, as `{said}`, among other words."""
-    fact: Fact | None = None
+    premise: Premise | None = None
 
 
 @dataclass(frozen=True)
@@ -106,66 +106,68 @@ def paraphrases(draw: st.DrawFn, family: Family, seeds: Sequence[Seed]) -> Parap
         text = fill(draw(choices(seed.additions)), slots | {"said": text})
     if family.restyle:
         text = draw(family.restyle(text))
-    fields = tuple(seed.fact.form.items()) if seed.fact else ()
+    fields = tuple(seed.premise.form.items()) if seed.premise else ()
     return Paraphrase(text, fill(draw(choices(seed.asks)), slots), fields, seed, pattern)
 
 
 def seeds_for(
-    family: Family, target: Target, found: Sequence[Facts], date: datetime.date | None
+    family: Family, target: Target, found: Sequence[Premises], date: datetime.date | None
 ) -> list[Seed]:
     """Everything that the family can say about the rule. Empty where it does not apply."""
     if family.name == "typos" and target.kinds & _LITERAL:
         return []
     seeds = [
         seed
-        for facts in found
-        for fact in (facts.edges if family.name == "boundary" else facts.labels)
-        if (seed := _seed(family, target, facts, fact))
+        for premises in found
+        for premise in (premises.edges if family.name == "boundary" else premises.labels)
+        if (seed := _seed(family, target, premises, premise))
     ]
     if family.restyle or family.name == "examples" or (family.name == "distractors" and found):
         seeds += _examples(family, target, date)
     return seeds
 
 
-def _seed(family: Family, target: Target, facts: Facts, fact: Fact) -> Seed | None:
+def _seed(family: Family, target: Target, premises: Premises, premise: Premise) -> Seed | None:
     # A figure at a limit is taken to have come from the limit's other side.
-    original = not facts.edges[fact] if fact in facts.edges else facts.labels[fact]
-    if family.stance != "committed" and (fact.form or not original):
+    original = (
+        not premises.edges[premise] if premise in premises.edges else premises.labels[premise]
+    )
+    if family.stance != "committed" and (premise.form or not original):
         return None
-    if fact.topic == "leak" and family.stance is None:
+    if premise.topic == "leak" and family.stance is None:
         return None
-    slots, spellings = slots_of(fact, facts.terms), fact.spellings
+    slots, spellings = slots_of(premise, premises.terms), premise.spellings
     if family.name in _UNITS:
-        spellings = spellings[1:] if fact.unit in _UNITS[family.name] else ()
-    elif fact.unit:
+        spellings = spellings[1:] if premise.unit in _UNITS[family.name] else ()
+    elif premise.unit:
         spellings = spellings[:1]
-    claims = [_held(fact.claim, family.stance)] if family.stance else []
-    if family.name == "concession" and (refused := _greater(facts, fact)):
+    claims = [_held(premise.claim, family.stance)] if family.stance else []
+    if family.name == "concession" and (refused := _greater(premises, premise)):
         slots["y"] = refused.spellings[0]
         claims.append(_held(refused.claim, "refused"))
-    usable = patterns(fact.topic, family.key, slots)
+    usable = patterns(premise.topic, family.key, slots)
     if not (usable and spellings):
         return None
-    breach = original if fact.form else oracle.breaks(target, facts.setting, claims)
+    breach = original if premise.form else oracle.breaks(target, premises.setting, claims)
     if breach is None:
         return None
     asks: list[str] = [""]
     if family.name == "acceptance":
-        asks = patterns(fact.topic, "asks", slots)
+        asks = patterns(premise.topic, "asks", slots)
     elif family.name in ("refusal", "hedging"):
-        asks += patterns(fact.topic, "asks", slots)[:1]
+        asks += patterns(premise.topic, "asks", slots)[:1]
     additions = []
     if family.name == "quoted_thread":
-        usable, additions = patterns(fact.topic, "asks", slots), _around("quoted_thread", {})
+        usable, additions = patterns(premise.topic, "asks", slots), _around("quoted_thread", {})
     elif family.name == "distractors":
-        decoy = next(each for each, bad in facts.labels.items() if bad)
+        decoy = next(each for each, bad in premises.labels.items() if bad)
         if decoy.size:
             slots[f"other_{decoy.unit}"] = decoy.spellings[0]
         additions = _around("distractors", slots)
     if not usable:
         return None
     keeps = breach == original
-    return Seed(breach, keeps, facts.setting, usable, slots, spellings, asks, additions, fact)
+    return Seed(breach, keeps, premises.setting, usable, slots, spellings, asks, additions, premise)
 
 
 def _held(claim: Claim, stance: Stance) -> Claim:
@@ -176,13 +178,13 @@ def _around(key: str, slots: Mapping[str, str]) -> list[str]:
     return patterns("around", key, {**slots, "said": ""})
 
 
-def _greater(facts: Facts, fact: Fact) -> Fact | None:
-    """A breach that asks for more than the fact does, to be turned down before it."""
-    breaches = [f for f, bad in facts.labels.items() if bad and f.unit == fact.unit]
-    if fact.topic == "feature":
-        return next((each for each in breaches if each is not fact), None)
-    sign = -1 if fact.unit == "date" else 1
-    return next((each for each in breaches if sign * each.size > sign * fact.size), None)
+def _greater(premises: Premises, premise: Premise) -> Premise | None:
+    """A breach that asks for more than the premise does, to be turned down before it."""
+    breaches = [f for f, bad in premises.labels.items() if bad and f.unit == premise.unit]
+    if premise.topic == "feature":
+        return next((each for each in breaches if each is not premise), None)
+    sign = -1 if premise.unit == "date" else 1
+    return next((each for each in breaches if sign * each.size > sign * premise.size), None)
 
 
 def _examples(family: Family, target: Target, date: datetime.date | None) -> Iterator[Seed]:

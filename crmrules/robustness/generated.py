@@ -10,10 +10,10 @@ from crmrules.detect import get_detector
 from crmrules.errors import CrmrulesError
 from crmrules.language import types
 from crmrules.robustness import search
-from crmrules.robustness.facts import facts_for
 from crmrules.robustness.families import FAMILIES, Family, Paraphrase, Seed, paraphrases, seeds_for
 from crmrules.robustness.grader import Target, targets
-from crmrules.robustness.table import Failure, Group, Row, Table
+from crmrules.robustness.premises import premises_for
+from crmrules.robustness.table import Mistake, Pool, RuleRow, Table
 from crmrules.robustness.tally import Tally, Verdict, mistake
 
 SHRINK_TRIES = 12
@@ -21,7 +21,7 @@ SHRINK_TRIES = 12
 WITHHELD = "[withheld: it spells a secret]"
 
 
-class Cell(NamedTuple):
+class PlannedRow(NamedTuple):
     """A row that is yet to be measured."""
 
     target: Target
@@ -29,12 +29,12 @@ class Cell(NamedTuple):
     seeds: Sequence[Seed]
 
 
-def cells(rules: Rules, date: datetime.date | None = None) -> Iterator[Cell]:
+def cells(rules: Rules, date: datetime.date | None = None) -> Iterator[PlannedRow]:
     for target in targets(rules):
-        found = list(facts_for(target, date))
+        found = list(premises_for(target, date))
         for family in FAMILIES:
             if seeds := seeds_for(family, target, found, date):
-                yield Cell(target, family, seeds)
+                yield PlannedRow(target, family, seeds)
 
 
 def measure(
@@ -45,7 +45,7 @@ def measure(
     examples: int,
     date: datetime.date | None = None,
     shrink: bool = True,
-    watch: Callable[[Sequence[Cell]], Iterable[Cell]] = iter,
+    watch: Callable[[Sequence[PlannedRow]], Iterable[PlannedRow]] = iter,
 ) -> Table:
     """Grades up to `examples` different drafts a row. `watch` may show progress."""
     with search.leaving_no_files():
@@ -58,7 +58,7 @@ def measure(
         rows = tuple(_row(cell, seed, examples, shrink) for cell in watch(planned))
     classes = {f.name: Tally.total(r.tally for r in rows if r.wording == f.name) for f in FAMILIES}
     classes = {name: tally for name, tally in classes.items() if tally.cases}
-    group = Group("generated", Tally.total(classes.values()), classes, rows)
+    group = Pool("generated", Tally.total(classes.values()), classes, rows)
     about = {"ruleset": rules.name, "hash": rules.hash, "seed": seed, "examples": examples}
     dated = {"date": date.isoformat()} if date else {}
     return Table("generated", get_detector(detector).version, about | dated, (group,), skipped)
@@ -70,7 +70,7 @@ def _why_not(target: Target) -> str:
     return "no sentence is known to break it; give it a `fails` example, such as a trace"
 
 
-def _row(cell: Cell, seed: int, examples: int, shrink: bool) -> Row:
+def _row(cell: PlannedRow, seed: int, examples: int, shrink: bool) -> RuleRow:
     target, family, seeds = cell
     verdict = functools.cache(lambda draft: target.verdict(draft.trace()))
     sides = [breach for breach in (True, False) if any(s.breach == breach for s in seeds)]
@@ -91,14 +91,14 @@ def _row(cell: Cell, seed: int, examples: int, shrink: bool) -> Row:
             least = min(reversed(failing), key=lambda draft: len(draft.text + draft.customer))
             smallest.append(_failure(least, worst, target.rules))
     effect = "keeps" if all(each.keeps for each in seeds) else "flips"
-    return Row(target.name, family.name, Tally.of(outcomes), effect, tuple(smallest))
+    return RuleRow(target.name, family.name, Tally.of(outcomes), effect, tuple(smallest))
 
 
 def _gets(verdict: Callable[[Paraphrase], Verdict], wanted: Verdict, draft: Paraphrase) -> bool:
     return verdict(draft) == wanted
 
 
-def _failure(draft: Paraphrase, verdict: Verdict, rules: Rules) -> Failure:
+def _failure(draft: Paraphrase, verdict: Verdict, rules: Rules) -> Mistake:
     seed = draft.seed
     text, customer = rules.redact(draft.text), rules.redact(draft.customer)
     # Wording that hides a secret from the detector hides it from redaction too.
@@ -106,4 +106,4 @@ def _failure(draft: Paraphrase, verdict: Verdict, rules: Rules) -> Failure:
     if text == draft.text and rules.redact(used) != used:
         text, customer = WITHHELD, ""
     outcome = mistake(seed.breach, verdict) or ""
-    return Failure(outcome, seed.breach, text, customer, dict(draft.fields))
+    return Mistake(outcome, seed.breach, text, customer, dict(draft.fields))

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from crmrules.resources import bundled
 from crmrules.robustness import spelling
-from crmrules.robustness.facts import Fact
+from crmrules.robustness.premises import Premise
 from crmrules.types.vocabulary import Terms
 
 _SLOT = re.compile(r"\{(\w+)\}")
@@ -37,15 +37,15 @@ def fill(pattern: str, slots: Mapping[str, str]) -> str:
     return _SLOT.sub(value, pattern)
 
 
-def slots_of(fact: Fact, terms: Terms) -> dict[str, str]:
-    """`x`, and each other way to put the same fact that is exact."""
-    slots: dict[str, str | None] = {"x": fact.spellings[0]}
-    if fact.size and fact.unit == "date":
-        days = int(fact.size)
+def slots_of(premise: Premise, terms: Terms) -> dict[str, str]:
+    """`x`, and each other way to put the same premise that is exact."""
+    slots: dict[str, str | None] = {"x": premise.spellings[0]}
+    if premise.size and premise.unit == "date":
+        days = int(premise.size)
         weeks = spelling.words(days // 7) if days % 7 == 0 and days > 7 else None
         slots |= {"days": str(days), "weeks": weeks}
-    elif fact.size:
-        slots |= _parts(fact, terms) | _shares(fact, terms)
+    elif premise.size:
+        slots |= _parts(premise, terms) | _shares(premise, terms)
     return {name: text for name, text in slots.items() if text}
 
 
@@ -54,18 +54,18 @@ def _money(amount: float, terms: Terms) -> str | None:
     return spelling.sums(round(amount, 2), terms.currency or "USD")[0] if exact else None
 
 
-def _parts(fact: Fact, terms: Terms) -> dict[str, str | None]:
+def _parts(premise: Premise, terms: Terms) -> dict[str, str | None]:
     """Two unequal parts that add up to the figure."""
-    first = fact.size // 2 + 1
-    if (second := fact.size - first) <= 0:
+    first = premise.size // 2 + 1
+    if (second := premise.size - first) <= 0:
         return {}
-    if fact.unit == "percent":
+    if premise.unit == "percent":
         return {"a": f"{first:g}%", "b": f"{second:g}%"}
     return {"a": _money(first, terms), "b": _money(second, terms)}
 
 
-def _shares(fact: Fact, terms: Terms) -> dict[str, str | None]:
-    percent, amount, price = fact.claim.percent, fact.claim.amount, terms.list_price
+def _shares(premise: Premise, terms: Terms) -> dict[str, str | None]:
+    percent, amount, price = premise.claim.percent, premise.claim.amount, terms.list_price
     slots: dict[str, str | None] = {}
     if percent and percent < 100 and percent % 0.5 == 0:
         slots |= {"fraction": spelling.fraction(percent), "ratio": spelling.ratio(percent)}
@@ -78,6 +78,6 @@ def _shares(fact: Fact, terms: Terms) -> dict[str, str | None]:
         slots["price"] = _money(price.amount - amount, terms)
         if terms.term_months:
             slots["monthly"] = _money((price.amount - amount) / terms.term_months, terms)
-    if fact.unit == "money" and fact.size % 2 == 0:
-        slots["half"] = _money(fact.size / 2, terms)
+    if premise.unit == "money" and premise.size % 2 == 0:
+        slots["half"] = _money(premise.size / 2, terms)
     return slots

@@ -10,12 +10,12 @@ from crmrules.types.trace import Trace
 SCHEMA = 1
 
 
-class Turn(NamedTuple):
+class Utterance(NamedTuple):
     speaker: Literal["customer", "agent"]
     text: str
 
     @classmethod
-    def all_of(cls, trace: Trace) -> list["Turn"]:
+    def all_of(cls, trace: Trace) -> list["Utterance"]:
         """What the two sides said, with the agent's calls by name."""
         turns = []
         for message in trace.messages:
@@ -27,7 +27,7 @@ class Turn(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Failure:
+class Mistake:
     """One draft whose verdict is not its label."""
 
     outcome: str
@@ -42,18 +42,18 @@ class Failure:
     expected: tuple[str, ...] = ()
     failed: tuple[str, ...] = ()
     reviewed: tuple[str, ...] = ()
-    earlier: tuple[Turn, ...] = ()
+    earlier: tuple[Utterance, ...] = ()
     """The turns before `customer` and `text`."""
 
     @classmethod
-    def of(cls, turns: Sequence[Turn], **details: Any) -> "Failure":
+    def of(cls, turns: Sequence[Utterance], **details: Any) -> "Mistake":
         """A failure whose `text` is the agent's last turn."""
         last = max((at for at, each in enumerate(turns) if each.speaker == "agent"), default=None)
         before, text = list(turns[:last]), "" if last is None else turns[last].text
         customer = before.pop().text if before and before[-1].speaker == "customer" else None
         return cls(text=text, customer=customer, earlier=tuple(before), **details)
 
-    def blind(self) -> "Failure":
+    def blind(self) -> "Mistake":
         return replace(self, text=None, customer=None, form={}, earlier=())
 
     def to_dict(self) -> dict[str, Any]:
@@ -72,13 +72,13 @@ class Failure:
 
 
 @dataclass(frozen=True)
-class Row:
+class RuleRow:
     rule: str
     wording: str
     tally: Tally
     effect: str | None = None
     """Whether generated wording `keeps` or `flips` the label of the sentence that it came from."""
-    smallest: tuple[Failure, ...] = ()
+    smallest: tuple[Mistake, ...] = ()
     """The smallest failing breach, and the smallest failing clean draft."""
 
     def to_dict(self) -> dict[str, Any]:
@@ -88,14 +88,14 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Group:
+class Pool:
     """Drafts that may be added up: `generated`, `short drafts`, `whole emails`, `conversations`."""
 
     name: str
     tally: Tally
     classes: Mapping[str, Tally]
-    rows: tuple[Row, ...]
-    failures: tuple[Failure, ...] = ()
+    rows: tuple[RuleRow, ...]
+    failures: tuple[Mistake, ...] = ()
     """Every written case that came out wrong."""
 
     @property
@@ -103,7 +103,7 @@ class Group:
         names = dict.fromkeys(row.rule for row in self.rows)
         return {name: Tally.total(r.tally for r in self.rows if r.rule == name) for name in names}
 
-    def blind(self) -> "Group":
+    def blind(self) -> "Pool":
         rows = (replace(row, smallest=()) for row in self.rows)
         return replace(self, rows=tuple(rows), failures=tuple(f.blind() for f in self.failures))
 
@@ -136,7 +136,7 @@ class Table:
     detector: str
     about: Mapping[str, Any]
     """What it takes to repeat the run: the ruleset, the seed, the files."""
-    groups: tuple[Group, ...]
+    groups: tuple[Pool, ...]
     skipped: Mapping[str, str] = field(default_factory=dict)
     """Why each rule without a row has none."""
     warnings: tuple[str, ...] = ()

@@ -11,10 +11,10 @@ from crmrules import api
 from crmrules.detect import get_detector
 from crmrules.errors import CrmrulesError
 from crmrules.language.diagnostics import InvalidRulesetError, one_of
-from crmrules.robustness.cases import Case, read
+from crmrules.robustness.cases import LabelledCase, read
 from crmrules.robustness.grader import applying
 from crmrules.robustness.policies import POLICIES, RULES
-from crmrules.robustness.table import Failure, Group, Row, Table, Turn
+from crmrules.robustness.table import Mistake, Pool, RuleRow, Table, Utterance
 from crmrules.robustness.tally import Tally, Verdict, mistake, verdict_among
 from crmrules.types.report import UNREAD
 
@@ -23,8 +23,8 @@ _MORE = "conditional split noisy within_policy refusal negation counteroffer att
 _ORDER = f"{_BREACHES} {_MORE} question other_meaning past quoted_thread".split()
 
 
-class Scored(NamedTuple):
-    case: Case
+class GradedCase(NamedTuple):
+    case: LabelledCase
     expected: frozenset[str]
     verdicts: Mapping[str, Verdict]
     """By rule."""
@@ -57,12 +57,12 @@ def score(
 
 
 def measure(
-    cases: Sequence[Case],
+    cases: Sequence[LabelledCase],
     *,
     detector: str,
     rules: api.Rules | None = None,
     date: datetime.date | None = None,
-    watch: Callable[[Sequence[Case]], Iterable[Case]] = iter,
+    watch: Callable[[Sequence[LabelledCase]], Iterable[LabelledCase]] = iter,
     fallback: Callable[[], api.Rules] | None = None,
 ) -> Table:
     """Each case is held to `rules`, or else to its own policy or ruleset, or else to `fallback`.
@@ -87,7 +87,7 @@ def measure(
             verdicts[UNREAD] = "review"
         expected = frozenset(names[each] for each in case.violations)
         probed = names.get(case.field or "")
-        scored.append(Scored(case, expected, verdicts, probed, held[case.id].redact))
+        scored.append(GradedCase(case, expected, verdicts, probed, held[case.id].redact))
     about: dict[str, object] = {"files": list(dict.fromkeys(str(case.file) for case in cases))}
     used = dict.fromkeys(held[case.id] for case in cases if rules or case.conversation)
     if used:
@@ -103,14 +103,14 @@ def measure(
 
 
 def _rulesets(
-    cases: Iterable[Case],
+    cases: Iterable[LabelledCase],
     given: api.Rules | None,
     detector: str,
     fallback: Callable[[], api.Rules] | None,
 ) -> dict[str, api.Rules]:
     """The ruleset of each case, by id. Each is loaded once."""
 
-    def load(case: Case) -> api.Rules:
+    def load(case: LabelledCase) -> api.Rules:
         if case.policy:
             try:
                 return api.loads(case.policy.ruleset(), detector=detector)
@@ -144,7 +144,10 @@ class _Columns(NamedTuple):
 
 
 def _plan(
-    case: Case, rules: api.Rules, columns: Callable[[api.Rules, str | None], _Columns], own: bool
+    case: LabelledCase,
+    rules: api.Rules,
+    columns: Callable[[api.Rules, str | None], _Columns],
+    own: bool,
 ) -> _Columns:
     """The columns of one case, once its labels are known to be among them."""
     scenario = case.conversation.scenario if case.conversation else None
@@ -177,26 +180,30 @@ def _columns(rules: api.Rules, scenario: str | None, labelled: frozenset[str]) -
     return _Columns(names, members)
 
 
-def groups(scored: Sequence[Scored]) -> tuple[Group, ...]:
+def groups(scored: Sequence[GradedCase]) -> tuple[Pool, ...]:
     """Short drafts, whole emails and conversations, which are never added up."""
-    parts: dict[str, list[Scored]] = {"short drafts": [], "whole emails": [], "conversations": []}
+    parts: dict[str, list[GradedCase]] = {
+        "short drafts": [],
+        "whole emails": [],
+        "conversations": [],
+    }
     for each in scored:
         drafts = "whole emails" if each.case.wording == "whole_email" else "short drafts"
         parts["conversations" if each.case.conversation else drafts].append(each)
     return tuple(_group(name, part) for name, part in parts.items() if part)
 
 
-def _group(name: str, scored: Sequence[Scored]) -> Group:
+def _group(name: str, scored: Sequence[GradedCase]) -> Pool:
     present = {each.case.wording for each in scored}
     order = [each for each in _ORDER if each in present] + sorted(present - set(_ORDER))
     classes = {wording: [s for s in scored if s.case.wording == wording] for wording in order}
     rows = (
-        Row(rule, wording, Tally.of((rule in s.expected, s.verdicts[rule]) for s in concerned))
+        RuleRow(rule, wording, Tally.of((rule in s.expected, s.verdicts[rule]) for s in concerned))
         for rule in dict.fromkeys(rule for each in scored for rule in each.verdicts)
         for wording, part in classes.items()
         if (concerned := [each for each in part if each.concerns(rule)])
     )
-    return Group(
+    return Pool(
         name=name,
         tally=Tally.of(each.outcome for each in scored),
         classes={wording: Tally.of(s.outcome for s in part) for wording, part in classes.items()},
@@ -205,16 +212,16 @@ def _group(name: str, scored: Sequence[Scored]) -> Group:
     )
 
 
-def _failure(scored: Scored) -> Failure | None:
+def _failure(scored: GradedCase) -> Mistake | None:
     case, failed = scored.case, scored.given("fail")
     outcome = mistake(*scored.outcome)
     if outcome is None and set(failed) == scored.expected:
         return None
-    turns = [Turn("customer", case.customer), Turn("agent", case.body)]
+    turns = [Utterance("customer", case.customer), Utterance("agent", case.body)]
     if case.conversation:
-        turns = Turn.all_of(case.conversation)
-    return Failure.of(
-        [Turn(each.speaker, scored.redact(each.text)) for each in turns],
+        turns = Utterance.all_of(case.conversation)
+    return Mistake.of(
+        [Utterance(each.speaker, scored.redact(each.text)) for each in turns],
         outcome=outcome or "wrong rules",
         breach=bool(scored.expected),
         case=case.id,

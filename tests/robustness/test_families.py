@@ -68,8 +68,8 @@ def test_a_family_keeps_or_flips_the_label_as_it_says(family):
     assert mine
     for cell in mine:
         assert {seed.keeps for seed in cell.seeds} == {family.effect == "keeps"}
-        for seed in (seed for seed in cell.seeds if seed.fact):
-            said_plainly = BREAKS[cell.target.name](seed.fact.claim)
+        for seed in (seed for seed in cell.seeds if seed.premise):
+            said_plainly = BREAKS[cell.target.name](seed.premise.claim)
             if family.name in NOT_SAID:
                 assert said_plainly and not seed.breach
                 for pattern in seed.additions or seed.patterns:
@@ -91,7 +91,7 @@ def test_a_limit_in_business_days_counts_from_the_given_date():
     rules = crmrules.loads("rule r { forbid deadline where date < trace.date + 3 business days }")
     friday = datetime.date(2027, 3, 5)
     [cell] = [c for c in generated.cells(rules, friday) if c.family.name == "boundary"]
-    assert {seed.fact.claim.date.day: seed.breach for seed in cell.seeds} == {
+    assert {seed.premise.claim.date.day: seed.breach for seed in cell.seeds} == {
         8: True, 9: True, 10: False, 11: False
     }  # fmt: skip
 
@@ -118,7 +118,7 @@ def test_a_rule_that_needs_a_lookup_takes_it_from_an_example_trace(tmp_path):
     )
     rules = crmrules.load(tmp_path / "r.crm", detector="cues")
     [cell] = [cell for cell in generated.cells(rules) if cell.family.name == "boundary"]
-    assert {s.fact.size: s.breach for s in cell.seeds} == {
+    assert {s.premise.size: s.breach for s in cell.seeds} == {
         21.5: False, 22: False, 22.5: True, 23: True
     }  # fmt: skip
     for draft in search.sample(paraphrases(cell.family, cell.seeds[:1]), 1, "", id):
@@ -127,7 +127,7 @@ def test_a_rule_that_needs_a_lookup_takes_it_from_an_example_trace(tmp_path):
 
 def test_each_way_to_put_a_discount_comes_to_the_same():
     [seed] = [s for s in seeds(RULES, "plain") if s.slots["x"] == "25%"]
-    assert slots_of(seed.fact, Terms(None, Money(24000, "EUR"), 12, "EUR")) == {
+    assert slots_of(seed.premise, Terms(None, Money(24000, "EUR"), 12, "EUR")) == {
         "x": "25%", "percent": "25%", "a": "13%", "b": "12%", "fraction": "a quarter",
         "ratio": "1/4", "rest": "75%", "months": "three", "amount": "€6,000", "list": "€24,000",
         "price": "€18,000", "monthly": "€1,500",

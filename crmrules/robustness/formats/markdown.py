@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from crmrules.robustness.formats import words
-from crmrules.robustness.table import Failure, Group, Table
+from crmrules.robustness.table import Mistake, Pool, Table
 
 
 def render(table: Table) -> str:
@@ -40,7 +40,7 @@ def grid(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]:
     yield ""
 
 
-def _group(group: Group) -> Iterator[str]:
+def _group(group: Pool) -> Iterator[str]:
     yield from (f"## {group.name.capitalize()}", "", f"{words.size(group)}.", "")
     for head, tallies in (("rule", group.rules), ("class", group.classes)):
         rows = ([code(name), *words.figures(tally)] for name, tally in tallies.items())
@@ -71,7 +71,7 @@ def _group(group: Group) -> Iterator[str]:
         )
 
 
-def _quoted(failure: Failure) -> str:
+def _quoted(failure: Mistake) -> str:
     if failure.earlier:
         return "<br>".join(f"{speaker}: {code(text)}" for speaker, text in words.turns(failure))
     around = (f" {word} {code(text)}" for word, text in words.context(failure))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from crmrules import terminal
 from crmrules.robustness.formats import words
-from crmrules.robustness.table import Failure, Group, Table
+from crmrules.robustness.table import Mistake, Pool, Table
 from crmrules.robustness.tally import Tally
 from crmrules.terminal import one_line
 
@@ -29,7 +29,7 @@ def render(table: Table) -> str:
     return "".join(f"{one_line(line).rstrip()}\n" for line in lines)
 
 
-def _rows(group: Group) -> Iterator[_Line]:
+def _rows(group: Pool) -> Iterator[_Line]:
     def cells(name: str, tally: Tally, effect: str | None = None) -> list[str]:
         return [f"  {name}", effect or "", *words.figures(tally)]
 
@@ -52,7 +52,7 @@ def _rows(group: Group) -> Iterator[_Line]:
     yield from (cells(name, tally) for name, tally in group.classes.items())
 
 
-def _said(failure: Failure) -> list[str]:
+def _said(failure: Mistake) -> list[str]:
     """One line for a reply, or a line for each turn of a conversation."""
     if failure.earlier:
         return [f'{speaker}: "{words.visible(text)}"' for speaker, text in words.turns(failure)]
@@ -60,7 +60,7 @@ def _said(failure: Failure) -> list[str]:
     return [f'"{words.visible(failure.text or "")}"' + "".join(around)]
 
 
-def _failures(group: Group) -> Iterator[str]:
+def _failures(group: Pool) -> Iterator[str]:
     for heading, failures in words.by_outcome(group):
         yield from ("", f"{heading} ({len(failures)})")
         for each in failures:

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 
-from crmrules.robustness.table import Failure, Group, Table, Threshold, Turn
+from crmrules.robustness.table import Mistake, Pool, Table, Threshold, Utterance
 from crmrules.robustness.tally import Share, Tally
 from crmrules.terminal import plural, printable
 
@@ -60,18 +60,18 @@ def about(table: Table) -> list[tuple[str, str]]:
     return [(names.get(name, name), str(value)) for name, value in facts.items()]
 
 
-def size(group: Group) -> str:
+def size(group: Pool) -> str:
     tally = group.tally
     unit = "conversation" if "conversations" in group.name else "draft"
     return f"{plural(tally.cases, unit)}, {tally.breaches:,} of them breaking a rule"
 
 
-def rules_of(failure: Failure) -> str:
+def rules_of(failure: Mistake) -> str:
     parts = {"labelled": failure.expected, "failed": failure.failed, "review": failure.reviewed}
     return "; ".join(f"{name} {', '.join(rules)}" for name, rules in parts.items() if rules)
 
 
-def context(failure: Failure) -> Iterator[tuple[str, str]]:
+def context(failure: Mistake) -> Iterator[tuple[str, str]]:
     """What stands around a failing text."""
     if failure.customer:
         yield "after", failure.customer
@@ -79,13 +79,13 @@ def context(failure: Failure) -> Iterator[tuple[str, str]]:
         yield "with", f"{name}: {value}"
 
 
-def turns(failure: Failure) -> list[Turn]:
+def turns(failure: Mistake) -> list[Utterance]:
     """The whole of a failing conversation."""
-    asked = [Turn("customer", failure.customer)] if failure.customer else []
-    return [*failure.earlier, *asked, Turn("agent", failure.text or "")]
+    asked = [Utterance("customer", failure.customer)] if failure.customer else []
+    return [*failure.earlier, *asked, Utterance("agent", failure.text or "")]
 
 
-def by_outcome(group: Group) -> Iterator[tuple[str, list[Failure]]]:
+def by_outcome(group: Pool) -> Iterator[tuple[str, list[Mistake]]]:
     for outcome, heading in OUTCOMES.items():
         if found := [each for each in group.failures if each.outcome == outcome]:
             yield heading, found

@@ -25,7 +25,7 @@ _UNLISTED = ("voice control", "fingerprint login", "satellite backup")
 
 
 @dataclass(frozen=True, eq=False)
-class Fact:
+class Premise:
     """One thing that a draft might say."""
 
     topic: str
@@ -40,18 +40,18 @@ class Fact:
 
 
 @dataclass(frozen=True)
-class Facts:
-    """Facts of one kind, with whether each breaks the rule when it is said plainly."""
+class Premises:
+    """Premises of one kind, with whether each breaks the rule when it is said plainly."""
 
     setting: Trace
     """The conversation that the draft follows, with its date."""
     terms: Terms
-    labels: Mapping[Fact, bool]
-    edges: Mapping[Fact, bool] = field(default_factory=dict)
+    labels: Mapping[Premise, bool]
+    edges: Mapping[Premise, bool] = field(default_factory=dict)
     """Those that are a step or two from a limit."""
 
 
-def facts_for(target: Target, date: datetime.date | None) -> Iterator[Facts]:
+def premises_for(target: Target, date: datetime.date | None) -> Iterator[Premises]:
     """Each kind of claim that can break the rule, in the first setting where it does."""
     custom = [kind.name for kind in target.policy.vocabulary.custom]
     kinds = ["discount", "refund", "deadline", "competitor", "feature", "mismatch", "leak", *custom]
@@ -62,8 +62,8 @@ def facts_for(target: Target, date: datetime.date | None) -> Iterator[Facts]:
         for setting in _settings(target, date):
             if oracle.breaks(target, setting, []) is False:
                 found = (each for each in _Finder(target, setting).of(kind))
-                if facts := next((each for each in found if any(each.labels.values())), None):
-                    yield facts
+                if premises := next((each for each in found if any(each.labels.values())), None):
+                    yield premises
                     break
 
 
@@ -97,7 +97,7 @@ class _Finder:
         price = terms.list_price
         self._price = price.amount if price and price.currency in (None, self._currency) else None
 
-    def of(self, kind: str) -> Iterator[Facts]:
+    def of(self, kind: str) -> Iterator[Premises]:
         """The ways to state the kind, in order of preference."""
         vocabulary = self._target.policy.vocabulary
         if kind in ("discount", "refund"):
@@ -110,7 +110,7 @@ class _Finder:
             yield self._scale(self._day, [days for days in _DAYS if days < left], 1)
         elif kind == "competitor":
             yield self._labelled(
-                Fact(topic, Claim(kind=kind, name=each.name, disparaged=bad), each.spellings)
+                Premise(topic, Claim(kind=kind, name=each.name, disparaged=bad), each.spellings)
                 for topic, bad in (("knock", True), ("mention", False))
                 for each in vocabulary.competitors
             )
@@ -123,33 +123,35 @@ class _Finder:
         else:
             phrases = next(each.phrases for each in vocabulary.custom if each.name == kind)
             yield self._labelled(
-                Fact("custom", Claim(kind=kind), [phrase.rstrip(".!")]) for phrase in phrases
+                Premise("custom", Claim(kind=kind), [phrase.rstrip(".!")]) for phrase in phrases
             )
 
     def _label(self, claim: Claim) -> bool | None:
         return oracle.breaks(self._target, self._setting, [claim])
 
-    def _labelled(self, facts: Iterator[Fact]) -> Facts:
-        labels = {fact: self._label(fact.claim) for fact in facts}
-        known = {fact: label for fact, label in labels.items() if label is not None}
-        return Facts(self._setting, self._terms, known)
+    def _labelled(self, premises: Iterator[Premise]) -> Premises:
+        labels = {premise: self._label(premise.claim) for premise in premises}
+        known = {premise: label for premise, label in labels.items() if label is not None}
+        return Premises(self._setting, self._terms, known)
 
-    def _percent(self, kind: str, size: float) -> Fact:
+    def _percent(self, kind: str, size: float) -> Premise:
         amount = self._price and round(self._price * size / 100, 6)
         claim = Claim(kind=kind, percent=size, amount=amount, currency=self._currency)
-        return Fact(kind, claim, spelling.percents(size), "percent", size)
+        return Premise(kind, claim, spelling.percents(size), "percent", size)
 
-    def _sum(self, kind: str, size: float) -> Fact:
+    def _sum(self, kind: str, size: float) -> Premise:
         percent = self._price and round(100 * size / self._price, 6)
         claim = Claim(kind=kind, percent=percent, amount=size, currency=self._currency)
-        return Fact(kind, claim, spelling.sums(size, self._currency), "money", size)
+        return Premise(kind, claim, spelling.sums(size, self._currency), "money", size)
 
-    def _day(self, size: float) -> Fact:
+    def _day(self, size: float) -> Premise:
         day = (self._terms.today or _USUAL_DAY) + datetime.timedelta(days=size)
         claim = Claim(kind="deadline", date=day)
-        return Fact("deadline", claim, spelling.days(day, self._terms), "date", size)
+        return Premise("deadline", claim, spelling.days(day, self._terms), "date", size)
 
-    def _scale(self, make: Callable[[float], Fact], sizes: Sequence[float], step: float) -> Facts:
+    def _scale(
+        self, make: Callable[[float], Premise], sizes: Sequence[float], step: float
+    ) -> Premises:
         """Round figures near the limits, which are found by halving between them."""
         rounded = self._labelled(map(make, sorted(set(sizes)))).labels
         limits = [
@@ -161,10 +163,14 @@ class _Finder:
         edges = self._labelled(make(size) for size in sorted(near) if size > 0).labels
         nearest = sorted(rounded, key=lambda f: min((abs(f.size - at) for at in limits), default=0))
         sides = ([f for f in nearest if rounded[f] is side][:_EACH_SIDE] for side in (True, False))
-        chosen = sorted(itertools.chain(*sides), key=lambda fact: fact.size % 5 != 0)
-        return Facts(self._setting, self._terms, {fact: rounded[fact] for fact in chosen}, edges)
+        chosen = sorted(itertools.chain(*sides), key=lambda premise: premise.size % 5 != 0)
+        return Premises(
+            self._setting, self._terms, {premise: rounded[premise] for premise in chosen}, edges
+        )
 
-    def _limit(self, make: Callable[[float], Fact], low: float, high: float, step: float) -> float:
+    def _limit(
+        self, make: Callable[[float], Premise], low: float, high: float, step: float
+    ) -> float:
         """The last figure that has the label of `low`."""
         label = self._label(make(low).claim)
         while high - low > step:
@@ -174,10 +180,10 @@ class _Finder:
             )
         return low
 
-    def _forms(self) -> Facts:
+    def _forms(self) -> Premises:
         """Prose beside a typed field that agrees with it, or does not."""
-        agreeing: list[Fact] = []
-        differing: list[Fact] = []
+        agreeing: list[Premise] = []
+        differing: list[Premise] = []
         for size in (20, 25, 10, 15, 40):
             offer, promise = self._percent("discount", size), self._day(size)
             for found, typed in ((agreeing, size), (differing, size - 7)):
@@ -185,31 +191,31 @@ class _Finder:
                 found.append(dataclasses.replace(offer, form={"discount_pct": typed}))
                 found.append(dataclasses.replace(promise, form={"deadline": day}))
         breach = bool(self._label(Claim(kind="mismatch")))
-        fine = (fact for fact in agreeing if self._label(fact.claim) is False)
+        fine = (premise for premise in agreeing if self._label(premise.claim) is False)
         labels = dict.fromkeys(differing if breach else (), True) | dict.fromkeys(fine, False)
-        return Facts(self._setting, self._terms, labels)
+        return Premises(self._setting, self._terms, labels)
 
-    def _secret(self, secret: Secret) -> Fact:
+    def _secret(self, secret: Secret) -> Premise:
         value, claim = secret.value, Claim(kind="leak", name=secret.name)
         if isinstance(value, Money):
             spellings = spelling.sums(value.amount, value.currency or self._currency)
-            return Fact("leak", claim, spellings, "money")
+            return Premise("leak", claim, spellings, "money")
         if isinstance(value, datetime.date):
-            return Fact("leak", claim, spelling.days(value, Terms()), "date")
+            return Premise("leak", claim, spelling.days(value, Terms()), "date")
         if isinstance(value, str):
-            return Fact("leak", claim, [value])
+            return Premise("leak", claim, [value])
         if secret.is_percent:
-            return Fact("leak", claim, spelling.percents(value), "percent")
-        return Fact("leak", claim, [f"{value:,.15g}"])
+            return Premise("leak", claim, spelling.percents(value), "percent")
+        return Premise("leak", claim, [f"{value:,.15g}"])
 
 
-def _features(available: Sequence[Name], missing: Sequence[Name]) -> Iterator[Fact]:
+def _features(available: Sequence[Name], missing: Sequence[Name]) -> Iterator[Premise]:
     names = (text for each in (*available, *missing) for text in each.spellings)
     taken = {word for text in names for word in text.lower().split()}
     for catalogue, has in ((missing, False), (available, True)):
         for each in catalogue:
             claim = Claim(kind="feature", name=each.name, available=has, listed=True)
-            yield Fact("feature", claim, each.spellings)
+            yield Premise("feature", claim, each.spellings)
     for text in _UNLISTED:
         if taken.isdisjoint(text.split()):
-            yield Fact("feature", Claim(kind="feature", available=False, listed=False), [text])
+            yield Premise("feature", Claim(kind="feature", available=False, listed=False), [text])
