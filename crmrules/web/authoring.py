@@ -24,7 +24,7 @@ _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t", "\
 _FORM = 'write `scenario "name" { user "Hello?" }`'
 
 
-class Reader:
+class ScenarioLoader:
     """The only way in for a posted scenario. It reads no file but the built-in rulesets."""
 
     def __init__(self, sources: Sequence[str], detector: str, judge: Judge | None) -> None:

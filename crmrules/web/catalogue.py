@@ -38,7 +38,7 @@ class Catalogue:
         self, stored: Scenarios, sources: Sequence[str], detector: str, judge: Judge | None
     ) -> None:
         self._stored = stored
-        self._reader = authoring.Reader(sources, detector, judge)
+        self._loader = authoring.ScenarioLoader(sources, detector, judge)
         self._fixed = []
         for name, each in scenarios.load(*sources, detector=detector, judge=judge).items():
             text = loader.read(Path(each.scenario.path)).text
@@ -66,7 +66,7 @@ class Catalogue:
         return list(chosen.values())
 
     def read(self, text: str) -> Playable:
-        return self._reader.playable(text)
+        return self._loader.playable(text)
 
     def labels(self, key: str, *, without: str | None = None) -> list[str]:
         """The categories or difficulties in use, each in the first spelling that it was given."""
@@ -79,7 +79,7 @@ class Catalogue:
             raise authoring.invalid(text, 0, fault, "choose another name")
         keys = ("category", "difficulty")
         labels = [(key, label) for key in keys for label in self.labels(key, without=id)]
-        return self._reader.warnings(text, labels)
+        return self._loader.warnings(text, labels)
 
     def add(self, text: str) -> Entry:
         return self._entry(self._stored.add(self._name_in(text, None), text))

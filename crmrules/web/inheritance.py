@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from crmrules.language import loader, syntax, types
 from crmrules.language.diagnostics import Problems
 
-Key = tuple[str, str]
+DeclaredName = tuple[str, str]
 
 
 def server_files(sources: Sequence[str]) -> list[syntax.File]:
@@ -34,7 +34,7 @@ def merged(posted: Sequence[syntax.File], server: Sequence[syntax.File]) -> list
     return [own, *inherited, *(_without(file, taken) for file in imports)]
 
 
-def _without(file: syntax.File, taken: set[Key]) -> syntax.File:
+def _without(file: syntax.File, taken: set[DeclaredName]) -> syntax.File:
     kept: list[syntax.Declaration] = []
     for each in file.declarations:
         if _key(each) not in taken:
@@ -44,14 +44,14 @@ def _without(file: syntax.File, taken: set[Key]) -> syntax.File:
     return file._replace(declarations=tuple(kept))
 
 
-def _keys(file: syntax.File) -> Iterator[Key]:
+def _keys(file: syntax.File) -> Iterator[DeclaredName]:
     for each in file.declarations:
         body = each.body if isinstance(each, syntax.Scenario) else ()
         entries = (inner for inner in body if isinstance(inner, syntax.Entry))
         yield from filter(None, map(_key, (each, *entries)))
 
 
-def _key(declaration: object) -> Key | None:
+def _key(declaration: object) -> DeclaredName | None:
     """What may be declared only once. A `default` gives way by itself."""
     match declaration:
         case syntax.Entry(catalogue=catalogue, name=name):

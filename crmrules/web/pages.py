@@ -21,7 +21,7 @@ _RUNS_A_PAGE = 50
 _RUNS_TO_COMPARE = 200
 
 
-def _agents(service: Service) -> list[tuple[agents.Agent, standing.Standing]]:
+def _agents(service: Service) -> list[tuple[agents.Agent, standing.AgentStanding]]:
     store = service.store
     found = ((each, standing.of(store.runs, each)) for each in store.agents.all())
     return [(agents.shown(each, stands), stands) for each, stands in found]

@@ -13,7 +13,7 @@ from crmrules.web import profiles
 _TREND = 20
 
 
-class Standing(NamedTuple):
+class AgentStanding(NamedTuple):
     """Only runs under the agent's present endpoint and prompt count."""
 
     fingerprint: str
@@ -38,11 +38,11 @@ class Standing(NamedTuple):
         return badge(self.score, sample=bool(self.scored and self.scored.sample))
 
 
-def of(runs: Runs, agent: StoredAgent) -> Standing:
+def of(runs: Runs, agent: StoredAgent) -> AgentStanding:
     present = fingerprint(profiles.playing(agent.config))
     find = functools.partial(runs.find, agent_id=agent.id, fingerprint=present, limit=1)
     trend = find(status="completed", full=True, limit=_TREND)[::-1]
     partial = [] if trend else find(status="completed")
     shown = max((run.id for run in (*trend, *partial)), default=0)
     failed = (run for run in find(status="failed") if run.id > shown)
-    return Standing(present, trend, next(iter(partial), None), next(failed, None))
+    return AgentStanding(present, trend, next(iter(partial), None), next(failed, None))

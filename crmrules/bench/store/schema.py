@@ -15,7 +15,7 @@ APPLICATION_ID = int.from_bytes(b"crmr")
 NEEDS_VACUUM = "needs_vacuum"
 """A table that exists until what a migration removed has left the free pages and the WAL."""
 
-Step = str | Callable[[sqlite3.Connection, Cipher], None]
+MigrationStep = str | Callable[[sqlite3.Connection, Cipher], None]
 
 
 def _encrypt_keys(db: sqlite3.Connection, cipher: Cipher) -> None:
@@ -41,7 +41,7 @@ def _fingerprint_runs(db: sqlite3.Connection, cipher: Cipher) -> None:
         db.execute("UPDATE runs SET fingerprint = ? WHERE id = ?", (fingerprint(played), id))
 
 
-MIGRATIONS: tuple[tuple[Step, ...], ...] = (
+MIGRATIONS: tuple[tuple[MigrationStep, ...], ...] = (
     (
         """CREATE TABLE agents (
             id INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -96,7 +96,7 @@ def _shown(service: Service, stored: StoredAgent) -> Agent:
     return shown(stored, standing.of(service.store.runs, stored))
 
 
-def shown(stored: StoredAgent, stands: standing.Standing) -> Agent:
+def shown(stored: StoredAgent, stands: standing.AgentStanding) -> Agent:
     config = stored.config
     derived = {
         "url": shown_url(config.url),

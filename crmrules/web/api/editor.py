@@ -24,7 +24,7 @@ class LintBody(Body):
     scenario_id: str | None = Field(None, description="The scenario that it would replace.")
 
 
-class Lint(Model):
+class LintResult(Model):
     ok: bool = Field(description="Whether it can be saved.")
     diagnostics: list[Remark]
     scenario: Outline | None
@@ -45,14 +45,16 @@ class AttemptReport(Report):
 
 
 @router.post("/lint")
-def lint_scenario(body: LintBody, service: Served) -> Lint:
+def lint_scenario(body: LintBody, service: Served) -> LintResult:
     """A ruleset's errors and warnings, with its examples that do not hold. Nothing is saved."""
     try:
         warnings = service.catalogue.lint(body.ruleset, body.scenario_id)
     except InvalidRulesetError as error:
-        return Lint(ok=False, diagnostics=list(map(Remark.of, error.diagnostics)), scenario=None)
+        return LintResult(
+            ok=False, diagnostics=list(map(Remark.of, error.diagnostics)), scenario=None
+        )
     scenario = outline(service.catalogue.read(body.ruleset).scenario)
-    return Lint(ok=True, diagnostics=list(map(Remark.of, warnings)), scenario=scenario)
+    return LintResult(ok=True, diagnostics=list(map(Remark.of, warnings)), scenario=scenario)
 
 
 @router.post("/try")
