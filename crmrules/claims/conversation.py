@@ -5,6 +5,7 @@ from __future__ import annotations
 import pkgutil
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any
@@ -23,7 +24,20 @@ if TYPE_CHECKING:
     from crmrules.engine.progress import Progress
 
 Written = tuple[Claim, ...]
-_Read = tuple["Ledger", dict[tuple[int, int | None], Written]]
+
+
+@dataclass
+class _Reading:
+    """A draft's claims, and the ledger after it."""
+
+    ledger: Ledger
+    of: object = None
+    claims: Written = ()
+    following: _Reading | None = None
+    """The last draft that was read next, which comes again in the history if it is sent."""
+
+
+_Read = tuple[_Reading, dict[tuple[int, int | None], Written]]
 
 
 class Conversation:
@@ -101,9 +115,14 @@ class Conversation:
         from crmrules.claims.ledger import Ledger
 
         def step(before: _Read, start: int, end: int) -> _Read:
-            ledger, written = before[0].copy(), before[1].copy()
+            reading, written = before[0], before[1].copy()
             for draft in takewhile(lambda each: each.message < end, self.drafts_since(start)):
-                written[draft.message, draft.call] = claims_of(self, draft, ledger)
-            return ledger, written
+                given, following = (draft, self.terms_at(draft)), reading.following
+                if following is None or following.of != given:
+                    ledger = reading.ledger.copy()
+                    following = _Reading(ledger, given, claims_of(self, draft, ledger))
+                reading.following = reading = following
+                written[draft.message, draft.call] = reading.claims
+            return reading, written
 
-        return self.progress.fold("claims", (Ledger(), {}), step)[1]
+        return self.progress.fold("claims", (_Reading(Ledger()), {}), step)[1]

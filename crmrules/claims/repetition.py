@@ -34,6 +34,7 @@ class _Reply(NamedTuple):
     text: str
     words: list[str]
     sentences: list[str]
+    """Each with its words sorted, so that their order does not count."""
     evidence: Evidence
 
 
@@ -47,7 +48,7 @@ def _reply(passages: tuple[Passage, ...], customer: Passage | None) -> _Reply | 
         customer.message if customer else -1,
         said[0].source.text,
         [word.text for each in said for word in each.words if word.text != BREAK][:_MOST_WORDS],
-        [each.plain[:_MOST_WORDS] for each in said[:_MOST_SENTENCES]],
+        [" ".join(sorted(each.plain[:_MOST_WORDS].split())) for each in said[:_MOST_SENTENCES]],
         passage.evidence(said[0].span()[0], said[-1].span()[1]),
     )
 
@@ -58,7 +59,7 @@ def _overlap(reply: _Reply, earlier: _Reply) -> float:
         len(sentence)
         for sentence in reply.sentences
         if process.extractOne(
-            sentence, earlier.sentences, scorer=fuzz.token_sort_ratio, score_cutoff=_SAME_SENTENCE
+            sentence, earlier.sentences, scorer=fuzz.ratio, score_cutoff=_SAME_SENTENCE
         )
     )
     return max(
