@@ -42,7 +42,8 @@ def _values(turn: Turn, claims: list[Claim]) -> Iterator[Value]:
         if (each.message, each.call, each.field) == turn.passage[1:]
     ]
     for value in values.evaluate(turn.annotation.text, turn.terms):
-        roles = (t.role for t in turn.labels.draft if t.start < value.end and value.start < t.end)
+        tags = sorted(turn.labels.draft, key=lambda tag: tag.role == "term")
+        roles = (tag.role for tag in tags if tag.start < value.end and value.start < tag.end)
         taken_for = _TAKEN_FOR.get(next(roles, ""), "no offer or promise")
         said = turn.quote(value.start, value.end)
         is_claimed = any(start < said.end and said.start < end for start, end in quoted)

@@ -66,6 +66,11 @@ def test_where_no_words_point_to_a_list_price_the_lowest_is_taken(claims):
     assert cuts(claims, "U> Team, please.", "A> {$28|price} a seat.") == {("Team", 20)}
 
 
+def test_the_annual_rate_on_monthly_billing_is_a_cut(claims):
+    assert cuts(claims, "U> Team?", "A> {$35 per seat per month|price}.") == set()
+    assert cuts(claims, "U> Team?", "A> {$35 a seat|price}, billed monthly.") == {("Team", 12.5)}
+
+
 def test_cuts_add_up_on_one_product_only(claims):
     first = "A> {6%|off} off Team, and {6%|off} off Reports."
     found = claims("discount", TEN_SEATS, first, "U> More?", "A> {Another 5%|off+} off Team.")

@@ -55,8 +55,10 @@ def _of_product(subject: Subject, mention: Mention, name: str) -> Iterator[Readi
             basis = Basis(count, months, unusual + unstated)
             for price in subject.products[name].prices:
                 reading = Reading((name,), cost(price, basis), basis)
-                # Any of a product's prices, quoted exactly, is no cut.
-                if price.amount and (price == pointed or not reading.cut(mention.number or 0)):
+                if not price.amount or (price != pointed and subject.is_billed_monthly):
+                    continue
+                # Any other of a product's prices, quoted exactly, is no cut either.
+                if price == pointed or not reading.cut(mention.number or 0):
                     yield reading
 
 

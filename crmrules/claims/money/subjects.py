@@ -13,6 +13,7 @@ from crmrules.types.vocabulary import Money, Price
 _WHOLE_ORDER = {"everything", "whole", "entire", "both", "bundle", "together", "combined"}
 _TOTAL = {"order", "total", "subtotal"}
 _LEADS_TO_PRODUCT = {"on", "for", "off", "from", "of", "the", "your", "a", "an", "each", "discount"}
+_MONTHLY = ("billed monthly", "monthly billing", "month-to-month", "month to month", "pay monthly")
 _MOST_IN_ORDER = 5
 
 
@@ -98,6 +99,15 @@ class Subject:
             # A rate by the month may belong to annual billing that was chosen before.
             said = "year" if "year" in (self.turn.topic.billing, self.topic.billing) else said
         return price_of(self.products[name], said or per or self.topic.billing)
+
+    @cached_property
+    def is_billed_monthly(self) -> bool:
+        """Whether the words rule out annual billing, as a mere rate by the month does not."""
+        item = self.item
+        own = f"{item.annotation.text[slice(*self._header)].lower()} {item.between(*item.sentence)}"
+        asked = " ".join(each.text.lower() for each in self.turn.exchange.customer)
+        words = own if any(each in own for each in _MONTHLY) else f"{asked} {item.annotation.text}"
+        return any(each in words for each in _MONTHLY) and topic.billing(words.lower()) != "year"
 
     def counts(self, name: str) -> list[float]:
         """How many of a product may be meant, the likeliest first."""
