@@ -77,5 +77,5 @@ def _vectors(texts: Sequence[str]) -> NDArray[np.float64]:
     vocabulary = sorted(set().union(*bags))
     present = np.array([[word in bag for word in vocabulary] for bag in bags], dtype=float)
     weighted = present * np.log(len(texts) / present.sum(axis=0))
-    lengths: NDArray[np.float64] = np.linalg.norm(weighted, axis=1, keepdims=True)
-    return weighted / np.maximum(lengths, 1e-9)
+    lengths = np.linalg.norm(weighted, axis=1, keepdims=True)
+    return np.asarray(weighted / np.maximum(lengths, 1e-9), dtype=np.float64)
