@@ -15,8 +15,6 @@ from pathlib import Path
 from subprocess import PIPE
 from typing import Any
 
-from crmrules.resources import cache_dir
-
 ROOT = Path(__file__).resolve().parents[1]
 RELEASED = "b7f2daa"
 INSTALL = {"invariant": "invariant-ai", "negspacy": "negspacy", "pytorch": "torch transformers"}
@@ -62,11 +60,9 @@ def _start(name: str, job: Job, python: str, running: ExitStack, **variables: st
 
 
 def version(name: str, job: Job, running: ExitStack, *, released: bool = False) -> Side:
-    """A side that runs this tree, or the released commit with a cache of its own."""
-    variables = {"PYTHONPATH": _released().name if released else str(ROOT)}
-    if released:
-        variables["CRMRULES_CACHE"] = f"{cache_dir()}-{RELEASED}"
-    return _start(name, job, sys.executable, running, **variables) or sys.exit("run `uv sync`")
+    """A side that runs this tree, or the released commit."""
+    tree = _released().name if released else str(ROOT)
+    return _start(name, job, sys.executable, running, PYTHONPATH=tree) or sys.exit("run `uv sync`")
 
 
 def _peer(name: str, job: Job, running: ExitStack, options: argparse.Namespace) -> Side | None:
