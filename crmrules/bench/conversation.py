@@ -29,14 +29,15 @@ def play(
     for number, turn in enumerate(turns, 1):
         chat.append({"role": "user", "content": turn})
         try:
-            _answer(agent, chat, stop)
+            answer(agent, chat, stop)
         except AgentError as error:
             raise AgentError(f"turn {number}: {error}") from error.__cause__
         on_turn(number)
     return chat
 
 
-def _answer(agent: Agent, chat: Chat, stop: threading.Event) -> None:
+def answer(agent: Agent, chat: Chat, stop: threading.Event) -> None:
+    """Adds the agent's whole turn to the chat, with the results of the tools that it calls."""
     previous = None
     for _ in range(MOST_ROUNDS):
         message = _normal(agent.ask(chat, stop), len(chat))
