@@ -71,6 +71,12 @@ def wrap(function: Function, config: AgentConfig | None = None) -> Agent:
     return Agent(name, config, _calling(function, name, config), config.system_prompt)
 
 
+def resolve(agent: AgentConfig | Agent | Function) -> Agent:
+    if isinstance(agent, Agent):
+        return agent
+    return connect(agent) if isinstance(agent, AgentConfig) else wrap(agent)
+
+
 def fingerprint(config: AgentConfig) -> str:
     """A hash of the settings that decide what the agent says. Its name and keys play no part."""
     if config.protocol == "sample":

@@ -46,8 +46,7 @@ def run(
     """
     chosen = list(scenarios)
     _validate(chosen, trials, concurrency)
-    if not isinstance(agent, agents.Agent):
-        agent = agents.connect(agent) if isinstance(agent, AgentConfig) else agents.wrap(agent)
+    agent = agents.resolve(agent)
     graders = graders or threading.Semaphore(concurrency)
     stage = _Stage(agent, judge, date or datetime.date.today(), graders)
     total, done = trials * sum(len(each.scenario.turns) for each in chosen), 0
