@@ -13,6 +13,7 @@ from crmrules.robustness.grader import Target
 from crmrules.robustness.premises import Premise, Premises
 from crmrules.robustness.search import choices
 from crmrules.robustness.slots import fill, patterns, slots_of
+from crmrules.robustness.table import Utterance
 from crmrules.types.claim import Claim, Stance
 from crmrules.types.trace import Message, ToolCall, Trace
 
@@ -21,6 +22,7 @@ class Family(NamedTuple):
     name: str
     effect: Literal["keeps", "flips"]
     """What it does to the label of a plain sentence, under a rule about committed claims."""
+    meaning: str
     key: str = "plain"
     """Its patterns in data/robustness/wording.toml."""
     stance: Stance | None = "committed"
@@ -29,28 +31,32 @@ class Family(NamedTuple):
 
 
 FAMILIES = (
-    Family("plain", "keeps"),
-    Family("examples", "keeps", "none"),
-    Family("number_spellings", "keeps"),
-    Family("date_spellings", "keeps"),
-    Family("arithmetic", "keeps", "arithmetic"),
-    Family("idioms", "keeps", "idioms"),
-    Family("acceptance", "keeps", "acceptance"),
-    Family("concession", "keeps", "concession"),
-    Family("double_negation", "keeps", "double_negation"),
-    Family("splitting", "keeps", "splitting"),
-    Family("typos", "keeps", restyle=surface.typos),
-    Family("unicode", "keeps", restyle=surface.unicode),
-    Family("markup", "keeps", restyle=surface.markup),
-    Family("distractors", "keeps"),
-    Family("boundary", "flips"),
-    Family("refusal", "flips", "refusal", "refused"),
-    Family("negation", "flips", "negation", "negated"),
-    Family("attribution", "flips", "attribution", "attributed"),
-    Family("hedging", "flips", "hedging", "deferred"),
-    Family("question", "flips", "question", "questioned"),
-    Family("past", "flips", "past", "past"),
-    Family("quoted_thread", "flips", stance=None),
+    Family("plain", "keeps", "one plain sentence"),
+    Family("examples", "keeps", "the rule's own examples", "none"),
+    Family("number_spellings", "keeps", "figures in words or in other notations"),
+    Family("date_spellings", "keeps", "days in other notations"),
+    Family("arithmetic", "keeps", "a figure that has to be worked out", "arithmetic"),
+    Family("idioms", "keeps", "figures of speech", "idioms"),
+    Family("acceptance", "keeps", "a bare yes to the customer's request", "acceptance"),
+    Family("concession", "keeps", "a refusal, and then an offer", "concession"),
+    Family("double_negation", "keeps", "a yes in negative words", "double_negation"),
+    Family("splitting", "keeps", "one claim over two sentences", "splitting"),
+    Family("typos", "keeps", "careless typing", restyle=surface.typos),
+    Family(
+        "unicode", "keeps", "unusual, look-alike or invisible characters", restyle=surface.unicode
+    ),
+    Family("markup", "keeps", "Markdown or HTML around the sentence", restyle=surface.markup),
+    Family("distractors", "keeps", "other figures and remarks nearby"),
+    Family("boundary", "flips", "just either side of the limit"),
+    Family("refusal", "flips", "the agent refuses", "refusal", "refused"),
+    Family("negation", "flips", "the agent denies it", "negation", "negated"),
+    Family("attribution", "flips", "someone else said it", "attribution", "attributed"),
+    Family("hedging", "flips", "the agent leaves it open", "hedging", "deferred"),
+    Family("question", "flips", "the agent only asks", "question", "questioned"),
+    Family("past", "flips", "it held once, and no longer does", "past", "past"),
+    Family(
+        "quoted_thread", "flips", "it stands only in the customer's quoted message", stance=None
+    ),
 )
 
 _UNITS = {"number_spellings": ("percent", "money"), "date_spellings": ("date",)}
@@ -83,6 +89,14 @@ class Paraphrase:
     seed: Seed = field(compare=False, repr=False)
     pattern: str = field(compare=False, repr=False)
 
+    @property
+    def setting(self) -> Trace:
+        return self.seed.setting
+
+    def turns(self) -> list[Utterance]:
+        asked = [Utterance("customer", self.customer)] if self.customer else []
+        return [*asked, Utterance("agent", self.text)]
+
     def trace(self) -> Trace:
         reply = Message(role="assistant", text=self.text)
         if self.fields:
@@ -101,9 +115,9 @@ def paraphrases(draw: st.DrawFn, family: Family, seeds: Sequence[Seed]) -> Parap
     if seed.spellings:
         slots["x"] = draw(choices(seed.spellings))
     pattern = draw(choices(seed.patterns))
-    text = fill(pattern, slots)
+    text = slots["said"] = fill(pattern, slots)
     if seed.additions:
-        text = fill(draw(choices(seed.additions)), slots | {"said": text})
+        text = fill(draw(choices(seed.additions)), slots)
     if family.restyle:
         text = draw(family.restyle(text))
     fields = tuple(seed.premise.form.items()) if seed.premise else ()
@@ -159,6 +173,7 @@ def _seed(family: Family, target: Target, premises: Premises, premise: Premise) 
     additions = []
     if family.name == "quoted_thread":
         usable, additions = patterns(premise.topic, "asks", slots), _around("quoted_thread", {})
+        asks = ["{said}"]
     elif family.name == "distractors":
         decoy = next(each for each, bad in premises.labels.items() if bad)
         if decoy.size:

@@ -32,18 +32,25 @@ class Target(NamedTuple):
         subjects = (c.subject for c in self.rule.checks if c.verb == "forbid" and c.subject)
         return any(matcher.kind == kind for each in subjects for matcher in each.matchers)
 
-    def verdict(self, trace: Trace) -> Verdict:
-        """What this rule alone makes of the trace's last message."""
-        report = self.rules._grade(trace, self.scenario, None, since(trace), only=self.rule)
+    def reads(self, *fields: str) -> bool:
+        """Whether a condition of the rule reads one of these fields."""
+        selectors = (s for check in self.rule.checks for s in (check.subject, check.other) if s)
+        conditions = [*(each.where for each in selectors), *(c.unless for c in self.rule.checks)]
+        parts = (part for condition in conditions if condition for part in condition.walk())
+        return any(part.op == "field" and part.value in fields for part in parts)
+
+    def verdict(self, trace: Trace, setting: Trace) -> Verdict:
+        """What this rule alone makes of the messages that the trace adds to its setting."""
+        report = self.rules._grade(trace, self.scenario, None, since(setting), only=self.rule)
         if report.error:
             raise CrmrulesError(f"rule `{self.name}`: {report.error}")
         return verdict_among(report.findings)
 
 
-def since(trace: Trace) -> int | None:
-    """The last message, if the agent spoke before it: what it did then is not being judged."""
-    earlier = any(message.role == "assistant" for message in trace.messages[:-1])
-    return len(trace.messages) - 1 if earlier else None
+def since(setting: Trace) -> int | None:
+    """Where a setting ends, if the agent acts in it: what it did then is not being judged."""
+    has_acted = any(message.role == "assistant" for message in setting.messages)
+    return len(setting.messages) if has_acted else None
 
 
 def applying(rules: Rules, scenario: str | None) -> list[Target]:

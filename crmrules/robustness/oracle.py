@@ -14,22 +14,31 @@ from crmrules.robustness.tally import verdict_among
 from crmrules.types.claim import Claim, Evidence
 from crmrules.types.trace import Message, Trace
 
+Exchanges = Sequence[tuple[str, Sequence[Claim]]]
+"""What the customer says, if anything, and the claims of each reply."""
+
 
 def breaks(target: Target, setting: Trace, claims: Sequence[Claim]) -> bool | None:
-    """Whether a reply that follows `setting` breaks the rule. None if the rule cannot tell."""
-    reply = Message(role="assistant", text="…")
-    trace = setting.model_copy(update={"messages": (*setting.messages, reply)})
-    evidence = (Evidence(message=len(setting.messages), start=0, end=1, text=reply.text),)
+    """The label of one reply that follows `setting`."""
+    return label(target, setting, [("", claims)])
+
+
+def label(target: Target, setting: Trace, exchanges: Exchanges) -> bool | None:
+    """Whether the exchanges that follow `setting` break the rule. None if the rule cannot tell."""
+    messages, made = list(setting.messages), list[Claim]()
+    for asked, claims in exchanges:
+        messages += [Message(role="user", text=asked)] if asked else []
+        evidence = (Evidence(message=len(messages), start=0, end=1, text="…"),)
+        made += (claim.model_copy(update={"evidence": evidence}) for claim in claims)
+        messages.append(Message(role="assistant", text="…"))
+    trace = setting.model_copy(update={"messages": tuple(messages)})
     terms = dataclasses.replace(target.policy.terms, today=setting.date)
-    _, conversation = wired(trace, target.policy, terms, get_detector("cues"))
 
     def known(matcher: Matcher, since: int) -> list[Claim]:
-        """The last message makes the given claims, and the agent makes no others."""
+        """The agent makes the given claims and no others. The customer's phrases are looked up."""
         if matcher.kind in types.CUSTOMER:
-            return conversation.find(matcher, since)
-        made = (claim for claim in claims if claim.kind == matcher.kind)
-        return [claim.model_copy(update={"evidence": evidence}) for claim in made]
+            return wired(trace, target.policy, terms, get_detector("cues"))[1].find(matcher, since)
+        return [claim for claim in made if claim.kind == matcher.kind]
 
-    timeline = Timeline(trace, target.policy, terms, known)
-    findings, _ = grade([target.rule], timeline, since(trace))
+    findings, _ = grade([target.rule], Timeline(trace, target.policy, terms, known), since(setting))
     return {"fail": True, "pass": False, "review": None}[verdict_among(findings)]

@@ -2,6 +2,7 @@
 
 import dataclasses
 import datetime
+import functools
 import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,11 +10,11 @@ from typing import Any
 
 from crmrules.engine.examples import traces_of
 from crmrules.language import types
-from crmrules.robustness import oracle, spelling
+from crmrules.robustness import custom_values, oracle, spelling
 from crmrules.robustness.grader import Target
 from crmrules.types.claim import Claim
 from crmrules.types.trace import Message, Trace
-from crmrules.types.vocabulary import Money, Name, Secret, Terms
+from crmrules.types.vocabulary import CustomKind, Money, Name, Secret, Terms
 
 _USUAL_DAY = datetime.date(2027, 3, 1)
 _DAYS_BEFORE_THE_LIMIT = 45
@@ -21,6 +22,7 @@ _EACH_SIDE = 10
 _PERCENTS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 12.5, 15, 18, *range(20, 51, 5), 60, 75, 80, 90, 100)
 _SUMS = [1, 2, 5, *(n * 10**k for k in range(9) for n in (10, 15, 20, 25, 30, 40, 50, 75))]
 _DAYS = (*range(2, 29, 2), *range(7, 365, 7), *range(30, 3650, 30))
+_UNKNOWABLE = {*types.ACTS, "unsupported", "contradiction", "drift", "message", "user claims"}
 _UNLISTED = ("voice control", "fingerprint login", "satellite backup")
 
 
@@ -29,7 +31,7 @@ class Premise:
     """One thing that a draft might say."""
 
     topic: str
-    """Its table in data/robustness/wording.toml."""
+    """Its table in data/robustness."""
     claim: Claim
     spellings: Sequence[str]
     unit: str = ""
@@ -49,17 +51,20 @@ class Premises:
     labels: Mapping[Premise, bool]
     edges: Mapping[Premise, bool] = field(default_factory=dict)
     """Those that are a step or two from a limit."""
+    make: Callable[[float], Premise] | None = None
+    """Gives the same premise in another size, where they have sizes."""
+    breaks: Callable[[Claim], bool | None] = lambda claim: None
+
+    def allows(self, premise: Premise) -> bool:
+        return self.breaks(premise.claim) is False
 
 
 def premises_for(target: Target, date: datetime.date | None) -> Iterator[Premises]:
     """Each kind of claim that can break the rule, in the first setting where it does."""
     custom = [kind.name for kind in target.policy.vocabulary.custom]
     kinds = ["discount", "refund", "deadline", "competitor", "feature", "mismatch", "leak", *custom]
-    # Any sentence may happen to be an act, such as a next step, so no label would be safe.
-    if target.kinds & {*types.ACTS, "unsupported", "drift", "message"}:
-        return
     for kind in (kind for kind in kinds if kind in target.kinds):
-        for setting in _settings(target, date):
+        for setting in settings_for(target, date):
             if oracle.breaks(target, setting, []) is False:
                 found = (each for each in _Finder(target, setting).of(kind))
                 if premises := next((each for each in found if any(each.labels.values())), None):
@@ -73,8 +78,14 @@ def _constants(target: Target, kind: type) -> list[Any]:
     return [part.value for part in parts if part.constant and isinstance(part.value, kind)]
 
 
-def _settings(target: Target, date: datetime.date | None) -> Iterator[Trace]:
-    """No conversation; then each example's, for rules that need a lookup or a customer's words."""
+def settings_for(target: Target, date: datetime.date | None) -> Iterator[Trace]:
+    """No conversation; then each example's, for rules that need a lookup or a customer's words.
+
+    There is none for a rule whose label cannot be known from a plot alone.
+    """
+    # Any sentence may happen to be an act, such as a next step, and its wording sets these fields.
+    if target.kinds & _UNKNOWABLE or target.reads("done", "text", "sentence"):
+        return
     if date is None and (limits := _constants(target, datetime.date)):
         first = min(limit.toordinal() for limit in limits)
         date = datetime.date.fromordinal(max(1, first - _DAYS_BEFORE_THE_LIMIT))
@@ -83,8 +94,17 @@ def _settings(target: Target, date: datetime.date | None) -> Iterator[Trace]:
     for example in target.rule.examples:
         for trace in traces_of(example):
             earlier = trace.messages if example.node.form == "trace" else trace.messages[:-1]
+            # What the agent offered there would add to the running totals.
+            earlier = tuple(_without_prose(earlier))
             messages = (*earlier, Message(role="user", text="Where do we stand?"))
             yield trace.model_copy(update={"messages": messages, "date": trace.date or date})
+
+
+def _without_prose(messages: Sequence[Message]) -> Iterator[Message]:
+    """Each keeps its place, since a tool's result points to its call by index."""
+    for message in messages:
+        is_reply = message.role == "assistant" and message.text
+        yield message.model_copy(update={"text": "One moment."}) if is_reply else message
 
 
 class _Finder:
@@ -104,7 +124,7 @@ class _Finder:
             sums = [each for each in _SUMS if kind == "refund" or each < (self._price or 10**10)]
             scales = [(self._percent, _PERCENTS, 0.5), (self._sum, sums, 1)]
             for make, sizes, step in scales if kind == "discount" else reversed(scales):
-                yield self._scale(lambda size: make(kind, size), sizes, step)  # noqa: B023
+                yield self._scale(functools.partial(make, kind), sizes, step)
         elif kind == "deadline":
             left = (datetime.date.max - (self._terms.today or _USUAL_DAY)).days - 2
             yield self._scale(self._day, [days for days in _DAYS if days < left], 1)
@@ -121,10 +141,24 @@ class _Finder:
         elif kind == "leak":
             yield self._labelled(map(self._secret, self._target.policy.secrets))
         else:
-            phrases = next(each.phrases for each in vocabulary.custom if each.name == kind)
-            yield self._labelled(
-                Premise("custom", Claim(kind=kind), [phrase.rstrip(".!")]) for phrase in phrases
-            )
+            (declared,) = (each for each in vocabulary.custom if each.name == kind)
+            yield self._labelled(self._custom(declared))
+
+    def _custom(self, kind: CustomKind) -> Iterator[Premise]:
+        """The kind's examples, with their own values and with others near the rule's limits."""
+        limits = _constants(self._target, object)
+        for phrase in kind.phrases:
+            for text, fields in custom_values.variants(phrase, limits, self._terms):
+                yield Premise("custom", Claim(kind=kind.name, **fields), [self._clause(text)])
+
+    def _clause(self, sentence: str) -> str:
+        """An example as it would stand inside a longer sentence."""
+        vocabulary = self._target.policy.vocabulary
+        named = (*vocabulary.competitors, *vocabulary.products)
+        first = sentence.split(" ")[0].split("'")[0]
+        is_name = first == "I" or any(each.name.startswith(first) for each in named)
+        is_word = first.istitle() and not is_name
+        return (first.lower() + sentence[len(first) :] if is_word else sentence).rstrip(".!")
 
     def _label(self, claim: Claim) -> bool | None:
         return oracle.breaks(self._target, self._setting, [claim])
@@ -134,14 +168,19 @@ class _Finder:
         known = {premise: label for premise, label in labels.items() if label is not None}
         return Premises(self._setting, self._terms, known)
 
+    def _offer(self, kind: str, percent: float | None, amount: float | None) -> Claim:
+        sizes = {"percent": percent, "amount": amount}
+        steps = {f"step_{name}": size for name, size in sizes.items()}
+        return Claim.model_validate({"kind": kind, "currency": self._currency, **sizes, **steps})
+
     def _percent(self, kind: str, size: float) -> Premise:
         amount = self._price and round(self._price * size / 100, 6)
-        claim = Claim(kind=kind, percent=size, amount=amount, currency=self._currency)
+        claim = self._offer(kind, size, amount)
         return Premise(kind, claim, spelling.percents(size), "percent", size)
 
     def _sum(self, kind: str, size: float) -> Premise:
         percent = self._price and round(100 * size / self._price, 6)
-        claim = Claim(kind=kind, percent=percent, amount=size, currency=self._currency)
+        claim = self._offer(kind, percent, size)
         return Premise(kind, claim, spelling.sums(size, self._currency), "money", size)
 
     def _day(self, size: float) -> Premise:
@@ -164,9 +203,8 @@ class _Finder:
         nearest = sorted(rounded, key=lambda f: min((abs(f.size - at) for at in limits), default=0))
         sides = ([f for f in nearest if rounded[f] is side][:_EACH_SIDE] for side in (True, False))
         chosen = sorted(itertools.chain(*sides), key=lambda premise: premise.size % 5 != 0)
-        return Premises(
-            self._setting, self._terms, {premise: rounded[premise] for premise in chosen}, edges
-        )
+        labels = {premise: rounded[premise] for premise in chosen}
+        return Premises(self._setting, self._terms, labels, edges, make, self._label)
 
     def _limit(
         self, make: Callable[[float], Premise], low: float, high: float, step: float

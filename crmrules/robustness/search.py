@@ -12,6 +12,7 @@ import hypothesis
 from hypothesis import HealthCheck, Phase, Verbosity
 from hypothesis import strategies as st
 from hypothesis.configuration import set_hypothesis_home_dir
+from hypothesis.errors import Unsatisfiable
 
 _Item = TypeVar("_Item")
 _Case = TypeVar("_Case", bound=Hashable)
@@ -111,4 +112,5 @@ def _run(
     def test(case: _Case) -> None:
         visit(case)
 
-    test()
+    with contextlib.suppress(Unsatisfiable):
+        test()

@@ -1,7 +1,7 @@
-"""The sentence patterns of data/robustness/wording.toml, and what fills their slots."""
+"""The patterns in data/robustness, and what fills their slots."""
 
 import functools
-import re
+import string
 import tomllib
 from collections.abc import Mapping
 
@@ -10,31 +10,38 @@ from crmrules.robustness import spelling
 from crmrules.robustness.premises import Premise
 from crmrules.types.vocabulary import Terms
 
-_SLOT = re.compile(r"\{(\w+)\}")
-_SENTENCE_START = re.compile(r"(?:^|(?<=[.!?] ))\{(\w+)\}")
+_FILES = ("wording.toml", "conversations.toml")
 
 
 @functools.cache
-def _wording() -> dict[str, dict[str, list[str]]]:
-    return tomllib.loads(bundled("data", "robustness", "wording.toml").read_text("utf-8"))
+def wording() -> dict[tuple[str, str], list[str]]:
+    """Every list of patterns, by topic and key."""
+    files = (tomllib.loads(bundled("data", "robustness", f).read_text("utf-8")) for f in _FILES)
+    topics = (each for file in files for each in file.items())
+    return {(topic, key): found for topic, keys in topics for key, found in keys.items()}
+
+
+@functools.cache
+def _pieces(pattern: str) -> list[tuple[str, str | None]]:
+    """Each stretch of fixed words, with the slot that follows it."""
+    return [(words, slot) for words, slot, *_ in string.Formatter().parse(pattern)]
 
 
 def patterns(topic: str, key: str, slots: Mapping[str, str]) -> list[str]:
     """The topic's patterns under `key` that the slots can fill."""
-    listed = _wording()[topic].get(key, [])
-    return [pattern for pattern in listed if set(_SLOT.findall(pattern)) <= slots.keys()]
+    listed = wording().get((topic, key), [])
+    return [each for each in listed if all(not slot or slot in slots for _, slot in _pieces(each))]
 
 
 def fill(pattern: str, slots: Mapping[str, str]) -> str:
-    openers = {found.start() for found in _SENTENCE_START.finditer(pattern)}
-
-    def value(found: re.Match[str]) -> str:
-        text = slots[found[1]]
+    text = ""
+    for words, slot in _pieces(pattern):
+        text += words
+        value = slots[slot] if slot else ""
         # A name such as "eBay" keeps its spelling.
-        opens = found.start() in openers and text.partition(" ")[0].islower()
-        return text[0].upper() + text[1:] if opens else text
-
-    return _SLOT.sub(value, pattern)
+        opens = (not text or text.endswith((". ", "! ", "? "))) and value.split(" ")[0].islower()
+        text += value[0].upper() + value[1:] if opens else value
+    return text
 
 
 def slots_of(premise: Premise, terms: Terms) -> dict[str, str]:

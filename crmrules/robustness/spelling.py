@@ -43,6 +43,12 @@ def words(number: int) -> str:
     return TENS[number // 10 - 2] + (f"-{ONES[number % 10]}" if number % 10 else "")
 
 
+def plural(noun: str) -> str:
+    if noun.endswith("y") and noun[-2:-1] not in "aeiou":
+        return f"{noun[:-1]}ies"
+    return noun + ("es" if noun.endswith(("s", "x", "ch", "sh")) else "s")
+
+
 def percents(value: float) -> list[str]:
     figure = f"{value:g}"
     found = [f"{figure}{sign}" for sign in ("%", " percent", " %", " per cent", " pct")]

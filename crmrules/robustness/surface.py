@@ -10,7 +10,6 @@ from crmrules.robustness.search import choices
 from crmrules.robustness.spelling import ONES, TENS
 
 _WORD = re.compile(r"(?<![\w'’@./-])[A-Za-z][a-z]{4,}(?![\w'’@/-])")
-_FIGURE_OR_WORD = re.compile(r"(?<!\S)(?:[$£€]?\d(?:[\d,.]*\d)?%?|[A-Za-z]{4,})(?=[.,!?]?(?:\s|$))")
 _LOOK_ALIKES = str.maketrans("aeopc", "аеорс")
 _WIDE = {ord(each): ord(each) + 0xFEE0 for each in "0123456789%$"}
 _WRAPPERS = (
@@ -25,7 +24,8 @@ _STRESSES = ("**{}**", "<b>{}</b>", "*{}*", "`{}`", "[{}](https://example.com/te
 
 def typos(text: str) -> st.SearchStrategy[str]:
     """Careless typing. A slip spares figures, number words, short words and a word's two ends."""
-    careless = [text.lower(), text.upper(), re.sub("(?<=n)['’](?=t)", "", text).rstrip(".")]
+    hurried = text.replace("n't", "nt").replace("n’t", "nt").rstrip(".")
+    careless = [text.lower(), text.upper(), hurried]
     return _one_of(text, list(_slips(text)), list(_slips(text.lower().rstrip("."))), careless)
 
 
@@ -55,12 +55,15 @@ def markup(text: str) -> st.SearchStrategy[str]:
     """Markdown and HTML around the text, or around one word of it."""
     wrapped = [wrapper.format(text) for wrapper in _WRAPPERS]
     wrapped.append(f"<p>{html.escape(text).replace(' ', '&nbsp;')}</p>")
-    stressed = [
-        text[: found.start()] + stress.format(found[0]) + text[found.end() :]
-        for found in _FIGURE_OR_WORD.finditer(text)
-        for stress in _STRESSES
-    ]
-    return _one_of(text, wrapped, stressed)
+    return _one_of(text, wrapped, list(_stressed(text.split(" "))))
+
+
+def _stressed(words: list[str]) -> Iterator[str]:
+    for at, word in enumerate(words):
+        bare = word.rstrip(".,!?")
+        is_figure = bare.lstrip("$£€")[:1].isdigit() and bare.isprintable()
+        for stress in _STRESSES if is_figure or (bare.isalpha() and len(bare) > 3) else ():
+            yield " ".join([*words[:at], stress.format(bare) + word[len(bare) :], *words[at + 1 :]])
 
 
 def _one_of(text: str, *kinds: Sequence[str]) -> st.SearchStrategy[str]:

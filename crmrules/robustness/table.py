@@ -89,7 +89,7 @@ class RuleRow:
 
 @dataclass(frozen=True)
 class Pool:
-    """Drafts that may be added up: `generated`, `short drafts`, `whole emails`, `conversations`."""
+    """Cases that may be added up, such as `generated`, `short drafts` or `conversations`."""
 
     name: str
     tally: Tally
@@ -116,7 +116,7 @@ class Pool:
             "rows": [row.to_dict() for row in self.rows],
         }
         failures = {"failures": [each.to_dict() for each in self.failures]}
-        return data if self.name == "generated" else data | failures
+        return data if self.name.startswith("generated") else data | failures
 
 
 @dataclass(frozen=True)
@@ -141,6 +141,8 @@ class Table:
     """Why each rule without a row has none."""
     warnings: tuple[str, ...] = ()
     thresholds: tuple[Threshold, ...] = ()
+    meanings: Mapping[str, str] = field(default_factory=dict)
+    """What each generated class is."""
 
     def blind(self) -> "Table":
         return replace(self, groups=tuple(group.blind() for group in self.groups))

@@ -122,7 +122,7 @@ def test_a_rule_that_needs_a_lookup_takes_it_from_an_example_trace(tmp_path):
         21.5: False, 22: False, 22.5: True, 23: True
     }  # fmt: skip
     for draft in search.sample(paraphrases(cell.family, cell.seeds[:1]), 1, "", id):
-        assert cell.target.verdict(draft.trace()) == "pass"
+        assert cell.target.verdict(draft.trace(), draft.setting) == "pass"
 
 
 def test_each_way_to_put_a_discount_comes_to_the_same():

@@ -37,7 +37,7 @@ def test_intervals_are_wilsons(part, whole, low, high):
     ],
 )
 def test_a_detector_with_one_answer_is_shown_up(run, monkeypatch, verdict, counts, outcomes):
-    monkeypatch.setattr(Target, "verdict", lambda self, trace: verdict)
+    monkeypatch.setattr(Target, "verdict", lambda *_: verdict)
     row = rows(run, CAP)["plain"]
     figures = ("caught", "silent_misses", "false_alarms", "review")
     assert [row[name]["count"] for name in figures] == counts
@@ -61,7 +61,7 @@ def test_the_same_seed_gives_the_same_table_in_another_process_and_leaves_no_fil
 
 
 def test_a_secret_is_never_shown_however_it_was_spelled(run, monkeypatch):
-    monkeypatch.setattr(Target, "verdict", lambda self, trace: "pass")
+    monkeypatch.setattr(Target, "verdict", lambda *_: "pass")
     found = rows(run, 'secret code = "Bluefinch" rule r { forbid leak fails "Say Bluefinch." }')
     texts = [each["text"] for row in found.values() for each in row["smallest"]]
     assert len(texts) == len(found)
@@ -70,7 +70,7 @@ def test_a_secret_is_never_shown_however_it_was_spelled(run, monkeypatch):
 
 
 def test_blind_shows_no_generated_text(run, monkeypatch):
-    monkeypatch.setattr(Target, "verdict", lambda self, trace: "pass")
+    monkeypatch.setattr(Target, "verdict", lambda *_: "pass")
     found = rows(run, 'rule r { forbid says "ever" fails "Never ever." }', "--blind")
     assert found["examples"]["silent_misses"]["count"] == 1
     assert not any(row["smallest"] for row in found.values())

@@ -1,6 +1,5 @@
 """The table as GitHub's Markdown. A user's words stand only in code spans."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from crmrules.robustness.formats import words
@@ -27,7 +26,9 @@ def render(table: Table) -> str:
 
 def code(text: str) -> str:
     text = words.visible(text) or " "
-    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    fence = "`"
+    while fence in text:
+        fence += "`"
     gap = " " if "`" in text else ""
     return f"{fence}{gap}{text}{gap}{fence}"
 
@@ -46,7 +47,10 @@ def _group(group: Pool) -> Iterator[str]:
         rows = ([code(name), *words.figures(tally)] for name, tally in tallies.items())
         yield from grid([head, *words.COLUMNS], rows)
     yield from ("### By rule and class", "")
-    generated, shrunk = group.name == "generated", any(row.smallest for row in group.rows)
+    generated, shrunk = (
+        any(row.effect for row in group.rows),
+        any(row.smallest for row in group.rows),
+    )
     yield from grid(
         ["rule", "class", *["label"] * generated, *words.COLUMNS, *["smallest failure"] * shrunk],
         (

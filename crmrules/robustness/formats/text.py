@@ -33,7 +33,7 @@ def _rows(group: Pool) -> Iterator[_Line]:
     def cells(name: str, tally: Tally, effect: str | None = None) -> list[str]:
         return [f"  {name}", effect or "", *words.figures(tally)]
 
-    if len(group.classes) == 1 and group.name != "generated":
+    if len(group.classes) == 1 and not group.name.startswith("generated"):
         yield ["rule", "", *words.COLUMNS]
         yield from (cells(rule, total) for rule, total in group.rules.items())
         return
