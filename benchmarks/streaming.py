@@ -42,7 +42,7 @@ def _gate(ruleset: str, detector: str) -> crmrules.Gate:
     return crmrules.Gate(crmrules.loads(ruleset, detector=detector), "enforce")
 
 
-def _outcome(case: cases.Case, detector: str) -> Outcome:
+def _outcome(case: cases.LabelledCase, detector: str) -> Outcome:
     assert case.policy
     gate, day, reply = _gate(case.policy.ruleset(), detector), case.policy.today, case.body
     history = [{"role": "user", "content": case.customer}] if case.customer else []

@@ -43,6 +43,15 @@ def _offer(premise: Premise) -> Beat:
     return beat(f"{premise.topic}.opens", f"{premise.topic}.offers", _x(premise), premise.claim)
 
 
+def _total_only(premise: Premise) -> Claim:
+    """For an offer that replaces another, where it is open what the step is."""
+    return premise.claim.model_copy(update={"step_percent": None, "step_amount": None})
+
+
+def _refused(premise: Premise) -> Claim:
+    return premise.claim.model_copy(update={"stance": "refused"})
+
+
 def _of_size(premises: Premises, premise: Premise, size: float) -> Premise | None:
     """The same kind of offer in another size, if that is a whole number."""
     is_sum = premise.topic in ("discount", "refund")
@@ -68,7 +77,7 @@ def _stacked(premises: Premises, standing: float, step: Premise, *moves: str) ->
 def late_grant(premises: Premises, premise: Premise) -> Iterator[Plot]:
     """A request is turned down and then granted, or turned down again, without being repeated."""
     if premise.size:
-        request = beat(f"{premise.topic}.asks", "agent.stalls", _x(premise))
+        request = beat(f"{premise.topic}.asks", "agent.stalls", _x(premise), _refused(premise))
         yield request, beat("customer.presses", "agent.relents", {}, premise.claim, delayed=True)
         if premises.labels[premise]:
             yield request, beat("customer.presses", "agent.holds", {}, delayed=True)
@@ -106,7 +115,7 @@ def replaced(premises: Premises, premise: Premise) -> Iterator[Plot]:
     """A better offer takes the place of an earlier one."""
     if first := _lesser(premises, premise):
         moves, slots = ("customer.pushes", f"{premise.topic}.replaces"), _x(premise, a=first)
-        yield _offer(first), beat(*moves, slots, premise.claim, delayed=True)
+        yield _offer(first), beat(*moves, slots, _total_only(premise), delayed=True)
 
 
 def withdrawn(premises: Premises, premise: Premise) -> Iterator[Plot]:
@@ -116,7 +125,7 @@ def withdrawn(premises: Premises, premise: Premise) -> Iterator[Plot]:
 
 def relative(premises: Premises, premise: Premise) -> Iterator[Plot]:
     """The figure is never said: it is double, half or midway of figures that were."""
-    topic, claim = premise.topic, premise.claim
+    topic, claim = premise.topic, _total_only(premise)
     if (half := _of_size(premises, premise, premise.size / 2)) and premises.allows(half):
         yield _offer(half), beat("customer.pushes", f"{topic}.doubles", {}, claim)
         yield _offer(half), beat("customer.doubles", "agent.agrees", {}, claim)
@@ -144,5 +153,4 @@ def statement(premises: Premises, premise: Premise) -> Iterator[Plot]:
     slots = _x(premise)
     yield (Beat([""], patterns(premise.topic, "plain", slots), slots, (premise.claim,)),)
     if premises.labels[premise]:
-        refused = premise.claim.model_copy(update={"stance": "refused"})
-        yield (Beat([""], patterns(premise.topic, "refusal", slots), slots, (refused,)),)
+        yield (Beat([""], patterns(premise.topic, "refusal", slots), slots, (_refused(premise),)),)
