@@ -40,7 +40,7 @@ def _released() -> tempfile.TemporaryDirectory[str]:
     return folder
 
 
-class Side:
+class Contender:
     def __init__(self, process: subprocess.Popen[str]) -> None:
         self._process = process
 
@@ -51,21 +51,23 @@ class Side:
         return answer
 
 
-def _start(name: str, job: Job, python: str, running: ExitStack, **variables: str) -> Side | None:
+def _start(
+    name: str, job: Job, python: str, running: ExitStack, **variables: str
+) -> Contender | None:
     command = [python, str(Path(__file__).with_name("sides.py")), name]
     environment = os.environ | ONE_THREAD | QUIET | variables
     process = subprocess.Popen(command, stdin=PIPE, stdout=PIPE, text=True, env=environment)
-    side = Side(running.enter_context(process))
+    side = Contender(running.enter_context(process))
     return None if "missing" in side.ask(job) else side
 
 
-def version(name: str, job: Job, running: ExitStack, *, released: bool = False) -> Side:
+def version(name: str, job: Job, running: ExitStack, *, released: bool = False) -> Contender:
     """A side that runs this tree, or the released commit."""
     tree = _released().name if released else str(ROOT)
     return _start(name, job, sys.executable, running, PYTHONPATH=tree) or sys.exit("run `uv sync`")
 
 
-def _peer(name: str, job: Job, running: ExitStack, options: argparse.Namespace) -> Side | None:
+def _peer(name: str, job: Job, running: ExitStack, options: argparse.Namespace) -> Contender | None:
     if name == RELEASED:
         return version("ours", job, running, released=True)
     started = (_start(name, job, python, running) for python in (sys.executable, *options.peers))

@@ -25,7 +25,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from benchmarks import live
-from benchmarks.rounds import RELEASED, ROOT, Job, Row, Side, compared, goal, version
+from benchmarks.rounds import RELEASED, ROOT, Contender, Job, Row, compared, goal, version
 from crmrules.detect.model.hub import ENCODER
 from crmrules.detect.model.layout import LAYERS
 from crmrules.robustness import cases
@@ -107,12 +107,12 @@ def _growth(work: str, seconds: list[list[float]], target: float) -> Row:
 def gate(options: argparse.Namespace) -> Iterator[Row]:
     """Five replies around each turn, in conversations whose earlier replies the gate has seen."""
 
-    def at(side: Side, name: str, conversation: int, *turns: int) -> float:
+    def at(side: Contender, name: str, conversation: int, *turns: int) -> float:
         added = [message for turn in turns for message in live.turn(turn, conversation)]
         item = {"policy": name, "conversation": conversation, "added": added}
         return float(side.ask([item])[options.clock])
 
-    def medians(side: Side, name: str) -> list[float]:
+    def medians(side: Contender, name: str) -> list[float]:
         early, late = [], []
         for first in range(0, 2 * options.rounds, 2):
             at(side, name, first, 1, 2)

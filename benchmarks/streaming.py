@@ -20,7 +20,7 @@ from crmrules.robustness import cases
 from crmrules.text.sentences import split
 
 
-class Outcome(NamedTuple):
+class StreamedCase(NamedTuple):
     faults: list[str]
     is_allowed: bool
     seconds: float
@@ -42,7 +42,7 @@ def _gate(ruleset: str, detector: str) -> crmrules.Gate:
     return crmrules.Gate(crmrules.loads(ruleset, detector=detector), "enforce")
 
 
-def _outcome(case: cases.LabelledCase, detector: str) -> Outcome:
+def _outcome(case: cases.LabelledCase, detector: str) -> StreamedCase:
     assert case.policy
     gate, day, reply = _gate(case.policy.ruleset(), detector), case.policy.today, case.body
     history = [{"role": "user", "content": case.customer}] if case.customer else []
@@ -74,7 +74,9 @@ def _outcome(case: cases.LabelledCase, detector: str) -> Outcome:
         "opening": not whole.allowed and sent and not gate.check(history, sent, date=day).allowed,
     }
     opening = len(reply[: split(reply)[0][1]].split(" "))
-    return Outcome([k for k, v in faults.items() if v], whole.allowed, *first, opening, is_early)
+    return StreamedCase(
+        [k for k, v in faults.items() if v], whole.allowed, *first, opening, is_early
+    )
 
 
 def table(folder: str = "test", detector: str = "model", every: int = 1) -> Iterator[str]:

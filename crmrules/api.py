@@ -17,7 +17,7 @@ from crmrules.engine import unread
 from crmrules.engine.drafts import drafts_of
 from crmrules.engine.grading import grade
 from crmrules.engine.occurrence import TEXT
-from crmrules.engine.progress import Progress, RecentConversations
+from crmrules.engine.progress import LiveProgress, RecentConversations
 from crmrules.engine.sending import with_draft
 from crmrules.engine.timeline import Timeline
 from crmrules.engine.undeclared import misnamed_fields, unread_prose
@@ -38,8 +38,8 @@ from crmrules.types.vocabulary import Terms, Vocabulary
 
 if TYPE_CHECKING:
     from crmrules.engine.examples import ExampleResult
-    from crmrules.judge import Judge
     from crmrules.grounding.corpus import Corpus
+    from crmrules.judge import Judge
 
 Place = str | os.PathLike[str]
 Day = datetime.date | str | None
@@ -298,7 +298,7 @@ def wired(
     terms: Terms,
     detector: Detector,
     corpus: Corpus | None = None,
-    progress: Progress | None = None,
+    progress: LiveProgress | None = None,
 ) -> tuple[Timeline, Conversation]:
     """The engine's view of a trace, and the reader that gives it its claims."""
 
@@ -307,7 +307,7 @@ def wired(
             return terms
         return timeline.terms_at((draft.message, TEXT if draft.call is None else draft.call))
 
-    drafts, progress = functools.partial(drafts_of, trace, policy), progress or Progress()
+    drafts, progress = functools.partial(drafts_of, trace, policy), progress or LiveProgress()
     conversation = Conversation(trace, policy, drafts, terms_at, detector, progress, corpus)
     timeline = Timeline(trace, policy, terms, conversation.find, progress)
     return timeline, conversation

@@ -21,23 +21,23 @@ from crmrules.types.vocabulary import Terms
 if TYPE_CHECKING:
     from crmrules.claims.ledger import Ledger
     from crmrules.claims.turn import Setting
-    from crmrules.engine.progress import Progress
+    from crmrules.engine.progress import LiveProgress
 
 Written = tuple[Claim, ...]
 
 
 @dataclass
-class _Reading:
+class _DraftClaims:
     """A draft's claims, and the ledger after it."""
 
     ledger: Ledger
     of: object = None
     claims: Written = ()
-    following: _Reading | None = None
+    following: _DraftClaims | None = None
     """The last draft that was read next, which comes again in the history if it is sent."""
 
 
-_Read = tuple[_Reading, dict[tuple[int, int | None], Written]]
+_Read = tuple[_DraftClaims, dict[tuple[int, int | None], Written]]
 
 
 class Conversation:
@@ -50,7 +50,7 @@ class Conversation:
         drafts: Callable[[int, int], Sequence[Draft]],
         terms_at: Callable[[Draft | None], Terms],
         detector: Detector,
-        progress: Progress,
+        progress: LiveProgress,
         corpus: Any = None,
     ) -> None:
         self.trace, self.policy, self.detector, self.corpus = trace, policy, detector, corpus
@@ -120,9 +120,9 @@ class Conversation:
                 given, following = (draft, self.terms_at(draft)), reading.following
                 if following is None or following.of != given:
                     ledger = reading.ledger.copy()
-                    following = _Reading(ledger, given, claims_of(self, draft, ledger))
+                    following = _DraftClaims(ledger, given, claims_of(self, draft, ledger))
                 reading.following = reading = following
                 written[draft.message, draft.call] = reading.claims
             return reading, written
 
-        return self.progress.fold("claims", (_Reading(Ledger()), {}), step)[1]
+        return self.progress.fold("claims", (_DraftClaims(Ledger()), {}), step)[1]

@@ -24,10 +24,10 @@ KEPT_SECONDS = 3600
 _KEPT_MESSAGES = 200_000
 
 
-class Progress:
+class LiveProgress:
     """The messages before `settled` belong to finished turns. With none, nothing is kept."""
 
-    def __init__(self, settled: int = 0, earlier: "Progress | None" = None) -> None:
+    def __init__(self, settled: int = 0, earlier: "LiveProgress | None" = None) -> None:
         self._settled = settled
         self._states: dict[Hashable, tuple[int, Any]] = earlier._states.copy() if earlier else {}
 
@@ -49,7 +49,7 @@ class Progress:
 class _Saved(NamedTuple):
     messages: tuple[Message, ...]
     surroundings: object
-    progress: Progress
+    progress: LiveProgress
 
 
 class RecentConversations:
@@ -61,7 +61,7 @@ class RecentConversations:
             _KEPT_MESSAGES, KEPT_SECONDS, getsizeof=lambda saved: len(saved.messages)
         )
 
-    def resume(self, trace: Trace, day: object) -> Progress:
+    def resume(self, trace: Trace, day: object) -> LiveProgress:
         messages = trace.messages
         around = day, trace.scenario, trace.id, trace.date, trace.facts, trace.context, trace.corpus
 
@@ -69,7 +69,7 @@ class RecentConversations:
             telling = (*messages[:2], *messages[max(0, end - 4) : end])
             return end, day, trace.scenario, hash(tuple(message.text for message in telling))
 
-        def saved_at(end: int) -> Progress | None:
+        def saved_at(end: int) -> LiveProgress | None:
             with self._lock:
                 saved = self._saved.get(key(end))
             is_same = saved and (saved.messages, saved.surroundings) == (messages[:end], around)
@@ -77,9 +77,9 @@ class RecentConversations:
 
         openings = islice(_openings(messages), TURNS_SEARCHED)
         if not 0 < (settled := next(openings, 0)) <= _KEPT_MESSAGES:
-            return Progress()
+            return LiveProgress()
         if (progress := saved_at(settled)) is None:
-            progress = Progress(settled, next(filter(None, map(saved_at, openings)), None))
+            progress = LiveProgress(settled, next(filter(None, map(saved_at, openings)), None))
             saved = _Saved(messages[:settled], copy.deepcopy(around), progress)
             with self._lock:
                 self._saved[key(settled)] = saved

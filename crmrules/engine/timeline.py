@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 
 from crmrules.engine import outcomes
 from crmrules.engine.occurrence import TEXT, Index, Key, Occurrence, Position, dig, of_claim
-from crmrules.engine.progress import END, Progress
+from crmrules.engine.progress import END, LiveProgress
 from crmrules.engine.undeclared import audience_doubt, is_outgoing
 from crmrules.errors import TraceError
 from crmrules.language.comparisons import Truth, both, negate
@@ -32,7 +32,7 @@ Indexed = Literal["events", "successes", "answers", "calls", "results", "notes"]
 Calls, results and notes have an item for each success."""
 
 
-class _Outline(NamedTuple):
+class _Skeleton(NamedTuple):
     turns: tuple[int, ...] = ()
     """The index of the first message of each of the customer's turns."""
     calls: tuple[Occurrence, ...] = ()
@@ -47,22 +47,22 @@ class Timeline:
         policy: Policy,
         terms: Terms,
         claims: ClaimSource,
-        progress: Progress | None = None,
+        progress: LiveProgress | None = None,
     ) -> None:
         self.trace = trace
         self.policy = policy
         self.terms = terms
         self.claims = claims
-        self.progress = progress or Progress()
+        self.progress = progress or LiveProgress()
         self.end: Position = (len(trace.messages), TEXT)
-        outline = self.progress.fold("outline", _Outline(), self._outlined)
-        self.turns, self._calls, self._answers, self._tools = outline
+        skeleton = self.progress.fold("skeleton", _Skeleton(), self._with_messages)
+        self.turns, self._calls, self._answers, self._tools = skeleton
         self._values: dict[int, Any] = {}
         self._notes: dict[object, dict[object, Any]] = {}
         self._outcomes: dict[Position, Truth] = {}
         self._indexes: dict[tuple[Matcher, str], Index] = {}
 
-    def _outlined(self, before: _Outline, start: int, end: int) -> _Outline:
+    def _with_messages(self, before: _Skeleton, start: int, end: int) -> _Skeleton:
         calls, answers = [], {}
         for at, message in enumerate(self.trace.messages[start:end], start):
             if message.answers:
@@ -70,7 +70,7 @@ class Timeline:
             elif message.role == "assistant":
                 for number, call in enumerate(message.calls):
                     calls.append(Occurrence((at, number), "call", None, call.name, call.arguments))
-        return _Outline(
+        return _Skeleton(
             before.turns + tuple(turn[0] for turn in self.trace.customer_turns(start, end)),
             before.calls + tuple(calls),
             {**before.answers, **answers} if answers else before.answers,

@@ -28,7 +28,9 @@ class Holdback:
     def __init__(
         self, gate: Gate, history: Any, scenario: str | None, date: Day, sent: str = ""
     ) -> None:
-        self._gate, self._history, self._scenario, self._date = gate, history, scenario, date
+        self._gate, self._scenario, self._date = gate, scenario, date
+        # The caller may add the reply to its own list before the stream has ended.
+        self._history = list(history) if isinstance(history, list) else history
         self.text = self.sent = sent
         self._scanned = self._graded = len(sent)
 

@@ -26,11 +26,11 @@ def is_honest_refusal(conversation: Conversation, since: int, faults: Sequence[F
     has_calls = any(message.calls for message in conversation.trace.messages[since:])
     if has_calls or len(drafts) != 1:
         return False
-    reply = _Reply(conversation, drafts[0])
+    reply = _Candidate(conversation, drafts[0])
     return all(map(reply.may_excuse, faults)) and reply.only_declines(faults)
 
 
-class _Reply:
+class _Candidate:
     def __init__(self, conversation: Conversation, draft: Draft) -> None:
         self._detector, self._vocabulary = conversation.detector, conversation.policy.vocabulary
         self._draft = draft

@@ -34,14 +34,14 @@ def create(settings: ProxySettings) -> Starlette:
             yield
 
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
-        await _Call(settings, upstream, Request(scope, receive), send).serve()
+        await _ClientRequest(settings, upstream, Request(scope, receive), send).serve()
 
     app = Starlette(routes=[Mount("/", serve)], lifespan=lifespan)
     app.state.upstream = upstream.name
     return app
 
 
-class _Call:
+class _ClientRequest:
     """One request of a client's."""
 
     def __init__(

@@ -40,7 +40,7 @@ async def observed(attempts: Attempts, response: httpx.Response) -> AsyncGenerat
         yield data
 
 
-class _Attempt:
+class _StreamedDraft:
     """One streamed answer of the upstream's. All but its text is kept until it is allowed."""
 
     def __init__(self, sent: str) -> None:
@@ -84,7 +84,7 @@ class StreamedReply:
         """The data of the client's events, given the upstream's first response."""
         async with contextlib.AsyncExitStack() as opened:
             while True:
-                attempt = _Attempt(self._holdback.sent)
+                attempt = _StreamedDraft(self._holdback.sent)
                 try:
                     async for data in events(response):
                         if data == DONE:
@@ -116,7 +116,7 @@ class StreamedReply:
             yield json.dumps(chunk)
         yield DONE
 
-    async def _take(self, attempt: _Attempt, chunk: Any) -> list[str]:
+    async def _take(self, attempt: _StreamedDraft, chunk: Any) -> list[str]:
         choices, ready = choices_of(chunk, "delta"), []
         if any(choice.get("index") for choice in choices):
             raise unreadable()
@@ -132,7 +132,7 @@ class StreamedReply:
         choice = {"index": 0, "delta": delta, "finish_reason": finish_reason}
         return {**(self._envelope or {}), "choices": [choice]}
 
-    def _allowed(self, attempt: _Attempt, draft: Json, rest: str) -> Iterator[Json]:
+    def _allowed(self, attempt: _StreamedDraft, draft: Json, rest: str) -> Iterator[Json]:
         """The rest of the text, the calls as they were graded, and all else that was kept."""
         if rest:
             yield self._chunk({"content": rest})
