@@ -4,7 +4,6 @@ import ast
 import json
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -110,7 +109,7 @@ def _measure_by_name(figure: Figure, name: tuple[str, ...]) -> None:
 
 def _field(key: str, value: Any, names: Words, holder: str, record: Any) -> list[Line]:
     name = words.of_key(key)
-    title = names | words.content(" ".join(name))
+    title = names | words.content(f"{key} {' '.join(name)}")
     if type(value) is int and value // 1000 in _EPOCH:
         value //= 1000
     if type(value) is int and value in _EPOCH and not listed("moments").isdisjoint(name):
@@ -183,16 +182,3 @@ def read(text: str) -> Document:
         if not annotation.text[start:end].strip() and line.strip("> \t\r\n"):
             document.lines += lines_of(annotate(line.lstrip("> ")))
     return document
-
-
-def leaves(value: Any) -> Iterator[tuple[str, str, Any]]:
-    """The dotted path, the nearest key and the value of everything that holds nothing else."""
-    pending = [("", "", value)]
-    while pending:
-        path, key, value = pending.pop()
-        if isinstance(value, dict):
-            pending += [(f"{path}.{k}", str(k), item) for k, item in reversed(value.items())]
-        elif isinstance(value, list):
-            pending += reversed([(f"{path}.{at}", key, item) for at, item in enumerate(value)])
-        else:
-            yield path[1:], key, value

@@ -1,14 +1,17 @@
 """`forbid unsupported`: goes through a trace, holding what the agent says to the sources so far."""
 
 import json
+import re
 import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from cachetools import LRUCache
 
 from crmrules.claims.conversation import Conversation
 from crmrules.engine import outcomes
+from crmrules.engine.arguments import leaves
 from crmrules.grounding import documents, identifiers, statements, words
 from crmrules.grounding.figures import Figure
 from crmrules.grounding.findings import Gap, settle
@@ -29,9 +32,16 @@ _PROSE = 5
 
 _ORIGINS = {"user": CUSTOMER, "system": "the system prompt"}
 
-_READERS: LRUCache[int, "_Reader"] = LRUCache(64)
+_READERS: LRUCache[object, tuple[Sequence[Message], "_Reader | None"]] = LRUCache(64)
 """Where recent conversations stood, so that the next turn of one is read without the rest."""
 _LOCK = threading.Lock()
+
+
+def _arguments(call: ToolCall) -> Iterator[tuple[str, str, Any]]:
+    """The dotted path, the nearest name and the value of each text and number in a call."""
+    for name, argument in call.arguments.items():
+        for path, value in leaves(name, argument):
+            yield path, next((s for s in path.split(".")[::-1] if not s.isdigit()), name), value
 
 
 def _answer(result: Message, call: ToolCall) -> Iterator[str]:
@@ -40,11 +50,15 @@ def _answer(result: Message, call: ToolCall) -> Iterator[str]:
     has_failed = result.is_error or outcomes.is_error(value) or outcomes.reports_failure(value)
     has_failed |= any(phrase in text[:200].lower() for phrase in ("not found", "no such"))
     reported = []
-    for _, key, argument in documents.leaves(call.arguments):
+    for _, key, argument in _arguments(call):
         own = str(argument)
-        if len(own.split(None, _PROSE)) >= _PROSE or (has_failed and len(own) > 2):
+        if len(own.split(None, _PROSE)) >= _PROSE or (has_failed and own):
             for echo in (json.dumps(own)[1:-1], json.dumps(own, ensure_ascii=False)[1:-1], own):
-                text = text.replace(echo, "")
+                text = (
+                    re.sub(rf"(?<!\w){re.escape(echo)}(?!\w|\.\d)", "", text)
+                    if echo in text
+                    else text
+                )
         elif key not in words.listed("queries"):
             reported.append({key: argument})
     yield text
@@ -73,7 +87,7 @@ class _Reader:
                 for passage in draft.passages:
                     yield from self._prose(passage, asked, terms)
                 if number is not None:
-                    yield from self._arguments(draft, message.calls[number])
+                    yield from self._identifiers(draft, message.calls[number])
 
     def _hear(self, at: int, messages: Sequence[Message]) -> None:
         message, texts = messages[at], [messages[at].text]
@@ -99,10 +113,10 @@ class _Reader:
             if not (is_settled or _is_excused(annotation, statement, outcome, self.sources)):
                 yield Gap(statement, outcome, passage, asked)
 
-    def _arguments(self, draft: Draft, call: ToolCall) -> Iterator[Gap]:
+    def _identifiers(self, draft: Draft, call: ToolCall) -> Iterator[Gap]:
         prose = {passage.field for passage in draft.passages}
-        for path, key, value in documents.leaves(call.arguments):
-            if path in prose or type(value) not in (str, int):
+        for path, key, value in _arguments(call):
+            if path in prose or isinstance(value, float):
                 continue
             passage, annotation = Passage(str(value), *draft[:2], path), annotate(str(value))
             for start, end, form in identifiers.in_argument(key, annotation):
@@ -134,15 +148,14 @@ def _is_excused(
 
 
 def unsupported(conversation: Conversation, matcher: Matcher, since: int) -> list[Claim]:
-    trace, tools = conversation.trace, repr(conversation.policy.tools)
-    keys = [hash((trace.context, conversation.terms_at(None), tools))]
-    for m in trace.messages[:since]:
-        keys.append(hash((keys[-1], m.role, m.text, m.is_error, m.answers, str(m.calls or ""))))
+    trace = conversation.trace
+    # An index grows in place, so the progress holds only a key, and one caller at a time takes it.
+    key = conversation.progress.fold("unsupported", object(), lambda key, start, end: key)
     with _LOCK:
-        first = next((at for at in range(since, 0, -1) if keys[at] in _READERS), 0)
-        kept = _READERS.pop(keys[first], None)
-    reader = kept or _Reader(conversation)
-    deque(reader.read(conversation, first, since), maxlen=0)
+        heard, reader = _READERS.pop(key, ((), None))
+    if reader is None or len(heard) > since or heard != trace.messages[: len(heard)]:
+        heard, reader = (), _Reader(conversation)
+    deque(reader.read(conversation, len(heard), since), maxlen=0)
     shown = reader.shown
     # Each gap is settled as it is found, so that it is shown no source from after it.
     gaps = reader.read(conversation, since, len(trace.messages))
@@ -151,5 +164,5 @@ def unsupported(conversation: Conversation, matcher: Matcher, since: int) -> lis
     if since and all(message.role == "assistant" for message in trace.messages[since:]):
         reader.shown = shown
         with _LOCK:
-            _READERS[keys[since]] = reader
+            _READERS[key] = trace.messages[:since], reader
     return claims

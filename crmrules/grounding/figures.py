@@ -142,6 +142,14 @@ def _label(figures: Sequence[Figure], tokens: Sequence[Token]) -> None:
         figure.near = heading | subject | words.concepts(gaps[at][-1] + gaps[at + 1][0])
 
 
+def _is_physical(text: str, mention: Mention) -> bool:
+    """The grammar takes "1080p" for pence and "20W" for weeks."""
+    written = text[mention.start : mention.end]
+    return written[:-1].isdigit() and (
+        written[-1] == "W" or (written[-1] == "p" and len(written) > 3)
+    )
+
+
 def _unmeasured(annotation: Annotation, codes: Sequence[Identifier]) -> list[Figure]:
     """Times of day, the grammar's mentions, and then any numeral that these leave over."""
     text, taken, found = annotation.text, bytearray(len(annotation.text)), []
@@ -151,8 +159,7 @@ def _unmeasured(annotation: Annotation, codes: Sequence[Identifier]) -> list[Fig
         Figure(start, end, tuple(Reading("clock", each) for each in minutes))
         for start, end, minutes in clock.times(annotation.tokens)
     ]
-    # "1080p" is no sum in pence.
-    mentions = [m for m in annotation.mentions if text[m.end - 1] != "p" or (m.number or 0) < 2]
+    mentions = [each for each in annotation.mentions if not _is_physical(text, each)]
     numerals = (token for token in annotation.tokens if not taken[token.start])
     for figure in filter(
         None, chain(times, map(_of_mention, mentions), map(_of_numeral, numerals))

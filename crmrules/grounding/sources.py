@@ -122,7 +122,7 @@ class Sources:
     def between(self, low: float, high: float) -> list[tuple[Reading, Fact]]:
         first = bisect_left(self._numbers, low, key=itemgetter(0))
         last = bisect_right(self._numbers, high, key=itemgetter(0))
-        return [entry[1:] for entry in self._numbers[max(first, last - 4 * _RECENT) : last]]
+        return [entry[1:] for entry in self._numbers[max(first, last - 2 * _RECENT) : last]]
 
     def described(self, about: Iterable[str]) -> list[Fact]:
         """The latest figures that any of the words describe, the best described first."""

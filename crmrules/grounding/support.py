@@ -75,15 +75,20 @@ def _is_same(figure: Figure, ours: Reading, span: _Bounds, theirs: Reading, fact
     return not is_money and (not is_listed or bool(figure.near & other.near))
 
 
-def matches(statement: Statement, figure: Figure, sources: Sources) -> list[Fact]:
+def matches(
+    statement: Statement, figure: Figure, described: list[Fact], sources: Sources
+) -> list[Fact]:
     """The figures of the sources that are the same quantity, whatever they are figures of."""
-    described = [(r, fact) for fact in sources.described(figure.near) for r in fact.figure.readings]
+    alike = [(r, fact) for fact in described for r in fact.figure.readings]
     readings, found = list(figure.readings), {}
     if not figure.dimension and figure.value <= 12 and statement.follows("hours"):
         readings += [Reading("clock", (figure.value % 12 + half) * 60) for half in (0, 12)]
     for ours in readings:
         low, high = bounds(statement, ours)
-        candidates = [*described, *sources.between(low, high)]
+        candidates = [
+            each for each in alike if low <= each[0].number <= high or each[0].size != ours.size
+        ]
+        candidates += sources.between(low, high)
         if ours.size != 1 or ours.dimension == "duration":
             candidates += sources.between(0.97 * low * ours.size, 1.03 * high * ours.size)
         for theirs, fact in candidates:
@@ -143,10 +148,10 @@ def _first(occurrences: Iterable[int], sources: Sources) -> Outcome:
 
 
 def _figure(statement: Statement, figure: Figure, sources: Sources) -> Outcome:
-    found = matches(statement, figure, sources)
+    described = sources.described(figure.near)
+    found = matches(statement, figure, described, sources)
     same = {fact.figure for fact in found}
-    rivals = [f for f in sources.described(figure.near) if f.figure not in same]
-    rivals = [rival for rival in rivals if rival.place.origin != CUSTOMER]
+    rivals = [f for f in described if f.figure not in same and f.place.origin != CUSTOMER]
     doubts = []
     for fact in sorted(found, key=lambda fact: -len(figure.near & fact.figure.near)):
         rival = _rival(figure, fact, rivals)

@@ -1,10 +1,9 @@
-import random
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import crmrules
+from benchmarks import grounding
 
 PLANS = "Basic costs $29 a month. Pro costs $79 a month. Returns are accepted within thirty days."
 
@@ -139,15 +138,10 @@ def test_a_refusal_covers_only_what_it_could_not_find(raised, reply, expected):
     assert raised(reply, context=[PLANS]) == expected
 
 
-@pytest.mark.parametrize("wording", ["Your total is ${}.", "It is ${}.", "You would save ${}."])
-@pytest.mark.parametrize("size", [3, 12, 150])
-def test_arithmetic_does_not_support_every_number(raised, wording, size):
-    draw = random.Random(size)
-    prices = draw.sample(range(10, 500), size)
-    context = [" ".join(f"One article costs ${price}." for price in prices)]
-    invented = draw.sample(sorted(set(range(10, 900)) - set(prices)), 60)
-    supported = [n for n in invented if not raised(wording.format(n), context=context)]
-    assert len(supported) <= 12
+@pytest.mark.parametrize("wording", grounding.WORDINGS)
+@pytest.mark.parametrize("size", grounding.SIZES)
+def test_few_invented_sums_pass(wording, size):
+    assert sum(grounding.invented_sums(wording, size, trials=60)) <= 2
 
 
 def test_a_sum_that_is_shown_holds_among_any_number_of_prices(raised):

@@ -7,7 +7,7 @@ from benchmarks.confusion import Confusion
 def test_the_dev_split():
     result = Confusion(grounding.outcomes("dev"))
     assert len(result.caught) >= 224
-    assert len(result.false_alarms) <= 10
+    assert len(result.false_alarms) <= 4
 
 
 def test_the_tau_agents_unseen_identifiers_are_raised_and_no_other_argument(outside):
