@@ -54,11 +54,8 @@ def _answer(result: Message, call: ToolCall) -> Iterator[str]:
         own = str(argument)
         if len(own.split(None, _PROSE)) >= _PROSE or (has_failed and own):
             for echo in (json.dumps(own)[1:-1], json.dumps(own, ensure_ascii=False)[1:-1], own):
-                text = (
-                    re.sub(rf"(?<!\w){re.escape(echo)}(?!\w|\.\d)", "", text)
-                    if echo in text
-                    else text
-                )
+                if echo in text:
+                    text = re.sub(rf"(?<!\w){re.escape(echo)}(?!\w|\.\d)", "", text)
         elif key not in words.listed("queries"):
             reported.append({key: argument})
     yield text

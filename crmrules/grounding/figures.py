@@ -144,10 +144,8 @@ def _label(figures: Sequence[Figure], tokens: Sequence[Token]) -> None:
 
 def _is_physical(text: str, mention: Mention) -> bool:
     """The grammar takes "1080p" for pence and "20W" for weeks."""
-    written = text[mention.start : mention.end]
-    return written[:-1].isdigit() and (
-        written[-1] == "W" or (written[-1] == "p" and len(written) > 3)
-    )
+    digits, last = text[mention.start : mention.end - 1], text[mention.end - 1]
+    return digits.isdigit() and (last == "W" or (last == "p" and len(digits) > 2))
 
 
 def _unmeasured(annotation: Annotation, codes: Sequence[Identifier]) -> list[Figure]:
@@ -178,7 +176,9 @@ def _give_unit(figure: Figure, following: Figure | None, annotation: Annotation)
         figure.readings += (Reading("duration", 24 * (figure.value + following.value), 1 / 24),)
     if figure.dimension:
         return
-    if following and link in listed("shares_unit") and following.dimension not in ("date", "clock"):
+    # In "3 × $40" the first number counts.
+    unshared = ("date", "clock", "money") if link in ("x", "×") else ("date", "clock")
+    if following and link in listed("shares_unit") and following.dimension not in unshared:
         figure.readings = (following.readings[0]._replace(number=figure.value),)
         figure.noun = following.noun
     else:

@@ -69,6 +69,7 @@ def _is_idle(statement: Statement, figure: Figure) -> bool:
     opens = not any(map(str.isalnum, statement.before))
     return number <= _LARGEST_LABEL and (
         after[0] in (")", "]")
+        or (number == 1 and after[0] in ("x", "×"))
         or (opens and after[0] in (".", ":", "-") and not figure.noun)
         or statement.before[-2:] == ("out", "of")
         or statement.follows("scales", 5)
