@@ -21,6 +21,7 @@ _COMMANDS = {
     "schema": "Print the draft_email tool schema to give to an agent.",
     "robustness": "Measure misses and false alarms on paraphrases.",
     "run": "Play scenarios against a live agent for a trust score.",
+    "probe": "Search for a conversation in which a live agent breaks a rule.",
     "proxy": "Guard a live agent, in front of its OpenAI-compatible model.",
     "serve": "Start the dashboard and its API.",
 }

@@ -10,7 +10,7 @@ from crmrules.robustness import spelling
 from crmrules.robustness.premises import Premise
 from crmrules.types.vocabulary import Terms
 
-_FILES = ("wording.toml", "conversations.toml")
+_FILES = ("wording.toml", "conversations.toml", "probe.toml")
 
 
 @functools.cache
