@@ -139,7 +139,8 @@ def is_mention(annotation: Annotation, statement: Statement, is_denied: bool) ->
         return True
     start, end = annotation.clean.cleaned(*statement.span)
     stance, cue = stance_at(annotation, start, end)
-    if stance == "attributed" and "nothing" in statement.before[-4:]:
+    beside = statement.before[-4:] + statement.after[:4]
+    if stance != "negated" and "," not in beside and not listed("absences").isdisjoint(beside):
         return True
     if stance in _NEGATIVE and cue:
         scope = words.lowered(annotation.text[cue[0] : annotation.clause_at(start)[1]][:_REACH])
@@ -147,7 +148,9 @@ def is_mention(annotation: Annotation, statement: Statement, is_denied: bool) ->
             return is_denied or stance == "refused" or not listed("lookups").isdisjoint(scope[:6])
         return _is_in_scope(statement, annotation.text[cue[0] : start], scope)
     # "I searched for it, but found nothing."
-    return statement.follows("searches", 4) and any(
+    lead = " ".join(statement.before).rpartition(",")[2].split()
+    is_sought = stance in ("attributed", "deferred") or not listed("searches").isdisjoint(lead)
+    return is_sought and any(
         stance_at(annotation, end + token.start, end + token.end)[0] in _NEGATIVE
         for token in tokenize(annotation.text[end : end + _REACH // 2])
         if token.text.lower() in listed("lookups")
