@@ -90,11 +90,12 @@ def table(folder: str = "test", detector: str = "model", every: int = 1) -> Iter
     yield from (f"| {words} | {counts[fault]} |" for fault, words in _FAULTS.items())
     early = [each for each in allowed if each.is_early]
     yield f"| allowed replies that began to go out early | {len(early)} of {len(allowed)} |"
-    for name, values in {
+    measures: dict[str, list[float]] = {
         "grading before the first text, ms": [1000 * each.seconds for each in allowed],
         "words written before the first text": [each.words_read for each in allowed],
         "words in the first sentence": [each.words_in_first_sentence for each in allowed],
-    }.items():
+    }
+    for name, values in measures.items():
         middle, high = statistics.median(values), statistics.quantiles(values, n=10)[-1]
         yield f"| {name}: median, and 90th percentile | {middle:.0f}, {high:.0f} |"
 

@@ -49,7 +49,7 @@ def merge(message: Json, delta: Mapping[str, Any]) -> None:
         elif key in _SENT_WHOLE or (key == "name" and value == known):
             message[key] = value or known or value
         elif isinstance(value, str | list) and isinstance(known, type(value)):
-            message[key] = known + value
+            message[key] = message[key] + value
         else:
             message[key] = value
 
