@@ -1,6 +1,7 @@
 """Gates a chat completion that comes in one piece."""
 
 import asyncio
+from typing import Any
 
 import httpx
 from starlette.requests import Request
@@ -43,7 +44,7 @@ class WholeReply:
     def _read(self, response: httpx.Response) -> tuple[Json, list[Json]]:
         if not response.is_success:
             raise _UpstreamError(response)
-        body = None if is_event_stream(response) else decoded(response.content)
+        body: Any = None if is_event_stream(response) else decoded(response.content)
         if not (choices := choices_of(body, "message")):
             raise unreadable()
         self._usage = total(self._usage, body.get("usage"))
