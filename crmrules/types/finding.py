@@ -2,8 +2,6 @@
 
 from typing import Literal
 
-from pydantic import Field
-
 from crmrules.types.base import Model
 from crmrules.types.claim import Claim, Evidence
 
@@ -20,7 +18,7 @@ class Finding(Model):
     message: str
     claim: Claim | None = None
     evidence: tuple[Evidence, ...] = ()
-    context: tuple[Evidence, ...] = Field(default=(), exclude=True)
+    context: tuple[Evidence, ...] = ()
     """What the HTML report shows beside the evidence: a call's arguments, the customer's turn."""
     because: str | None = None
     severity: Severity = "error"

@@ -4,8 +4,6 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal
 
-from pydantic import Field
-
 from crmrules.terminal import plural
 from crmrules.types.base import Model
 from crmrules.types.claim import Claim
@@ -77,7 +75,7 @@ class Report(Model):
     """Findings that a baseline already held. They do not count."""
     judge: JudgeUsage | None = None
     """What it cost to settle this trace's findings, if a judge was asked to."""
-    prose_read: bool | None = Field(default=None, exclude=True)
+    prose_read: bool | None = None
     """Whether any of the agent's prose could be read. None if it has none, or no rule reads it."""
 
     def to_dict(self) -> dict[str, Any]:
