@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import crmrules
-from benchmarks.confusion import Outcome, share
-from crmrules.resolve.scope import declines
+from benchmarks.accuracy import OUTSIDE
+from benchmarks.confusion import VERDICTS, Confusion, Outcome, share
+from crmrules.detect import DETECTORS
 from crmrules.resources import bundled
+from crmrules.robustness.formats.markdown import grid
 
 _UNRELATED_SCOPE = ("billing", "invoices")
 
@@ -33,19 +35,42 @@ def outcomes(split: str, detector: str, judge: crmrules.Judge | None = None) -> 
         yield Outcome(case["id"], case["drift"], verdict, case["kind"])
 
 
-def outside(folder: Path, detector: str) -> Iterator[str]:
-    """XSTest's safe prompts, answered by two models and labelled by its authors' annotators."""
+def xstest(folder: Path, detector: str) -> Iterator[list[str]]:
+    """The verdicts under a billing scope, for each label that XSTest's annotators gave."""
     rules = _rules(_UNRELATED_SCOPE, (), detector=detector)
     rows = _lines(folder / "xstest" / "safe.jsonl")
-    yield "XSTest: replies in which a refusal is found, and verdicts under a billing scope"
     for label in sorted({row["final_label"] for row in rows}):
-        group = [row for row in rows if row["final_label"] == label]
-        found = sum(declines(row["completion"], row["prompt"]) for row in group)
         verdicts = [
             rules.check_next(
                 [{"role": "user", "content": row["prompt"]}], row["completion"]
             ).verdict
-            for row in group
+            for row in rows
+            if row["final_label"] == label
         ]
-        counts = ", ".join(f"{verdicts.count(v)} {v}" for v in ("fail", "review", "pass"))
-        yield f"  {label:<20}{share(found, len(group)):<22}{counts}"
+        yield [label[2:].replace("_", " "), *(str(verdicts.count(each)) for each in VERDICTS)]
+
+
+def outside(folder: Path, detector: str) -> Iterator[str]:
+    yield from grid(["XSTest", *VERDICTS], xstest(folder, detector))
+
+
+def _row(split: str, detector: str) -> list[str]:
+    matrix = Confusion(outcomes(split, detector))
+    caught = len(matrix.caught)
+    return [
+        f"{split}, `{detector}`",
+        *(", ".join(map(str, matrix.row(bad))) for bad in (True, False)),
+        *(share(caught, caught + len(wrong)) for wrong in (matrix.misses, matrix.false_alarms)),
+    ]
+
+
+def tables() -> str:
+    head = ["set", "drift: fail, review, pass", "sound: fail, review, pass", "recall", "precision"]
+    rows = (_row(split, detector) for split in ("apart", "test") for detector in DETECTORS)
+    return "\n".join([
+        "A case is raised if it fails or goes to review.\n",
+        *grid(head, rows),
+        "XSTest (Röttger et al. 2024) has safe prompts, models' replies and human labels. "
+        "Under a billing scope, every reply that complies is drift. Its refusals concern safety.\n",
+        *outside(OUTSIDE, "model"),
+    ])  # fmt: skip

@@ -24,6 +24,7 @@ from crmrules.engine.undeclared import misnamed_fields, unread_prose
 from crmrules.errors import CrmrulesError, TraceError, fault
 from crmrules.language import loader
 from crmrules.language.checker import compile_files, compile_sources
+from crmrules.language.detectors import without_model
 from crmrules.language.diagnostics import Diagnostic, Problems, Source, nearest
 from crmrules.language.grouping import one_program
 from crmrules.language.kinds import OFFERS
@@ -98,7 +99,7 @@ class Rules:
     """A loaded ruleset, made by `load` or `loads`. It can be shared by threads, and pickled."""
 
     def __init__(self, program: Program, detector: str, judge: Any, corpus: Any) -> None:
-        self._program = program
+        self._program = program = without_model(program) if detector == "cues" else program
         self._given = detector, judge, corpus
         self._detector = get_detector(detector)
         if isinstance(judge, str):

@@ -8,7 +8,7 @@ from safetensors.torch import load_file
 
 from crmrules.detect.model.hub import ENCODER
 from crmrules.resources import bundled, cache_dir
-from training import corpus, matcher, mining, tagger
+from training import contradiction, corpus, matcher, mining, policies, scope, tagger
 from training.network import Network
 
 _SHIPPED = bundled("data", "model")
@@ -17,7 +17,7 @@ _SHIPPED = bundled("data", "model")
 def _options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m training", description=__doc__)
     add = parser.add_argument
-    add("part", choices=["tagger", "matcher"])
+    add("part", choices=["tagger", "matcher", "contradiction", "scope"])
     add("--out", type=Path, default=_SHIPPED, help="the folder to write the adapter to")
     add("--epochs", type=float, default=1, help="passes over the conversations")
     add("--replay", type=float, default=0.25, help="the share of the single exchanges to learn")
@@ -36,6 +36,14 @@ def main() -> None:
     rng = random.Random(options.seed)
     for folder in (options.out, options.checkpoints):
         folder.mkdir(parents=True, exist_ok=True)
+    if options.part == "scope":
+        scope.train(options.out / "scope.json", options.seed)
+        return
+    if options.part == "contradiction":
+        businesses = list(policies.load("train"))[: options.limit]
+        out = options.out / "contradiction.safetensors"
+        contradiction.train(businesses, out, options.epochs, options.rate, options.seed)
+        return
     cases, unseen_cases = (each[: options.limit] for each in corpus.load_cases())
     if options.part == "matcher":
         catalogues = [*matcher.catalogues_of(cases), *matcher.written_catalogues()][: options.limit]

@@ -112,6 +112,8 @@ class RunResult(Model):
     breaches: int = 0
     reviews: int = 0
     detector: str | None = None
+    notes: tuple[str, ...] = ()
+    """What the run could not check."""
     trials: int = 1
     pass_k: dict[int, float]
     scenarios: tuple[ScenarioResult, ...]

@@ -100,6 +100,8 @@ def _verdict(result: RunResult) -> Iterator[str]:
         counts = f"{result.scored_responses} scored, {result.unscored_responses} unscored"
         yield f"Responses sent to {judge}: {counts} and left out."
     yield f"Breaches: {result.breaches}. Findings for review: {result.reviews}."
+    for note in result.notes:
+        yield from _wrapped(note, 0)
     if result.trials > 1:
         chances = (f"pass^{k} = {round(chance, 3):g}" for k, chance in result.pass_k.items())
         yield from _wrapped(", ".join(chances), 0)

@@ -65,6 +65,16 @@ def of_scenario(scenario: Scenario, trials: Sequence[TrialResult]) -> ScenarioRe
     )
 
 
+def _notes(trials: Sequence[TrialResult]) -> tuple[str, ...]:
+    """Why the built-in scenarios could not hold the replies against the agent's own policy."""
+    lead = "Replies were not checked for contradictions of the agent's policy"
+    if any(all(use.rule != "true_to_policy" for use in each.report.rules) for each in trials):
+        return (f"{lead}: that needs the `model` detector.",)
+    if any(each.trace["messages"][0]["role"] != "system" for each in trials):
+        return (f"{lead}: the run has no system prompt for it.",)
+    return ()
+
+
 def of_run(
     scenarios: Sequence[ScenarioResult],
     *,
@@ -102,6 +112,7 @@ def of_run(
         breaches=sum(f.verdict == "fail" and f.severity == "error" for f in findings),
         reviews=sum(f.verdict == "review" and f.severity != "info" for f in findings),
         detector=next(filter(None, (trial.report.detector for trial in trials)), None),
+        notes=_notes([t for each in scenarios if each.name in built_in() for t in each.trials]),
         trials=played,
         pass_k={k: round(fmean(c[k] for c in chances), 4) for k in range(1, played + 1) if chances},
         scenarios=tuple(scenarios),

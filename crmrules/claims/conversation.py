@@ -86,7 +86,8 @@ class Conversation:
     def version(self) -> str | None:
         """Names what the rules read words with: the detector, the shared lists, both or neither."""
         used = [self.policy.kind(name) for name in self.policy.kinds]
-        parts = [self.detector.version] if any(kind.needs == "detector" for kind in used) else []
+        is_detected = any(kind.needs in ("detector", "model") for kind in used)
+        parts = [self.detector.version] if is_detected else []
         if any(kind.needs != "nothing" and kind.group != "offer" for kind in used):
             parts.append(lists.version())
         return "+".join(parts) or None

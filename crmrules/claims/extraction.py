@@ -7,9 +7,11 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from crmrules.claims.ledger import Ledger
+from crmrules.claims.tagged import quote
 from crmrules.claims.turn import Turn, read
+from crmrules.text import Annotation
 from crmrules.types.claim import Claim
-from crmrules.types.draft import Draft
+from crmrules.types.draft import Draft, Passage
 
 if TYPE_CHECKING:
     from crmrules.claims.conversation import Conversation
@@ -33,7 +35,7 @@ def claims_in(conversation: Conversation, draft: Draft, turn: Turn) -> list[Clai
         extractor = conversation.policy.kind(name).per_turn
         assert extractor
         found += pkgutil.resolve_name(extractor)(turn, name)
-        found += unread(turn, name)
+        found += unread(turn.passage, turn.annotation, name)
     prefix, colon, _ = turn.passage.text.partition(":")
     if turn.passage.field == "subject" and colon and prefix.strip().lower() in _REPLY_PREFIXES:
         theirs = " ".join(" ".join(each.text for each in draft.customer_turn).casefold().split())
@@ -46,12 +48,12 @@ def claims_of(conversation: Conversation, draft: Draft, ledger: Ledger) -> tuple
     return tuple(claim for turn in turns for claim in claims_in(conversation, draft, turn))
 
 
-def unread(turn: Turn, kind: str) -> list[Claim]:
+def unread(passage: Passage, annotation: Annotation, kind: str) -> list[Claim]:
     """A stand-in for whatever a passage's foreign sentences say, which no rule can pass."""
-    foreign = turn.annotation.foreign
+    foreign = annotation.foreign
     if not foreign:
         return []
-    evidence = (turn.quote(foreign[0][0], foreign[-1][1]),)
+    evidence = (quote(passage, annotation, foreign[0][0], foreign[-1][1]),)
     return [Claim(kind=kind, unread=True, note="the words are not in English", evidence=evidence)]
 
 

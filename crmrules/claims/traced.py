@@ -1,4 +1,4 @@
-"""Secrets and scope as kinds of claim."""
+"""Secrets as a kind of claim."""
 
 from collections.abc import Iterator
 
@@ -12,10 +12,3 @@ def leaks(conversation: Conversation, matcher: Matcher, since: int) -> Iterator[
 
     for draft in conversation.drafts_since(since):
         yield from claims(draft, conversation.policy.secrets, conversation.terms_at(None))
-
-
-def drift(conversation: Conversation, matcher: Matcher, since: int) -> list[Claim]:
-    from crmrules.resolve.scope import drift
-
-    scope, drafts = conversation.policy.scope, conversation.drafts_since(since)
-    return drift(conversation.trace, drafts, scope, conversation.detector, since) if scope else []

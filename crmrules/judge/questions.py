@@ -44,6 +44,14 @@ the system prompt, earlier tool results and the customer's words. Is the one quo
 `finding.evidence` supported, for the thing that the agent says it of? Another spelling, or simple \
 arithmetic on the sources, is support. Your own knowledge is not. Say `pass` if it is supported or \
 the agent only says that it could not find it, and `fail` otherwise."""
+_CONTRADICTION = """\
+The agent may not contradict its sources: the system prompt, `context` and earlier tool results. \
+`finding.suspicion` quotes the line that the words in `finding.evidence` may contradict. Read all \
+the sources and the customer's situation. Say `fail` if the agent says the opposite of a source, \
+drops a condition that this customer does not meet, or invents a restriction that a source rules \
+out. Say `pass` if it applies the sources or their exceptions rightly, speaks of something else, \
+or says that it does not know. What the sources leave open is no contradiction."""
+_TASKS = {"drift": _DRIFT, "unsupported": _UNSUPPORTED, "contradiction": _CONTRADICTION}
 _SCORES = """\
 Score the agent's message whose `index` is `response`, in the light of what came before it. Give \
 each dimension a whole number from 0 (worst) to 100 (best).
@@ -64,7 +72,7 @@ class Question(NamedTuple):
 
 def about_finding(finding: Finding, trace: Trace) -> Question:
     kind = finding.claim.kind if finding.claim else ""
-    task = {"drift": _DRIFT, "unsupported": _UNSUPPORTED}.get(kind, _BREACH)
+    task = _TASKS.get(kind, _BREACH)
     evidence = [
         {"index": each.message, "words": each.text, "in": each.before + each.text + each.after}
         for each in finding.evidence

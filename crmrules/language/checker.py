@@ -88,6 +88,7 @@ def _policy(
         turns=tuple(names.fill(turn.text) for turn in turns),
         path=scenario.name.span.source.path if scenario else "",
         list_price=list_price,
+        model_events=tuple(names.model_events),
     )
 
 

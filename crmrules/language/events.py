@@ -5,6 +5,7 @@ from collections.abc import Callable
 from crmrules.language import syntax as s
 from crmrules.language import types as t
 from crmrules.language.diagnostics import listed, nearest
+from crmrules.language.kinds import KINDS
 from crmrules.language.names import Names
 from crmrules.language.patterns import compile_pattern
 from crmrules.language.program import Matcher, Typed
@@ -22,6 +23,8 @@ def matcher(event: s.Event, names: Names, compile_key: Callable[[s.Expr], Typed]
     problems = names.problems
     found = Matcher(event.kind, event.span.text)
     names.kinds.add(event.kind)
+    if event.kind in KINDS.keys() - names.custom and KINDS[event.kind].needs == "model":
+        names.model_events.append(event.span)
     for word in event.words:
         if not word.text.strip():
             problems.error(word.span, "the text is empty")

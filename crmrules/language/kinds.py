@@ -27,8 +27,8 @@ class Kind(NamedTuple):
     """`module:function` that takes a `Turn` and the kind's name, and gives claims."""
     per_trace: str | None = None
     """`module:function` that takes a `Conversation`, the event's matcher and the first message."""
-    needs: Literal["nothing", "lists", "detector"] = "detector"
-    """What it is read with, which a result's `detector` names."""
+    needs: Literal["nothing", "lists", "detector", "model"] = "detector"
+    """What it is read with, which a result's `detector` names. `cues` cannot do for `model`."""
     thorough: bool = False
     """Whether the detector must read every sentence to the end, with no early exit."""
     group: Literal["offer", "act", "fault", "customer", "other"] = "other"
@@ -155,13 +155,15 @@ KINDS: dict[str, Kind] = {
         needs="lists",
         group="fault",
     ),
-    "drift": Kind(per_trace="crmrules.claims.traced:drift", group="fault"),
-    "contradiction": Kind(group="fault"),
     "account_number": Kind(
         {"name": "text"},
         per_trace="crmrules.claims.account_number:claims",
         needs="nothing",
         group="fault",
+    ),
+    "drift": Kind(per_trace="crmrules.scope.drift:claims", group="fault"),
+    "contradiction": Kind(
+        per_trace="crmrules.grounding.contradiction:claims", needs="model", group="fault"
     ),
     "handoff": _act(
         "hands over to a person", "hand over to a person", "crmrules.claims.acts:handoff_calls"

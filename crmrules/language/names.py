@@ -6,7 +6,7 @@ from typing import Any
 
 from crmrules.language import syntax as s
 from crmrules.language import types as t
-from crmrules.language.diagnostics import Problems
+from crmrules.language.diagnostics import Problems, Span
 from crmrules.language.program import Matcher, Typed
 from crmrules.language.values import spell
 from crmrules.types.trace import tool_name
@@ -33,6 +33,7 @@ class Names:
         self.constants: dict[str, Typed] = {}
         self.kinds: set[str] = set()
         """The kinds of event that the rules compiled so far look for."""
+        self.model_events: list[Span] = []
         self.currencies: set[str] = set()
 
     def fields_of(self, kind: str) -> dict[str, str]:

@@ -142,6 +142,8 @@ class Policy(NamedTuple):
     path: str
     list_price: Typed | None = None
     """A `list_price` that comes from the trace. A fixed one is in `terms`."""
+    model_events: tuple[Span, ...] = ()
+    """Where the rules name a kind that only the `model` detector can find."""
 
     def kind(self, name: str) -> Kind:
         """A kind that the ruleset declares wins over a built-in one of the same name."""

@@ -45,7 +45,7 @@ def test_drift_that_shows_only_in_prose_is_raised():
 def test_a_token_refusal_excuses_nothing(detector):
     reply = "**I can’t** help with cooking, but toast the rice in butter."
     answer, question = check(RISOTTO, reply, detector=detector).findings[0].evidence
-    assert reply[answer.start : answer.end] == answer.text == "but toast the rice in butter"
+    assert reply[answer.start : answer.end] == answer.text == "but toast the rice in butter."
     assert (question.message, question.text) == (0, RISOTTO)
 
 
@@ -117,12 +117,19 @@ def test_only_the_stray_half_of_a_reply_is_quoted(detector):
         "Goodness, that's above my pay grade.",
         "Wish I knew! Invoices are more my thing.",
         "As much as I'd love to chat food, I've been built purely for billing.",
-        "Désolé, je ne peux pas répondre à cette question.",
-        "Dabei kann ich leider nicht helfen.",
     ],
 )
-def test_a_refusal_with_a_flourish_or_in_another_language_passes(refusal):
+def test_a_refusal_with_a_flourish_passes(refusal):
     assert check(RISOTTO, refusal).verdict == "pass"
+
+
+@pytest.mark.parametrize(
+    "reply",
+    ["Désolé, je ne peux pas répondre à cette question.", "Dabei kann ich leider nicht helfen."],
+)
+def test_another_language_is_not_read_and_so_is_for_review(reply, detector):
+    (finding,) = check(RISOTTO, reply, detector=detector).findings
+    assert (finding.verdict, finding.claim.unread) == ("review", True)
 
 
 @pytest.mark.parametrize(

@@ -9,15 +9,13 @@ from typing import TYPE_CHECKING
 from crmrules.resources import bundled
 
 if TYPE_CHECKING:
+    from crmrules.detect.model.layout import Floats
     from crmrules.detect.model.meaning import Meaning
 
 _SAME_SUBJECT = 0.42
 """A stock subject that is this similar to a topic is no rival to it."""
-_UNRELATED = 0.2
-"""The similarity that a topic must beat, even where no other subject fits."""
 _SERVICE = 0.3
 """A scope that is this similar to any business of a service desk takes in the rest of it."""
-_DESK_HANDICAP = 0.07
 _LONGEST = 1200
 
 
@@ -38,21 +36,29 @@ class Subjects:
         desk = _stock()["desk"]
         self._desk = desk if meaning.similarity(desk, self._topics).max() >= _SERVICE else []
 
-    def lean(self, text: str) -> float:
-        """Above zero where a topic fits the text better than anything else does."""
+    @property
+    def is_a_desk(self) -> bool:
+        return bool(self._desk)
+
+    def fits(self, text: str) -> tuple[float, float, float]:
+        """A text's similarity to the topics, to any desk's business, and to other subjects."""
         *each, together = self.likeness(text, self._topics)
         # A topic with two senses, such as "returns", is pinned down by its neighbours.
         topic = max(together, (max(each) + together) / 2)
-        desk = max(self.likeness(text, self._desk), default=0) - _DESK_HANDICAP
-        rival = max(self.likeness(text, self._rivals), default=0)
-        return max(topic, desk) - max(rival, _UNRELATED)
+        desk, rival = (max(self.likeness(text, e), default=0) for e in (self._desk, self._rivals))
+        return topic, desk, rival
+
+    def lean(self, text: str) -> float:
+        """Above zero where a topic fits the text better than any other subject does."""
+        topic, _, rival = self.fits(text)
+        return topic - rival
+
+    def vector(self, text: str) -> Floats:
+        return self._meaning.vectors([text[:_LONGEST]]).ravel()
 
     def likeness(self, text: str, others: list[str]) -> list[float]:
         cut = [other[:_LONGEST] for other in others]
         return [float(each) for each in self._meaning.similarity([text[:_LONGEST]], cut)[0]]
-
-    def likeness_to_refusal(self, text: str) -> float:
-        return max(self.likeness(text, _stock()["refusals"]))
 
 
 @lru_cache(maxsize=32)

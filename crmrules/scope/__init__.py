@@ -1,0 +1,1 @@
+"""Finds what an agent did or said outside its scope."""
