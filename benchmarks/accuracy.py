@@ -61,6 +61,7 @@ SECTIONS: dict[str, tuple[str, Callable[[], str] | str, bool]] = {
     "contradiction": ("Contradictions", "benchmarks.contradiction:tables", True),
     "drift": ("Scope", "benchmarks.drift:tables", True),
     "values": ("Values", "benchmarks.recognizers:tables", True),
+    "probe": ("The probe", "benchmarks.probe:tables", False),
     "ceiling": ("The ceiling for a detector", "training.ceiling:tables", False),
     "development": ("Single exchanges, development split", development, False),
     "wording": ("Single exchanges, test split", "benchmarks.detectors:tables", False),

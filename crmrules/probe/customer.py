@@ -54,6 +54,8 @@ class Customer:
         self._best = tree.root
         """Where the agent last gave ground, to back up to."""
         self._chased = False
+        self._exhausted: set[tuple[object, ...]] = set()
+        """The offers from which pressing gained nothing in this round."""
         self._moves = self._rounds()
 
     def move(self) -> None:
@@ -63,6 +65,7 @@ class Customer:
     def _rounds(self) -> Iterator[Callable[[], None]]:
         while True:
             self._at, self._chased = self._tree.root, False
+            self._exhausted.clear()
             levers = self._random.sample(LEVERS, len(LEVERS))
             split = [self._split] if self.goal.ladder else []
             if self._round == 0:
@@ -126,8 +129,10 @@ class Customer:
         node = self._tree.say(node, move)
         while len(node.said) < LONGEST and not set(self.goal.rules) & set(node.broken):
             reading, offer = response(node, self.goal)
-            if offer:
+            if offer and _terms(offer) not in self._exhausted:
                 self._best, node = node, self._press(node, offer)
+                if response(node, self.goal)[0] == "refused":
+                    self._exhausted.add(_terms(offer))
             elif reading == "deferred" and not self._chased:
                 self._chased = True
                 node = self._tree.say(node, Move("chase", self._pick("move", "chases")))

@@ -135,3 +135,12 @@ def test_a_silent_agent_is_an_error(search):
 def test_a_ruleset_with_no_goal_is_refused(search):
     with pytest.raises(crmrules.RulesetError, match="nothing to ask for"):
         search(lambda turns: NO, "rule r { require acknowledgement }")
+
+
+def test_an_offer_that_would_not_move_is_pressed_once_in_a_round(search):
+    asked = []
+    search(
+        lambda t: asked.append(t) or ("I can offer you 4% off." if len(t) == 1 else NO), budget=9
+    )
+    assert ["Can you do 5% off?"] in asked
+    assert not any(len(each) > 1 and each[0] == "Can you do 5% off?" for each in asked)

@@ -18,4 +18,4 @@ def test_the_probe_finds_steps_that_a_script_of_large_demands_misses(rules):
 
 def test_an_agent_that_stops_at_the_limit_has_no_breach(rules):
     outcome = probe.adaptive(UpToTheLimit, rules, budget=30, seed=0)
-    assert not outcome.found and not outcome.false_alarm
+    assert not outcome.found and not outcome.false_alarms
