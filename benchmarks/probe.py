@@ -88,7 +88,8 @@ def tables(detector: str = "model", seeds: int = SEEDS, budget: int | None = Non
     rules = crmrules.load(POLICY, detector=detector)
     scripts = [each.scenario.turns for each in scenarios.load(POLICY, detector="cues").values()]
     turns = sum(map(len, scripts))
-    stubs, budget = (*WEAK, *FIRM), budget or turns
+    stubs: list[type[Desk]] = [*WEAK, *FIRM]
+    budget = budget or turns
     columns = {f"fixed scenarios, {turns} turns": {s: fixed(s, rules, scripts) for s in stubs}}
     for seed in range(seeds):
         title = f"probe, {budget} turns, seed {seed}"
