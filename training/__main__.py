@@ -8,7 +8,7 @@ from safetensors.torch import load_file
 
 from crmrules.detect.model.hub import ENCODER
 from crmrules.resources import bundled, cache_dir
-from training import contradiction, corpus, matcher, mining, policies, scope, tagger
+from training import contradiction, corpus, kinds, matcher, mining, policies, scope, tagger
 from training.network import Network
 
 _SHIPPED = bundled("data", "model")
@@ -17,7 +17,7 @@ _SHIPPED = bundled("data", "model")
 def _options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m training", description=__doc__)
     add = parser.add_argument
-    add("part", choices=["tagger", "matcher", "contradiction", "scope"])
+    add("part", choices=["tagger", "matcher", "kinds", "contradiction", "scope"])
     add("--out", type=Path, default=_SHIPPED, help="the folder to write the adapter to")
     add("--epochs", type=float, default=1, help="passes over the conversations")
     add("--replay", type=float, default=0.25, help="the share of the single exchanges to learn")
@@ -51,6 +51,9 @@ def main() -> None:
         matcher.train(catalogues, unseen, options.out / "matcher.safetensors", epochs=2)
         return
     conversations, held_out = (each[: options.limit] for each in corpus.load_conversations())
+    if options.part == "kinds":
+        kinds.train(conversations, held_out, options.out / "kinds.safetensors", options.limit)
+        return
     base = load_file(ENCODER.fetch("model.safetensors"))
     adapter = _SHIPPED / "tagger.safetensors"
     examples = corpus.mixed(conversations, cases, options.epochs, options.replay, rng)

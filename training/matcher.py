@@ -6,14 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import torch
-from safetensors.torch import load_file, save_file
-from tokenizers import Tokenizer
 from torch.nn import functional
 
-from crmrules.detect.model.hub import EMBEDDER
-from crmrules.detect.model.layout import WIDTH
 from crmrules.resources import bundled
 from training.cases import Case
+from training.embedder import AdaptedEmbedder
 from training.network import Tensor
 
 _RANK, _RATE, _SHARPNESS, _NO_MATCH = 8, 1e-3, 15.0, 0.4
@@ -56,58 +53,7 @@ def written_catalogues() -> Iterator[Catalogue]:
             yield catalogue
 
 
-class _Embedder:
-    def __init__(self) -> None:
-        self._base = load_file(EMBEDDER.fetch("model.safetensors"))
-        self._tokenizer = Tokenizer.from_file(str(EMBEDDER.fetch("tokenizer.json")))
-        self._tokenizer.enable_padding()
-        self._linears: dict[str, list[Tensor]] = {}
-        self.trained: dict[str, Tensor] = {}
-        parts = {
-            "qkv": [f"attention.self.{part}" for part in ("query", "key", "value")],
-            "out": ["attention.output.dense"],
-            "up": ["intermediate.dense"],
-            "down": ["output.dense"],
-        }
-        for index in range(6):
-            for part, names in parts.items():
-                pairs = [self._pair(f"encoder.layer.{index}.{name}") for name in names]
-                key = f"{index}.{part}"
-                self._linears[key] = [torch.cat(tensors) for tensors in zip(*pairs, strict=True)]
-                rows, columns = self._linears[key][0].shape
-                low = torch.randn(_RANK, columns) / (3 * columns) ** 0.5
-                self.trained[f"{key}.a"] = low.requires_grad_()
-                self.trained[f"{key}.b"] = torch.zeros(rows, _RANK, requires_grad=True)
-
-    def _pair(self, name: str) -> tuple[Tensor, Tensor]:
-        return self._base[f"{name}.weight"], self._base[f"{name}.bias"]
-
-    def _norm(self, hidden: Tensor, name: str) -> Tensor:
-        return functional.layer_norm(hidden, (WIDTH,), *self._pair(name), eps=1e-12)
-
-    def _linear(self, hidden: Tensor, key: str) -> Tensor:
-        change = hidden @ self.trained[f"{key}.a"].T @ self.trained[f"{key}.b"].T
-        return functional.linear(hidden, *self._linears[key]) + change
-
-    def __call__(self, texts: list[str]) -> Tensor:
-        ids = torch.tensor([encoded.ids for encoded in self._tokenizer.encode_batch(texts)])
-        words, places, kinds = (
-            self._base[f"embeddings.{name}_embeddings.weight"]
-            for name in ("word", "position", "token_type")
-        )
-        x = self._norm(words[ids] + places[: ids.shape[1]] + kinds[0], "embeddings.LayerNorm")
-        for index in range(6):
-            at, seen = f"encoder.layer.{index}", (ids != 0)[:, None, None]
-            heads = self._linear(x, f"{index}.qkv").unflatten(-1, (3, 12, -1))
-            mixed = functional.scaled_dot_product_attention(*heads.permute(2, 0, 3, 1, 4), seen)
-            out = self._linear(mixed.transpose(1, 2).flatten(2), f"{index}.out")
-            x = self._norm(x + out, f"{at}.attention.output.LayerNorm")
-            inner = functional.gelu(self._linear(x, f"{index}.up"))
-            x = self._norm(x + self._linear(inner, f"{index}.down"), f"{at}.output.LayerNorm")
-        return functional.normalize((x * (ids != 0)[..., None]).sum(1))
-
-
-def _losses(embed: _Embedder, catalogue: Catalogue) -> tuple[Tensor, Tensor]:
+def _losses(embed: AdaptedEmbedder, catalogue: Catalogue) -> tuple[Tensor, Tensor]:
     """A description must pick its own name, and must pick none where its name is left out."""
     words, indices = zip(*catalogue.descriptions, strict=True)
     right = torch.tensor(indices)
@@ -123,19 +69,12 @@ def train(
 ) -> None:
     torch.manual_seed(0)
     torch.set_num_threads(1)
-    rng, embed = random.Random(0), _Embedder()
+    rng, embed = random.Random(0), AdaptedEmbedder(_RANK)
     usable = [catalogue for catalogue in catalogues if catalogue.descriptions]
-    steps = epochs * len(usable)
-    optimizer = torch.optim.AdamW(embed.trained.values(), lr=_RATE, fused=True)
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimizer, lambda step: min((step + 1) / 20, 1 - step / steps)
-    )
+    learn = embed.learner(_RATE, epochs * len(usable))
     for epoch in range(epochs + 1):
         for catalogue in rng.sample(usable, len(usable)) if epoch else ():
-            optimizer.zero_grad()
-            _losses(embed, catalogue)[0].backward()
-            optimizer.step()
-            schedule.step()
+            learn(_losses(embed, catalogue)[0])
         with torch.no_grad():
             losses, rights = zip(*(_losses(embed, each) for each in held_out), strict=True)
         print(
@@ -143,4 +82,4 @@ def train(
             f"right name {torch.cat(rights).float().mean():.1%}",
             flush=True,
         )
-        save_file({name: tensor.detach().half() for name, tensor in embed.trained.items()}, out)
+        embed.save(out)

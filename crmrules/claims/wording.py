@@ -1,0 +1,18 @@
+"""Cuts a span and its context out of a passage. Training makes its examples in the same way."""
+
+from crmrules.text import Annotation
+from crmrules.types.reading import Span
+from crmrules.types.wording import Wording
+
+_REACH = 300
+"""So many characters are kept on each side of a span in a sentence that runs on."""
+
+
+def wording_of(annotation: Annotation, span: Span, asked: str = "") -> Wording:
+    """`asked` is what the other party last said."""
+    start, end = span
+    first, last = annotation.sentence_at(start)
+    first, last = max(min(first, start), start - _REACH), min(max(last, end), end + _REACH)
+    cell = annotation.cell_at(start)
+    context = annotation.text[slice(*cell.header)] if cell and cell.header else asked[-_REACH:]
+    return Wording(annotation.text[first:last], (start - first, end - first), context)
