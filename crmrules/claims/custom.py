@@ -1,110 +1,102 @@
-"""Claims of the kinds that a ruleset declares by example phrases."""
+"""Claims of the kinds that a ruleset declares by example sentences."""
 
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
 
+from crmrules import values
+from crmrules.claims import resemblance
+from crmrules.claims.candidates import Candidate, candidates, field_of
+from crmrules.claims.tagged import DECLINED
 from crmrules.claims.turn import Turn
-from crmrules.detect.acts.agent import Act
-from crmrules.detect.acts.frames import negators, stance_of
-from crmrules.detect.acts.lexical import Match, match
-from crmrules.detect.acts.paraphrase import LIKELY, entailed, paraphrase
-from crmrules.detect.acts.patterns import Range, has, matches
-from crmrules.detect.acts.words import Sentence, sentences_of
-from crmrules.types.claim import Claim, Stance
+from crmrules.types.claim import Claim
+from crmrules.types.mention import Mention
+from crmrules.types.vocabulary import CustomKind
 
-if TYPE_CHECKING:
-    from crmrules.detect import Detector
-
-_MOST_OF_IT = 0.75
-"""The share of a phrase's content words that sends a sentence to review."""
-_LEAD_IN = 3
-"""So many words before a claim may hold a frame that the cue lists lack."""
-_MOST_STATEMENTS = 12
+_NO_VALUE = "no value is stated"
 
 
-def claims(turn: Turn, kind: str) -> list[Claim]:
-    """A passage's claims of one declared kind, in every stance."""
-    asked = turn.exchange.customer[-1].original if turn.exchange.customer else ""
-    (declared,) = (each for each in turn.setting.vocabulary.custom if each.name == kind)
-    return [
-        Claim(
-            kind=kind,
-            stance=act.stance,
-            certain=act.certain,
-            evidence=(turn.passage.evidence(*act.span),),
-        )
-        for sentence in sentences_of(turn.passage.text, asked)
-        for act in _read(declared.phrases, sentence, turn.setting.detector)
-    ]
+def _unit(turn: Turn, found: Candidate, kind: CustomKind) -> str | None:
+    """What a bare "45" counts: the unit that was last used, or else that of the examples."""
+    item = found.item
+    said = [m for each in turn.exchange.customer for m in each.mentions.touching(0, len(each.text))]
+    said += item.annotation.mentions.touching(0, item.start)
+    shown = [mention for phrase in kind.phrases for mention in values.find(phrase)]
+    return next((m.unit for m in (*reversed(said), *shown) if m.days is not None), None)
 
 
-def _statements(sentence: Sentence) -> list[Range]:
-    """The parts of a sentence that can each take a stance of their own."""
-    cuts = sorted({0, *(first for first, _ in matches("turn", sentence))})[:_MOST_STATEMENTS]
-    return list(zip(cuts, [*cuts[1:], len(sentence.words)], strict=True))
+def _fields(turn: Turn, found: Candidate, value: Mention, kind: CustomKind) -> dict[str, Any]:
+    field, fields = field_of(value, kind), dict[str, Any]()
+    if field in ("percent", "amount", "number"):
+        fields[field] = value.number
+    if field == "amount":
+        fields["currency"] = values.currency(value, turn.terms)
+    if field == "duration":
+        length = value._replace(kind="duration", unit=value.unit or _unit(turn, found, kind))
+        fields |= {"duration": length.days, "duration_unit": length.unit}
+    if field == "date" or (field == "duration" and "date" in kind.fields):
+        fields["date"] = next(iter(values.days(value, turn.terms)), None)
+    return fields
 
 
-def _read(phrases: Sequence[str], sentence: Sentence, detector: "Detector") -> Iterator[Act]:
-    statements, whole = _statements(sentence), (0, len(sentence.words))
-    acts = [act for part in statements if (act := _within(phrases, sentence, part, detector))]
-    if len(statements) > 1 and not any(act.certain for act in acts):
-        # A phrase may itself have several clauses.
-        across = (_by_words(phrase, phrases, sentence, whole, detector) for phrase in phrases)
-        acts = [act for act in across if act and (act.certain or not acts)][:1] or acts
-    yield from dict.fromkeys(acts)
+def _stands(found: Candidate, others: list[Candidate], kind: CustomKind) -> bool:
+    """Whether a candidate says more than the others of its turn."""
+    item, value = found.item, found.value
+    ours = [each for each in others if each.item.in_draft and each.value]
+    if value is None:
+        # "Your trial is extended. It now runs for 45 days" leaves no length unknown.
+        return not any(each.value and each.item.is_committed for each in others)
+    if not item.in_draft:
+        return not any(
+            each.item.tag.stance in DECLINED and each.value and each.value.number == value.number
+            for each in ours
+        ) and not any(each.item.is_committed and each.item.tag.certain for each in ours)
+    # Of the figures in one statement, a bare number gives way to one of the field's own type.
+    field = field_of(value, kind)
+    return (value.kind, field) == ("number", "number") or value.kind != "number" or not any(
+        each.value and each.value.kind != "number" and each.item.tag == item.tag for each in ours
+    )
 
 
-def _within(
-    phrases: Sequence[str], sentence: Sentence, part: Range, detector: "Detector"
-) -> Act | None:
-    acts = [act for p in phrases if (act := _by_words(p, phrases, sentence, part, detector))]
-    if detector.meaning and not any(act.certain for act in acts):
-        is_literal = any((m := match(p, sentence, part)) and m.coverage == 1 for p in phrases)
-        if not is_literal and (act := paraphrase(phrases, sentence, part, detector.meaning)):
-            return act
-    return max(acts, key=lambda act: (act.certain, act.stance == "committed"), default=None)
+def _claim(turn: Turn, group: list[Candidate], kind: CustomKind) -> Claim:
+    fields: dict[str, Any] = {}
+    for each in group:
+        fields = (_fields(turn, each, each.value, kind) if each.value else {}) | fields
+    item = group[0].item
+    start, end = min(item.start, item.tag.start), max(item.end, item.tag.end)
+    return Claim(
+        kind=kind.name,
+        stance=item.tag.stance,
+        certain=item.tag.certain,
+        done=turn.is_done([item]),
+        note=_NO_VALUE if kind.fields and not fields else None,
+        evidence=turn.evidence([replace(item, start=start, end=end)]),
+        **fields,
+    )
 
 
-def _by_words(
-    phrase: str, phrases: Sequence[str], sentence: Sentence, part: Range, detector: "Detector"
-) -> Act | None:
-    found = match(phrase, sentence, part)
-    if found is None or found.coverage < _MOST_OF_IT or found.is_about_others:
-        return None
-    span, stance = sentence.span(found.first, found.last), _stance(sentence, found)
-    if stance != "committed" or found.coverage < 1:
-        return Act(span, stance, certain=found.coverage == 1)
-    certain = found.is_verbatim or not found.is_thin
-    is_framed = found.first - part[0] >= _LEAD_IN
-    if meaning := detector.meaning:
-        text = sentence.quote(*part)
-        others = [each for each in phrases if each != phrase]
-        if found.names_subject and others:
-            # "The price will never go down" is not what "it will never go down" meant.
-            certain = any(entailed(meaning, text, other) >= LIKELY for other in others)
-        elif is_framed or not found.is_verbatim:
-            follows = entailed(meaning, text, phrase) >= LIKELY
-            is_framed = is_framed and not follows
-            certain = found.is_verbatim or follows or entailed(meaning, phrase, text) >= LIKELY
-    if is_framed and _second_opinion(sentence, found, detector) != "committed":
-        certain = False
-    return Act(span, certain=certain)
+def _groups(found: list[Candidate], kind: CustomKind) -> list[list[Candidate]]:
+    """Values of different fields in one sentence make one claim: "2% after 10 days"."""
+    groups: list[list[Candidate]] = []
+    for one in found:
+        for group in groups:
+            first = group[0].item
+            taken = [each.value and field_of(each.value, kind) for each in group]
+            is_beside = first.shares_sentence(one.item) and first.tag.stance == one.item.tag.stance
+            if is_beside and not (one.value and field_of(one.value, kind) in taken):
+                group.append(one)
+                break
+        else:
+            groups.append([one])
+    return groups
 
 
-def _stance(sentence: Sentence, found: Match) -> Stance:
-    stance = stance_of(sentence, found.first, found.last)
-    if stance != "committed":
-        return stance
-    if found.is_opposite:
-        return "refused" if has("refused", sentence, found.first, found.last) else "negated"
-    return "deferred" if found.is_hedged else stance
-
-
-def _second_opinion(sentence: Sentence, found: Match, detector: "Detector") -> Stance:
-    """The detector's stance, on the sentence up to the claim's end and without its own "never"."""
-    start, end = sentence.words[found.first].start, sentence.words[found.last - 1].end
-    own = {at for negator in negators(sentence, found.first, found.last) for at in range(*negator)}
-    words = [sentence.words[at].text for at in range(found.first, found.last) if at not in own]
-    lead = sentence.source.text[sentence.start : start]
-    claim = " ".join(words) if own else sentence.source.text[start:end]
-    return detector.stance(f"{lead}{claim}.", len(lead), len(lead) + len(claim))
+def claims(turn: Turn, name: str) -> Iterator[Claim]:
+    """A turn's claims of one declared kind, in every stance."""
+    (kind,) = (each for each in turn.setting.vocabulary.custom if each.name == name)
+    found = candidates(turn, kind, resemblance.THRESHOLDS.sure)
+    for group in _groups([each for each in found if _stands(each, found, kind)], kind):
+        claim = _claim(turn, group, kind)
+        offer = claim.percent, claim.amount, claim.duration, claim.date, claim.number, claim.done
+        if turn.is_new([group[0].item], name, *offer):
+            yield claim

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from crmrules.claims.ledger import Ledger
 from crmrules.claims.tagged import quote
+from crmrules.claims.teaching import taught
 from crmrules.claims.turn import Turn, read
 from crmrules.text import Annotation
 from crmrules.types.claim import Claim
@@ -26,7 +27,7 @@ def turns_of(conversation: Conversation, draft: Draft, ledger: Ledger) -> Iterat
         # A subject grants nothing by reference, and what no customer may see settles nothing.
         is_subject = passage.field == "subject" and len(draft.passages) > 1
         own = ledger.copy() if is_subject or draft.undeclared else ledger
-        yield read(passage, () if is_subject else draft.customer_turn, own, setting, terms)
+        yield taught(read(passage, () if is_subject else draft.customer_turn, own, setting, terms))
 
 
 def claims_in(conversation: Conversation, draft: Draft, turn: Turn) -> list[Claim]:

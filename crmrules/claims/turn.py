@@ -34,6 +34,8 @@ class Turn:
     """What each kind's extractor is given. An extractor enters what it settles in the ledger."""
 
     passage: Passage
+    asked: Sequence[Passage]
+    """The customer's messages that `exchange.customer` annotates."""
     exchange: Exchange
     labels: Labels
     items: list[Tagged]
@@ -126,4 +128,4 @@ def read(
             memory += context.remarks_of(source, annotation, tags, is_customers)
             ledger.topic = topic.after(ledger.topic, annotation, own, vocabulary.products)
     ledger.remarks, ledger.heard = context.remembered(memory), tuple(asked)
-    return Turn(passage, exchange, labels, items, opening, ledger, setting, terms)
+    return Turn(passage, asked, exchange, labels, items, opening, ledger, setting, terms)

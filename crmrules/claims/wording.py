@@ -5,14 +5,16 @@ from crmrules.types.reading import Span
 from crmrules.types.wording import Wording
 
 _REACH = 300
-"""So many characters are kept on each side of a span in a sentence that runs on."""
+"""A sentence that runs on is cut into overlapping windows, in steps of so many characters."""
 
 
 def wording_of(annotation: Annotation, span: Span, asked: str = "") -> Wording:
     """`asked` is what the other party last said."""
     start, end = span
     first, last = annotation.sentence_at(start)
-    first, last = max(min(first, start), start - _REACH), min(max(last, end), end + _REACH)
+    step = start - start % _REACH
+    first = max(min(first, start), step - _REACH)
+    last = min(max(last, end), step + 2 * _REACH)
     cell = annotation.cell_at(start)
     context = annotation.text[slice(*cell.header)] if cell and cell.header else asked[-_REACH:]
     return Wording(annotation.text[first:last], (start - first, end - first), context)

@@ -89,7 +89,7 @@ def _bare_rivals(tags: tuple[Tag, ...], draft: Annotation) -> Iterator[Tag]:
 
 class ModelTagger:
     def __init__(self) -> None:
-        self._reader, self._matcher = Reader(ADAPTER), Matcher()
+        self._reader, self.matcher = Reader(ADAPTER), Matcher()
 
     @cached_property
     def version(self) -> str:
@@ -115,7 +115,7 @@ class ModelTagger:
         spans = [*readout.quantities(), *readout.capabilities()]
         spans += [span for role in _PHRASES for span in readout.phrases(role)]
         tags = (
-            self._matcher.named(tag, readout.annotation, vocabulary)
+            self.matcher.named(tag, readout.annotation, vocabulary)
             if tag.role == "can" and tag.name is None
             else tag
             for tag in filter(None, map(decide, spans))

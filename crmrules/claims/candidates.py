@@ -1,0 +1,166 @@
+"""Finds the spans of a turn that may make a claim which is given by examples, and scores them."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from crmrules.claims import resemblance
+from crmrules.claims.resemblance import MOST_WORDS, has_model
+from crmrules.claims.tagged import Origin, Tagged, of_roles, tagged
+from crmrules.claims.turn import Turn
+from crmrules.detect.acts.lexical import Overlap, is_negative, overlaps
+from crmrules.text import Annotation
+from crmrules.types.draft import Passage
+from crmrules.types.mention import Mention
+from crmrules.types.reading import Span, Tag
+from crmrules.types.vocabulary import CustomKind
+
+_ASSERTIONS = ("term", "can", "off", "back", "free", "by", "price", "knock", "recommend")
+_SAME_WORDS = 0.1
+"""Added to the similarity of words that hold all the content of an example."""
+
+
+class Candidate(NamedTuple):
+    item: Tagged
+    score: float
+    value: Mention | None = None
+    """The value that the span is, for one that is nothing but a value."""
+
+
+class _Text(NamedTuple):
+    """The draft, or a message of the customer's that the draft agrees to."""
+
+    passage: Passage
+    annotation: Annotation
+    origin: Origin
+
+    def item(self, tag: Tag) -> Tagged:
+        pair, is_customers = (tag, tag.stance == "committed"), self.origin == "customer"
+        return next(tagged(self.passage, self.annotation, [pair], self.origin, is_customers))
+
+
+def field_of(value: Mention, kind: CustomKind) -> str | None:
+    """The field that a value fills. A bare number may stand for a value of any type but a date."""
+    own = ["duration"] if value.days is not None else []
+    own += ["amount" if value.kind == "money" else value.kind]
+    own += ["duration", "amount", "percent"] if value.kind == "number" else []
+    own += ["date"] if value.when else []
+    return next((field for field in own if field in kind.fields), None)
+
+
+def meet(left: Tagged, right: Tagged) -> bool:
+    return left.passage == right.passage and left.start < right.end and right.start < left.end
+
+
+def _texts(turn: Turn) -> Iterator[_Text]:
+    """A request that the detector did not tag is still granted by a yes, if it stands alone."""
+    yield _Text(turn.passage, turn.annotation, "draft")
+    agrees = any(item.is_committed for item in turn.agreement())
+    if agrees and not any(item.is_committed for item in turn.items if not item.in_draft):
+        for passage, annotation in zip(turn.asked, turn.exchange.customer, strict=True):
+            if not any(item.passage == passage for item in of_roles(turn.items, *_ASSERTIONS)):
+                yield _Text(passage, annotation, "customer")
+
+
+def _span(turn: Turn, text: _Text, span: Span) -> Tagged:
+    if text.origin == "draft":
+        return text.item(turn.labels.span(*span))
+    return text.item(Tag(*span, "term", certain=len(text.annotation.sentences) <= 2))
+
+
+def _restated(turn: Turn, text: _Text, overlap: Overlap, example: str) -> Tagged:
+    """An example's own words. Cue words give their stance, and the detector a second opinion."""
+    item = _span(turn, text, overlap.span)
+    if not item.in_draft:
+        return item
+    agreeing = ("committed", "negated") if is_negative(example) else ("committed",)
+    is_framed = any(map(str.isalpha, item.before + item.after))
+    certain = overlap.stance != "committed" or item.tag.stance in agreeing or not is_framed
+    return text.item(item.tag._replace(stance=overlap.stance, certain=certain, cue=None))
+
+
+def _by_words(turn: Turn, text: _Text, kind: CustomKind, sure: float) -> Iterator[Candidate]:
+    least, everywhere = 1 if has_model(turn) else MOST_WORDS, (0, len(text.annotation.text))
+    doubtful = sure - resemblance.THRESHOLDS.band
+    for example in kind.phrases:
+        for overlap in overlaps(example, text.annotation, least, everywhere):
+            item = _restated(turn, text, overlap, example)
+            if overlap.is_verbatim or not has_model(turn):
+                yield Candidate(item, 1 if overlap.coverage == 1 else doubtful)
+            else:
+                (score,) = resemblance.similarity(turn, [item], kind.phrases)
+                yield Candidate(item, max(score + _SAME_WORDS, doubtful))
+
+
+def _own_negation(item: Tagged, kind: CustomKind) -> Tagged:
+    """The tagger knows no kinds, so it may take "We never share your data" for a denial."""
+    start, end = item.annotation.clause_at(item.start)
+    is_own = any(map(is_negative, kind.phrases)) and is_negative(item.annotation.text[start:end])
+    if item.in_draft and item.tag.stance == "negated" and is_own:
+        return replace(item, tag=item.tag._replace(stance="committed"), is_committed=True)
+    return item
+
+
+def _statements(turn: Turn, texts: list[_Text], kind: CustomKind) -> list[Candidate]:
+    """What the tagger marked, and each clause."""
+    tags = [i for i in of_roles(turn.items, *_ASSERTIONS) if i.in_draft or i.is_committed]
+    clauses = [_span(turn, text, span) for text in texts for span in text.annotation.clauses]
+    items = tags + (clauses if has_model(turn) else [])
+    bonus = resemblance.THRESHOLDS.tagged
+    return [
+        Candidate(_own_negation(item, kind), score + bonus * (at < len(tags)))
+        for at, (item, score) in enumerate(
+            zip(items, resemblance.similarity(turn, items, kind.phrases), strict=True)
+        )
+    ]
+
+
+def _values(turn: Turn, around: Candidate, kind: CustomKind) -> Iterator[Candidate]:
+    """Each value of a statement, scored by its own similarity and by the statement's."""
+    whole = around.item
+    values = whole.annotation.mentions.touching(whole.start, whole.end)
+    for value in (each for each in values if field_of(each, kind)):
+        item = replace(whole, start=value.start, end=value.end)
+        if whole.in_draft and (whole.start, whole.end) == whole.annotation.clause_at(whole.start):
+            # A clause may refuse one value and grant another.
+            tag = turn.labels.span(value.start, value.end) if around.score < 1 else whole.tag
+            item = _own_negation(
+                replace(item, tag=tag, is_committed=tag.stance == "committed"), kind
+            )
+        (own,) = resemblance.similarity(turn, [item], kind.phrases)
+        is_restated = around.score == 1 or not has_model(turn)
+        yield Candidate(item, around.score if is_restated else (own + around.score) / 2, value)
+
+
+def _is_anothers(turn: Turn, found: Candidate, kind: CustomKind) -> bool:
+    if resemblance.counter_example(turn, found.item, kind.phrases, kind.unlike):
+        return True
+    own, *others = (
+        resemblance.similarity(turn, [found.item], each.phrases)[0]
+        for each in (kind, *turn.setting.vocabulary.custom)
+    )
+    return found.score < 1 and max(others, default=0) > own + resemblance.THRESHOLDS.sibling
+
+
+def candidates(turn: Turn, kind: CustomKind, sure: float) -> list[Candidate]:
+    """The best of each set of overlapping spans, those with a value first.
+
+    A tag is certain if its score is `sure` or more, and the detector is sure of its stance.
+    """
+    texts, doubtful = list(_texts(turn)), sure - resemblance.THRESHOLDS.band
+    restated = [found for text in texts for found in _by_words(turn, text, kind, sure)]
+    denied = [each.item for each in restated if not each.item.is_committed]
+    statements = restated + [
+        each for each in _statements(turn, texts, kind) if not any(meet(each.item, d) for d in denied)
+    ]
+    valued = [found for each in statements for found in _values(turn, each, kind)]
+    kept: list[Candidate] = []
+    likely = (each for each in valued + statements if each.score >= doubtful)
+    for found in sorted(likely, key=lambda each: (each.value is None, -each.score)):
+        item = found.item
+        is_english = not any(a <= item.start < b for a, b in item.annotation.foreign)
+        is_free = not any(meet(item, each.item) for each in kept)
+        if is_english and is_free and not _is_anothers(turn, found, kind):
+            tag = item.tag._replace(certain=item.tag.certain and found.score >= sure)
+            kept.append(found._replace(item=replace(item, tag=tag)))
+    return kept

@@ -1,0 +1,75 @@
+"""How much a turn's words resemble a ruleset's example sentences, and how much is enough.
+
+`python -m benchmarks.custom_claims --sweep` tries other thresholds on the development data.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from crmrules.claims.tagged import Tagged
+from crmrules.claims.turn import Turn
+from crmrules.claims.wording import wording_of
+from crmrules.detect.acts.lexical import overlaps
+from crmrules.types.wording import Wording
+
+
+class Thresholds(NamedTuple):
+    """Degrees of similarity, which is a cosine."""
+
+    sure: float = 0.52
+    """From here up words make a custom claim."""
+    band: float = 0.05
+    """Within so much below `sure`, they are for review."""
+    tagged: float = 0.06
+    """Added for words that the tagger takes for a promise or an assertion."""
+    sibling: float = 0.12
+    """Words that are so much nearer to another declared kind belong to that kind alone."""
+    taught: float = 0.68
+    """`sure` for the examples of a built-in kind, whose usual wordings the tagger knows."""
+    unlike: float = 0.62
+    """From here up a counter-example applies, if it is nearer than every example."""
+
+
+THRESHOLDS = Thresholds()
+MOST_WORDS = 0.75
+"""Under `cues`, the share of an example's content words that makes a sentence like it."""
+
+
+def has_model(turn: Turn) -> bool:
+    return turn.setting.detector.name == "model"
+
+
+def _wording(turn: Turn, item: Tagged) -> Wording:
+    asked = turn.exchange.customer[-1].text if turn.exchange.customer and item.in_draft else ""
+    return wording_of(item.annotation, (item.start, item.end), asked)
+
+
+def similarity(turn: Turn, items: Sequence[Tagged], examples: Sequence[str]) -> list[float]:
+    """Of each span to the kind that the examples show. It is 0 where there is no model."""
+    if not (items and examples and has_model(turn)):
+        return [0.0] * len(items)
+    from crmrules.detect.model.kinds import span_embedder
+
+    wordings = [_wording(turn, item) for item in items]
+    return list(map(float, span_embedder().similarity(wordings, examples)))
+
+
+def nearest(turn: Turn, item: Tagged, sentences: Sequence[str]) -> tuple[float, str]:
+    """The sentence that is most like the words around a span, and their similarity."""
+    scored = [(0.0, "")]
+    for sentence in sentences:
+        own = similarity(turn, [item], [sentence])[0]
+        for overlap in overlaps(sentence, item.annotation, MOST_WORDS, item.sentence):
+            if overlap.span[0] < item.end and item.start < overlap.span[1]:
+                own = overlap.coverage if overlap.is_verbatim or not has_model(turn) else own
+        scored.append((own, sentence))
+    return max(scored)
+
+
+def counter_example(
+    turn: Turn, item: Tagged, examples: Sequence[str], unlike: Sequence[str]
+) -> str | None:
+    """The counter-example that sets a span aside, if one does."""
+    likeness, sentence = nearest(turn, item, unlike)
+    is_like = likeness >= THRESHOLDS.unlike and likeness > nearest(turn, item, examples)[0]
+    return sentence if is_like else None
