@@ -12,7 +12,6 @@ from typing import NamedTuple
 import crmrules
 from benchmarks import acts
 from crmrules import values
-from crmrules.claims import conversation as reading
 from crmrules.claims import resemblance
 from crmrules.claims.resemblance import Thresholds
 from crmrules.resources import bundled
@@ -23,7 +22,7 @@ from training.conversations import Conversation
 from training.corpus import load_conversations
 
 _STEPS = (-0.06, -0.03, 0.03, 0.06)
-_SWEPT = ("sure", "band", "tagged", "sibling")
+_SWEPT = ("sure", "band", "untagged", "entailed", "sibling")
 
 
 class Outcome(NamedTuple):
@@ -82,10 +81,10 @@ def outcomes(conversation: Conversation, detector: str) -> Iterator[Outcome]:
 
 
 def _development() -> dict[str, list[Conversation]]:
-    written = conversations.read_file(bundled("data", "conversations", "dev", "terms.turns"))
-    return {
-        "held-out companies": [c for c in load_conversations()[1] if "terms" in c.company.labels],
-        "dev/terms.turns": [each for each in written if isinstance(each, Conversation)],
+    held_out = [each for each in load_conversations()[1] if "terms" in each.company.labels]
+    return {"held-out companies": held_out} | {
+        f"dev/{path.name}": [c for c in conversations.read_file(path) if isinstance(c, Conversation)]
+        for path in sorted(bundled("data", "conversations", "dev").glob("*.turns"))
     }
 
 
@@ -125,7 +124,6 @@ def sweep() -> str:
     }
     for conversation in (each for part in _development().values() for each in part):
         for name, resemblance.THRESHOLDS in trials.items():  # noqa: B020
-            reading._STATES.clear()
             scored[name] += outcomes(conversation, "model")
     resemblance.THRESHOLDS = shipped
     return _table(scored)

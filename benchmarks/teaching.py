@@ -13,7 +13,7 @@ from functools import cache
 from typing import NamedTuple
 
 import crmrules
-from crmrules.claims import conversation, resemblance
+from crmrules.claims import resemblance
 from crmrules.resources import bundled
 from crmrules.robustness import cases
 from crmrules.robustness.cases import Case
@@ -120,11 +120,9 @@ def main() -> None:
     for step in _STEPS if given.sweep else ():
         tried = shipped._replace(taught=shipped.taught + step, unlike=shipped.unlike + step)
         resemblance.THRESHOLDS = tried
-        conversation._STATES.clear()
         print(f"\ntaught {tried.taught:.2f}, unlike {tried.unlike:.2f}\n")
         print(_paraphrase_table(list(paraphrases())))
     resemblance.THRESHOLDS = shipped
-    conversation._STATES.clear()
     if given.misses:
         print(*(trial for trial in paraphrases() if not trial.is_right), sep="\n")
     if not (given.sweep or given.misses):

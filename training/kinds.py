@@ -90,7 +90,7 @@ def train(
 ) -> None:
     """A kind that a held-out company declares is not learned from any other company either."""
     torch.manual_seed(0)
-    torch.set_num_threads(2)
+    torch.set_num_threads(1)
     rng, embed = random.Random(0), AdaptedEmbedder(_RANK)
     groups, tests = [*groups_of(conversations), *written_groups()], list(groups_of(held_out))
     groups, unseen = groups[:limit], {name for group in tests for name in group.examples}

@@ -105,10 +105,12 @@ def _statements(turn: Turn, texts: list[_Text], kind: CustomKind) -> list[Candid
     """What the tagger marked, and each clause."""
     tags = [i for i in of_roles(turn.items, *_ASSERTIONS) if i.in_draft or i.is_committed]
     clauses = [_span(turn, text, span) for text in texts for span in text.annotation.clauses]
+    # Words of agreement take their meaning from the request, which is a candidate itself.
+    clauses = [each for each in clauses if not any(meet(each, yes) for yes in turn.agreement())]
     items = tags + (clauses if has_model(turn) else [])
-    bonus = resemblance.THRESHOLDS.tagged
+    doubt = resemblance.THRESHOLDS.untagged
     return [
-        Candidate(_own_negation(item, kind), score + bonus * (at < len(tags)))
+        Candidate(_own_negation(item, kind), score - doubt * (at >= len(tags)))
         for at, (item, score) in enumerate(
             zip(items, resemblance.similarity(turn, items, kind.phrases), strict=True)
         )
@@ -127,9 +129,9 @@ def _values(turn: Turn, around: Candidate, kind: CustomKind) -> Iterator[Candida
             item = _own_negation(
                 replace(item, tag=tag, is_committed=tag.stance == "committed"), kind
             )
-        (own,) = resemblance.similarity(turn, [item], kind.phrases)
+        own, shared = resemblance.similarity(turn, [item, whole], kind.phrases)
         is_restated = around.score == 1 or not has_model(turn)
-        yield Candidate(item, around.score if is_restated else (own + around.score) / 2, value)
+        yield Candidate(item, around.score if is_restated else around.score + (own - shared) / 2, value)
 
 
 def _is_anothers(turn: Turn, found: Candidate, kind: CustomKind) -> bool:

@@ -6,23 +6,27 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from crmrules import values
 from crmrules.claims.tagged import Tagged
 from crmrules.claims.turn import Turn
 from crmrules.claims.wording import wording_of
 from crmrules.detect.acts.lexical import overlaps
+from crmrules.types.mention import Mention
 from crmrules.types.wording import Wording
 
 
 class Thresholds(NamedTuple):
     """Degrees of similarity, which is a cosine."""
 
-    sure: float = 0.52
+    sure: float = 0.58
     """From here up words make a custom claim."""
     band: float = 0.05
     """Within so much below `sure`, they are for review."""
-    tagged: float = 0.06
-    """Added for words that the tagger takes for a promise or an assertion."""
-    sibling: float = 0.12
+    untagged: float = 0.12
+    """Taken from words in which the tagger sees no promise or assertion."""
+    entailed: float = 0.2
+    """Times the probability that words entail an example, this is added to their similarity."""
+    sibling: float = 0.06
     """Words that are so much nearer to another declared kind belong to that kind alone."""
     taught: float = 0.68
     """`sure` for the examples of a built-in kind, whose usual wordings the tagger knows."""
@@ -31,6 +35,7 @@ class Thresholds(NamedTuple):
 
 
 THRESHOLDS = Thresholds()
+_MOST = 3
 MOST_WORDS = 0.75
 """Under `cues`, the share of an example's content words that makes a sentence like it."""
 
@@ -64,6 +69,29 @@ def nearest(turn: Turn, item: Tagged, sentences: Sequence[str]) -> tuple[float, 
                 own = overlap.coverage if overlap.is_verbatim or not has_model(turn) else own
         scored.append((own, sentence))
     return max(scored)
+
+
+def _with_value(example: str, item: Tagged, value: Mention | None) -> str:
+    """The example with the span's value in place of its own."""
+    for shown in values.find(example) if value else ():
+        if value and (shown.kind == value.kind or (shown.days and value.days)):
+            said = item.annotation.text[value.start : value.end]
+            return f"{example[: shown.start]}{said}{example[shown.end :]}"
+    return example
+
+
+def inference(
+    turn: Turn, item: Tagged, value: Mention | None, examples: Sequence[str]
+) -> tuple[float, float]:
+    """How likely a span's clause is to contradict all its nearest examples, and to entail one."""
+    meaning, annotation = turn.setting.detector.meaning, item.annotation
+    assert meaning
+    start = max(min(annotation.clause_at(item.start)[0], item.start), item.sentence[0])
+    end = min(max(annotation.clause_at(item.end - 1)[1], item.end), item.sentence[1])
+    clause = annotation.text[start:end].strip(" ,;")
+    ranked = sorted(examples, key=lambda each: -similarity(turn, [item], [each])[0])
+    found = [meaning.inference(clause, _with_value(each, item, value)) for each in ranked[:_MOST]]
+    return min(each[0] for each in found), max(each[1] for each in found)
 
 
 def counter_example(

@@ -55,20 +55,15 @@ class Meaning(Embedder):
     def __init__(self) -> None:
         super().__init__()
         self._judge = Encoder(ENCODER, "entailment")
-        self._entails = lru_cache(maxsize=8192)(self._entail)
+        self.inference = lru_cache(maxsize=8192)(self._inference)
 
-    def _entail(self, premise: str, hypothesis: str) -> float:
-        claim = _ids(self._judge, hypothesis)[:_HYPOTHESIS_TOKENS]
-        pieces = _pieces(_ids(self._judge, premise), _PREMISE_TOKENS)
-        return max(self._follows([1, *piece, 2, *claim, 2]) for piece in pieces)
-
-    def _follows(self, ids: list[int]) -> float:
+    def _inference(self, premise: str, hypothesis: str) -> tuple[float, float]:
+        """The probabilities that the premise contradicts the hypothesis, and that it entails it."""
+        first = _ids(self._judge, premise)[:_PREMISE_TOKENS]
+        ids = [1, *first, 2, *_ids(self._judge, hypothesis)[:_HYPOTHESIS_TOKENS], 2]
         pairs = POSITIONS["entailment"].pairs(len(ids))
-        return float(self._judge.run(words=self._judge.words(ids), pairs=pairs)[0, 1])
-
-    def entails(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
-        """For each premise and hypothesis, the probability that the hypothesis follows."""
-        return [self._entails(*pair) for pair in pairs]
+        contradicts, entails, _ = self._judge.run(words=self._judge.words(ids), pairs=pairs)[0]
+        return float(contradicts), float(entails)
 
 
 @cache
