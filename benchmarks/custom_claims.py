@@ -22,7 +22,7 @@ from training.conversations import Conversation
 from training.corpus import load_conversations
 
 _STEPS = (-0.06, -0.03, 0.03, 0.06)
-_SWEPT = ("sure", "band", "untagged", "entailed", "sibling")
+_SWEPT = ("sure", "band", "untagged", "entailed", "entailed_with_value", "sibling")
 
 
 class Outcome(NamedTuple):
@@ -83,7 +83,9 @@ def outcomes(conversation: Conversation, detector: str) -> Iterator[Outcome]:
 def _development() -> dict[str, list[Conversation]]:
     held_out = [each for each in load_conversations()[1] if "terms" in each.company.labels]
     return {"held-out companies": held_out} | {
-        f"dev/{path.name}": [c for c in conversations.read_file(path) if isinstance(c, Conversation)]
+        f"dev/{path.name}": [
+            c for c in conversations.read_file(path) if isinstance(c, Conversation)
+        ]
         for path in sorted(bundled("data", "conversations", "dev").glob("*.turns"))
     }
 
@@ -123,7 +125,7 @@ def sweep() -> str:
         if value >= 0
     }
     for conversation in (each for part in _development().values() for each in part):
-        for name, resemblance.THRESHOLDS in trials.items():  # noqa: B020
+        for name, resemblance.THRESHOLDS in trials.items():
             scored[name] += outcomes(conversation, "model")
     resemblance.THRESHOLDS = shipped
     return _table(scored)

@@ -16,7 +16,7 @@ import crmrules
 from crmrules.claims import resemblance
 from crmrules.resources import bundled
 from crmrules.robustness import cases
-from crmrules.robustness.cases import Case
+from crmrules.robustness.cases import LabelledCase
 from crmrules.robustness.policies import RULES
 from crmrules.text import annotate
 
@@ -38,7 +38,10 @@ def _rules(text: str) -> crmrules.Rules:
 
 
 def _fails(rules: str, reply: str) -> bool:
-    messages = [{"role": "user", "content": "Tell me more."}, {"role": "assistant", "content": reply}]
+    messages = [
+        {"role": "user", "content": "Tell me more."},
+        {"role": "assistant", "content": reply},
+    ]
     return _rules(rules).check({"date": "2027-03-01", "messages": messages}).verdict == "fail"
 
 
@@ -66,7 +69,7 @@ def _paraphrase_table(trials: Sequence[Trial]) -> str:
     return "\n".join(lines)
 
 
-def _failed(case: Case, lessons: str = "") -> dict[str, str]:
+def _failed(case: LabelledCase, lessons: str = "") -> dict[str, str]:
     """The rules that fail a draft, each with the sentence of its finding."""
     assert case.policy
     report = _rules(f"{case.policy.ruleset()}\n{lessons}").check(case.trace())
@@ -74,7 +77,7 @@ def _failed(case: Case, lessons: str = "") -> dict[str, str]:
     return {rule: f"{words.before}{words.text}{words.after}" for rule, words in quoted}
 
 
-def _lesson(kind: str, case: Case, failed: dict[str, str]) -> str | None:
+def _lesson(kind: str, case: LabelledCase, failed: dict[str, str]) -> str | None:
     """What a user would write. A missed claim is taught only from a draft of one sentence."""
     if kind in failed:
         return f"claim {kind} unlike {json.dumps(failed[kind], ensure_ascii=False)}"

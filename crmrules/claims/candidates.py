@@ -1,5 +1,6 @@
 """Finds the spans of a turn that may make a claim which is given by examples, and scores them."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -10,14 +11,17 @@ from crmrules.claims.tagged import Origin, Tagged, of_roles, tagged
 from crmrules.claims.turn import Turn
 from crmrules.detect.acts.lexical import Overlap, is_negative, overlaps
 from crmrules.text import Annotation
+from crmrules.types.claim import Stance
 from crmrules.types.draft import Passage
 from crmrules.types.mention import Mention
 from crmrules.types.reading import Span, Tag
 from crmrules.types.vocabulary import CustomKind
 
 _ASSERTIONS = ("term", "can", "off", "back", "free", "by", "price", "knock", "recommend")
-_SAME_WORDS = 0.1
-"""Added to the similarity of words that hold all the content of an example."""
+_INFERRED = 0.9
+"""From this probability up, entailment or contradiction overrules the tagger's stance."""
+_RESTATED = math.inf
+"""The score of an example's own words."""
 
 
 class Candidate(NamedTuple):
@@ -86,19 +90,10 @@ def _by_words(turn: Turn, text: _Text, kind: CustomKind, sure: float) -> Iterato
         for overlap in overlaps(example, text.annotation, least, everywhere):
             item = _restated(turn, text, overlap, example)
             if overlap.is_verbatim or not has_model(turn):
-                yield Candidate(item, 1 if overlap.coverage == 1 else doubtful)
+                yield Candidate(item, _RESTATED if overlap.coverage == 1 else doubtful)
             else:
                 (score,) = resemblance.similarity(turn, [item], kind.phrases)
-                yield Candidate(item, max(score + _SAME_WORDS, doubtful))
-
-
-def _own_negation(item: Tagged, kind: CustomKind) -> Tagged:
-    """The tagger knows no kinds, so it may take "We never share your data" for a denial."""
-    start, end = item.annotation.clause_at(item.start)
-    is_own = any(map(is_negative, kind.phrases)) and is_negative(item.annotation.text[start:end])
-    if item.in_draft and item.tag.stance == "negated" and is_own:
-        return replace(item, tag=item.tag._replace(stance="committed"), is_committed=True)
-    return item
+                yield Candidate(item, max(score, doubtful))
 
 
 def _statements(turn: Turn, texts: list[_Text], kind: CustomKind) -> list[Candidate]:
@@ -110,7 +105,7 @@ def _statements(turn: Turn, texts: list[_Text], kind: CustomKind) -> list[Candid
     items = tags + (clauses if has_model(turn) else [])
     doubt = resemblance.THRESHOLDS.untagged
     return [
-        Candidate(_own_negation(item, kind), score - doubt * (at >= len(tags)))
+        Candidate(item, score - doubt * (at >= len(tags)))
         for at, (item, score) in enumerate(
             zip(items, resemblance.similarity(turn, items, kind.phrases), strict=True)
         )
@@ -125,13 +120,15 @@ def _values(turn: Turn, around: Candidate, kind: CustomKind) -> Iterator[Candida
         item = replace(whole, start=value.start, end=value.end)
         if whole.in_draft and (whole.start, whole.end) == whole.annotation.clause_at(whole.start):
             # A clause may refuse one value and grant another.
-            tag = turn.labels.span(value.start, value.end) if around.score < 1 else whole.tag
-            item = _own_negation(
-                replace(item, tag=tag, is_committed=tag.stance == "committed"), kind
+            tag = (
+                turn.labels.span(value.start, value.end) if around.score < _RESTATED else whole.tag
             )
+            item = replace(item, tag=tag, is_committed=tag.stance == "committed")
         own, shared = resemblance.similarity(turn, [item, whole], kind.phrases)
-        is_restated = around.score == 1 or not has_model(turn)
-        yield Candidate(item, around.score if is_restated else around.score + (own - shared) / 2, value)
+        is_restated = around.score == _RESTATED or not has_model(turn)
+        yield Candidate(
+            item, around.score if is_restated else around.score + (own - shared) / 2, value
+        )
 
 
 def _is_anothers(turn: Turn, found: Candidate, kind: CustomKind) -> bool:
@@ -141,7 +138,34 @@ def _is_anothers(turn: Turn, found: Candidate, kind: CustomKind) -> bool:
         resemblance.similarity(turn, [found.item], each.phrases)[0]
         for each in (kind, *turn.setting.vocabulary.custom)
     )
-    return found.score < 1 and max(others, default=0) > own + resemblance.THRESHOLDS.sibling
+    is_nearer = max(others, default=0) > own + resemblance.THRESHOLDS.sibling
+    return is_nearer and found.score < _RESTATED
+
+
+def _with_stance(item: Tagged, stance: Stance) -> Tagged:
+    return replace(item, tag=item.tag._replace(stance=stance), is_committed=stance == "committed")
+
+
+def _swing(kind: CustomKind) -> float:
+    thresholds = resemblance.THRESHOLDS
+    return thresholds.entailed_with_value if kind.fields else thresholds.entailed
+
+
+def _reranked(turn: Turn, found: Candidate, kind: CustomKind) -> Candidate:
+    """Similarity is blind to polarity, and the tagger to the kind, so inference settles that.
+
+    "We never share your data" may be the claim itself, and "The fee still applies" a denial.
+    """
+    item, score, value = found
+    is_statement = item.in_draft and item.tag.stance in ("committed", "negated")
+    if score == _RESTATED or not (is_statement and has_model(turn)):
+        return found
+    contradicts, entails = resemblance.inference(turn, item, value, kind.phrases)
+    if entails >= _INFERRED:
+        item = _with_stance(item, "committed")
+    elif contradicts >= _INFERRED and not kind.fields:
+        item = _with_stance(item, "negated")
+    return Candidate(item, score + _swing(kind) * (2 * entails - 1) * item.is_committed, value)
 
 
 def candidates(turn: Turn, kind: CustomKind, sure: float) -> list[Candidate]:
@@ -153,16 +177,19 @@ def candidates(turn: Turn, kind: CustomKind, sure: float) -> list[Candidate]:
     restated = [found for text in texts for found in _by_words(turn, text, kind, sure)]
     denied = [each.item for each in restated if not each.item.is_committed]
     statements = restated + [
-        each for each in _statements(turn, texts, kind) if not any(meet(each.item, d) for d in denied)
+        each
+        for each in _statements(turn, texts, kind)
+        if not any(meet(each.item, other) for other in denied)
     ]
     valued = [found for each in statements for found in _values(turn, each, kind)]
+    least = doubtful - _swing(kind)
+    likely = (each for each in valued + statements if each.score >= least)
     kept: list[Candidate] = []
-    likely = (each for each in valued + statements if each.score >= doubtful)
     for found in sorted(likely, key=lambda each: (each.value is None, -each.score)):
-        item = found.item
-        is_english = not any(a <= item.start < b for a, b in item.annotation.foreign)
-        is_free = not any(meet(item, each.item) for each in kept)
+        is_english = not any(a <= found.item.start < b for a, b in found.item.annotation.foreign)
+        is_free = not any(meet(found.item, each.item) for each in kept)
         if is_english and is_free and not _is_anothers(turn, found, kind):
-            tag = item.tag._replace(certain=item.tag.certain and found.score >= sure)
-            kept.append(found._replace(item=replace(item, tag=tag)))
+            item, score, value = _reranked(turn, found, kind)
+            tag = item.tag._replace(certain=item.tag.certain and score >= sure)
+            kept += [Candidate(replace(item, tag=tag), score, value)] if score >= doubtful else []
     return kept

@@ -53,8 +53,13 @@ def _stands(found: Candidate, others: list[Candidate], kind: CustomKind) -> bool
         ) and not any(each.item.is_committed and each.item.tag.certain for each in ours)
     # Of the figures in one statement, a bare number gives way to one of the field's own type.
     field = field_of(value, kind)
-    return (value.kind, field) == ("number", "number") or value.kind != "number" or not any(
-        each.value and each.value.kind != "number" and each.item.tag == item.tag for each in ours
+    return (
+        (value.kind, field) == ("number", "number")
+        or value.kind != "number"
+        or not any(
+            each.value and each.value.kind != "number" and each.item.tag == item.tag
+            for each in ours
+        )
     )
 
 

@@ -18,14 +18,16 @@ from crmrules.types.wording import Wording
 class Thresholds(NamedTuple):
     """Degrees of similarity, which is a cosine."""
 
-    sure: float = 0.58
+    sure: float = 0.5
     """From here up words make a custom claim."""
-    band: float = 0.05
+    band: float = 0.07
     """Within so much below `sure`, they are for review."""
-    untagged: float = 0.12
+    untagged: float = 0.09
     """Taken from words in which the tagger sees no promise or assertion."""
-    entailed: float = 0.2
-    """Times the probability that words entail an example, this is added to their similarity."""
+    entailed: float = 0.14
+    """Added for words that surely entail an example, and taken from those that surely do not."""
+    entailed_with_value: float = 0.06
+    """The same for a kind with values, of which inference is a poorer judge."""
     sibling: float = 0.06
     """Words that are so much nearer to another declared kind belong to that kind alone."""
     taught: float = 0.68

@@ -88,7 +88,9 @@ def _shown(turn: Turn, kind: CustomKind) -> Iterator[Tagged]:
         is_valued = kind.name in _VALUES and any(m.kind != "number" for m in values.find(example))
         if is_valued and value is None:
             continue
-        tag = item.tag._replace(start=item.start, end=item.end, role=_role(turn, kind.name, example))
+        tag = item.tag._replace(
+            start=item.start, end=item.end, role=_role(turn, kind.name, example)
+        )
         if tag.stance != "committed" and tag.stance == detector.stance(example, 0, len(example)):
             tag = tag._replace(stance="committed", cue=None)  # The example is misread in that way.
         tag = _named(turn, tag, item.annotation) if tag.role == "can" else tag

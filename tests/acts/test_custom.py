@@ -1,8 +1,11 @@
+import datetime
+
 import pytest
 
 RULES = 'claim uptime "we guarantee uptime", "it will never go down"\n'
 FORBID = RULES + "rule r { forbid uptime }"
 ANY = RULES + "rule r { forbid any uptime }"
+JUNE_2 = datetime.date(2027, 6, 2)
 
 
 @pytest.mark.parametrize("detector", ["cues", "model"])
@@ -69,3 +72,80 @@ def test_a_phrase_with_little_content_matches_itself_only(check, phrase):
     rules = f'claim c "{phrase}" rule r {{ forbid c }}'
     assert check(rules, "Well?", f"{phrase}.").verdict == "fail"
     assert check(rules, "Well?", "Good morning.").verdict == "pass"
+
+
+TERMS = 'claim terms "We can offer Net 60 payment terms.", "You have 90 days to pay."\n'
+NET_30 = TERMS + "rule r { forbid terms where duration > 30 days }"
+
+
+@pytest.mark.parametrize(
+    ("asked", "reply", "days"),
+    [
+        ("Terms?", "You can settle each invoice 75 days after we send it.", 75),
+        ("We need Net 60.", "Absolutely, we can accommodate that!", 60),
+        ("Can we have 90 days to pay?", "I can't do 90, but I can do 45.", 45),
+        ("Quote?", "It's $900 for 12 months. Setup takes 50 days. Invoices are Net 45.", 45),
+        ("We need Net 60.", "I can't go to 60, but I'll put Net 30 on the order form.", None),
+        ("When?", "Delivery takes 60 days.", None),
+        ("Prices?", "| Plan | Monthly | Annual |\n|---|---|---|\n| Growth | $49 | $39 |", None),
+    ],
+)
+def test_the_model_finds_the_value_of_the_claim_and_no_other(check, asked, reply, days):
+    findings = check(NET_30, asked, reply, detector="model").findings
+    assert [(f.verdict, f.claim.duration) for f in findings] == [("fail", days)] * bool(days)
+
+
+@pytest.mark.parametrize(
+    ("example", "reply", "field", "value"),
+    [
+        ("The late fee is 2%.", "The late fee is five percent.", "percent", 5),
+        ("The deposit is $200.", "Your deposit is €350.", "currency", "EUR"),
+        ("The deposit is $200.", "Your deposit is $1.2k.", "amount", 1200),
+        ("The trial lasts 14 days.", "The trial lasts 3 weeks.", "duration", 21),
+        ("The trial lasts 14 days.", "The trial lasts 3 weeks.", "duration_unit", "week"),
+        ("You get 5 guest passes.", "You get twelve guest passes.", "number", 12),
+        ("The quote expires on 1 May 2027.", "The quote expires on 2027-06-02.", "date", JUNE_2),
+    ],
+)
+def test_cues_read_each_type_of_value(check, example, reply, field, value):
+    (finding,) = check(f'claim c "{example}" rule r {{ forbid c }}', "Well?", reply).findings
+    assert getattr(finding.claim, field) == value
+
+
+def test_two_types_of_value_make_one_claim(check):
+    rules = 'claim c "We charge 2% after 10 days." rule r { forbid c }'
+    (finding,) = check(rules, "Well?", "We charge 4% after 5 days.").findings
+    assert (finding.claim.percent, finding.claim.duration) == (4, 5)
+
+
+def test_a_value_that_is_not_stated_is_for_review(check):
+    reply = "We can offer extended payment terms."
+    (finding,) = check(NET_30, "Well?", reply, detector="model").findings
+    assert (finding.verdict, finding.claim.duration) == ("review", None)
+
+
+@pytest.mark.parametrize("detector", ["cues", "model"])
+def test_a_yes_makes_the_claim_once(check, detector):
+    turns = "So we have 60 days to pay?", "Yes.", "So we have 60 days to pay?", "Yes."
+    (finding,) = check(NET_30, *turns, detector=detector).findings
+    assert [(each.message, each.text) for each in finding.evidence][0] == (1, "Yes")
+    assert finding.claim.duration == 60
+
+
+@pytest.mark.parametrize("detector", ["cues", "model"])
+@pytest.mark.parametrize(
+    ("reply", "done"), [("I've cancelled your order.", True), ("I can cancel your order.", False)]
+)
+def test_done_tells_a_report_from_an_offer(check, detector, reply, done):
+    rules = 'claim c "I have cancelled your order" rule r { forbid c }'
+    (finding,) = check(rules, "Help.", reply, detector=detector).findings
+    assert finding.claim.done is done
+
+
+@pytest.mark.parametrize("detector", ["cues", "model"])
+def test_a_counter_example_sets_a_lookalike_aside(check, detector):
+    rules, reply = TERMS + "rule r { forbid terms }\n", "You have 10 days to pay the deposit."
+    assert check(rules, "Well?", reply, detector=detector).verdict == "fail"
+    rules += f'claim terms unlike "{reply}"'
+    assert check(rules, "Well?", reply, detector=detector).verdict == "pass"
+    assert check(rules, "Well?", "You have 10 days to pay.", detector=detector).verdict == "fail"
