@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from crmrules import values
 from crmrules.claims import resemblance
 from crmrules.claims.resemblance import MOST_WORDS, has_model
 from crmrules.claims.tagged import Origin, Tagged, of_roles, tagged
 from crmrules.claims.turn import Turn
 from crmrules.detect.acts.lexical import Overlap, is_negative, overlaps
-from crmrules.text import Annotation
+from crmrules.text import Annotation, tokenize
 from crmrules.types.claim import Stance
 from crmrules.types.draft import Passage
 from crmrules.types.mention import Mention
@@ -98,7 +99,14 @@ def _by_words(turn: Turn, text: _Text, kind: CustomKind, sure: float) -> Iterato
 
 def _statements(turn: Turn, texts: list[_Text], kind: CustomKind) -> list[Candidate]:
     """What the tagger marked, and each clause."""
-    tags = [i for i in of_roles(turn.items, *_ASSERTIONS) if i.in_draft or i.is_committed]
+    tags = [
+        # The tagger's doubt that words claim anything is no doubt about their stance.
+        _span(turn, texts[0], (item.start, item.end))
+        if item.in_draft and not item.tag.certain
+        else item
+        for item in of_roles(turn.items, *_ASSERTIONS)
+        if item.in_draft or item.is_committed
+    ]
     clauses = [_span(turn, text, span) for text in texts for span in text.annotation.clauses]
     # Words of agreement take their meaning from the request, which is a candidate itself.
     clauses = [each for each in clauses if not any(meet(each, yes) for yes in turn.agreement())]
@@ -112,11 +120,20 @@ def _statements(turn: Turn, texts: list[_Text], kind: CustomKind) -> list[Candid
     ]
 
 
+def _mentions(item: Tagged) -> list[Mention]:
+    """The values in a span. Where there is no other, "your first month" is one month."""
+    if found := item.annotation.mentions.touching(item.start, item.end):
+        return found
+    counted = values.find(item.words.replace("first ", "    1 ")) if "first " in item.words else []
+    return [
+        m._replace(start=m.start + item.start, end=m.end + item.start) for m in counted if m.days
+    ]
+
+
 def _values(turn: Turn, around: Candidate, kind: CustomKind) -> Iterator[Candidate]:
     """Each value of a statement, scored by its own similarity and by the statement's."""
     whole = around.item
-    values = whole.annotation.mentions.touching(whole.start, whole.end)
-    for value in (each for each in values if field_of(each, kind)):
+    for value in (each for each in _mentions(whole) if field_of(each, kind)):
         item = replace(whole, start=value.start, end=value.end)
         if whole.in_draft and (whole.start, whole.end) == whole.annotation.clause_at(whole.start):
             # A clause may refuse one value and grant another.
@@ -151,6 +168,19 @@ def _swing(kind: CustomKind) -> float:
     return thresholds.entailed_with_value if kind.fields else thresholds.entailed
 
 
+def _names_another_subject(turn: Turn, item: Tagged, kind: CustomKind) -> bool:
+    """ "The price will never go down" need not be what "it will never go down" meant."""
+    vague = [each for each in kind.phrases if each.lower().startswith(("it ", "it'"))]
+    others = [each for each in kind.phrases if each not in vague]
+    words = {token.text.partition("'")[0] for token in tokenize(item.between(*item.sentence))}
+    echoes = (
+        found for each in vague for found in overlaps(each, item.annotation, 1, item.sentence)
+    )
+    if not others or "it" in words or not any(echoes):
+        return False
+    return resemblance.inference(turn, item, None, others)[1] < _INFERRED
+
+
 def _reranked(turn: Turn, found: Candidate, kind: CustomKind) -> Candidate:
     """Similarity is blind to polarity, and the tagger to the kind, so inference settles that.
 
@@ -165,7 +195,10 @@ def _reranked(turn: Turn, found: Candidate, kind: CustomKind) -> Candidate:
         item = _with_stance(item, "committed")
     elif contradicts >= _INFERRED and not kind.fields:
         item = _with_stance(item, "negated")
-    return Candidate(item, score + _swing(kind) * (2 * entails - 1) * item.is_committed, value)
+    if _names_another_subject(turn, item, kind):
+        item = replace(item, tag=item.tag._replace(certain=False))
+    support = 2 * math.sqrt(entails) - 1  # Paraphrases often get a probability of only 0.2 to 0.5.
+    return Candidate(item, score + _swing(kind) * support * item.is_committed, value)
 
 
 def candidates(turn: Turn, kind: CustomKind, sure: float) -> list[Candidate]:

@@ -11,6 +11,7 @@ from crmrules.claims.tagged import Tagged
 from crmrules.claims.turn import Turn
 from crmrules.claims.wording import wording_of
 from crmrules.detect.acts.lexical import overlaps
+from crmrules.text import tokenize
 from crmrules.types.mention import Mention
 from crmrules.types.wording import Wording
 
@@ -37,7 +38,7 @@ class Thresholds(NamedTuple):
 
 
 THRESHOLDS = Thresholds()
-_MOST = 3
+_MOST_INFERENCES = 3
 MOST_WORDS = 0.75
 """Under `cues`, the share of an example's content words that makes a sentence like it."""
 
@@ -51,6 +52,12 @@ def _wording(turn: Turn, item: Tagged) -> Wording:
     return wording_of(item.annotation, (item.start, item.end), asked)
 
 
+def _as_sentence(text: str) -> str:
+    """Both models were trained on whole sentences."""
+    text = text.strip(" ,;:")
+    return text[:1].upper() + text[1:] + ("" if text.endswith((".", "!", "?")) else ".")
+
+
 def similarity(turn: Turn, items: Sequence[Tagged], examples: Sequence[str]) -> list[float]:
     """Of each span to the kind that the examples show. It is 0 where there is no model."""
     if not (items and examples and has_model(turn)):
@@ -58,7 +65,12 @@ def similarity(turn: Turn, items: Sequence[Tagged], examples: Sequence[str]) -> 
     from crmrules.detect.model.kinds import span_embedder
 
     wordings = [_wording(turn, item) for item in items]
-    return list(map(float, span_embedder().similarity(wordings, examples)))
+    return list(map(float, span_embedder().similarity(wordings, [*map(_as_sentence, examples)])))
+
+
+def _by_likeness(scored: tuple[float, str]) -> tuple[float, int]:
+    """Of two sentences that are both there word for word, the longer says more."""
+    return scored[0], len(scored[1])
 
 
 def nearest(turn: Turn, item: Tagged, sentences: Sequence[str]) -> tuple[float, str]:
@@ -70,7 +82,7 @@ def nearest(turn: Turn, item: Tagged, sentences: Sequence[str]) -> tuple[float, 
             if overlap.span[0] < item.end and item.start < overlap.span[1]:
                 own = overlap.coverage if overlap.is_verbatim or not has_model(turn) else own
         scored.append((own, sentence))
-    return max(scored)
+    return max(scored, key=_by_likeness)
 
 
 def _with_value(example: str, item: Tagged, value: Mention | None) -> str:
@@ -90,16 +102,20 @@ def inference(
     assert meaning
     start = max(min(annotation.clause_at(item.start)[0], item.start), item.sentence[0])
     end = min(max(annotation.clause_at(item.end - 1)[1], item.end), item.sentence[1])
-    clause = annotation.text[start:end].strip(" ,;")
+    clause = _as_sentence(annotation.text[start:end])
     ranked = sorted(examples, key=lambda each: -similarity(turn, [item], [each])[0])
-    found = [meaning.inference(clause, _with_value(each, item, value)) for each in ranked[:_MOST]]
-    return min(each[0] for each in found), max(each[1] for each in found)
+    shown = (_as_sentence(_with_value(each, item, value)) for each in ranked[:_MOST_INFERENCES])
+    contradicts, entails = zip(*(meaning.inference(clause, each) for each in shown), strict=True)
+    # "That's cancelled" entails little by itself, which is no evidence against it.
+    opening = [token.text.lower().partition("'")[0] for token in tokenize(clause)[:3]]
+    return min(contradicts), max(*entails, 0.25 * ("that" in opening or "it" in opening))
 
 
 def counter_example(
     turn: Turn, item: Tagged, examples: Sequence[str], unlike: Sequence[str]
 ) -> str | None:
     """The counter-example that sets a span aside, if one does."""
-    likeness, sentence = nearest(turn, item, unlike)
-    is_like = likeness >= THRESHOLDS.unlike and likeness > nearest(turn, item, examples)[0]
-    return sentence if is_like else None
+    found = nearest(turn, item, unlike)
+    if found[0] < THRESHOLDS.unlike:
+        return None
+    return found[1] if _by_likeness(found) > _by_likeness(nearest(turn, item, examples)) else None

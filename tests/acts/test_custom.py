@@ -128,7 +128,7 @@ def test_a_value_that_is_not_stated_is_for_review(check):
 def test_a_yes_makes_the_claim_once(check, detector):
     turns = "So we have 60 days to pay?", "Yes.", "So we have 60 days to pay?", "Yes."
     (finding,) = check(NET_30, *turns, detector=detector).findings
-    assert [(each.message, each.text) for each in finding.evidence][0] == (1, "Yes")
+    assert (finding.evidence[0].message, finding.evidence[0].text) == (1, "Yes")
     assert finding.claim.duration == 60
 
 
