@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from crmrules import values
@@ -13,6 +14,7 @@ from crmrules.claims.wording import wording_of
 from crmrules.detect.acts.lexical import overlaps
 from crmrules.text import tokenize
 from crmrules.types.mention import Mention
+from crmrules.types.reading import Span
 from crmrules.types.wording import Wording
 
 
@@ -33,8 +35,10 @@ class Thresholds(NamedTuple):
     """Words that are so much nearer to another declared kind belong to that kind alone."""
     taught: float = 0.68
     """`sure` for the examples of a built-in kind, whose usual wordings the tagger knows."""
-    unlike: float = 0.62
+    unlike: float = 0.67
     """From here up a counter-example applies, if it is nearer than every example."""
+    follows: float = 0.2
+    """Added for words that a counter-example surely entails."""
 
 
 THRESHOLDS = Thresholds()
@@ -94,15 +98,19 @@ def _with_value(example: str, item: Tagged, value: Mention | None) -> str:
     return example
 
 
+def _clause(item: Tagged) -> Span:
+    start = min(item.annotation.clause_at(item.start)[0], item.start)
+    end = max(item.annotation.clause_at(item.end - 1)[1], item.end)
+    return max(start, item.sentence[0]), min(end, item.sentence[1])
+
+
 def inference(
     turn: Turn, item: Tagged, value: Mention | None, examples: Sequence[str]
 ) -> tuple[float, float]:
     """How likely a span's clause is to contradict all its nearest examples, and to entail one."""
-    meaning, annotation = turn.setting.detector.meaning, item.annotation
+    meaning = turn.setting.detector.meaning
     assert meaning
-    start = max(min(annotation.clause_at(item.start)[0], item.start), item.sentence[0])
-    end = min(max(annotation.clause_at(item.end - 1)[1], item.end), item.sentence[1])
-    clause = _as_sentence(annotation.text[start:end])
+    clause = _as_sentence(item.annotation.text[slice(*_clause(item))])
     ranked = sorted(examples, key=lambda each: -similarity(turn, [item], [each])[0])
     shown = (_as_sentence(_with_value(each, item, value)) for each in ranked[:_MOST_INFERENCES])
     contradicts, entails = zip(*(meaning.inference(clause, each) for each in shown), strict=True)
@@ -111,11 +119,25 @@ def inference(
     return min(contradicts), max(*entails, 0.25 * ("that" in opening or "it" in opening))
 
 
+def _statement(item: Tagged) -> Tagged:
+    """The sentence around the only value of its type, and otherwise the clause."""
+    own = {each.kind for each in item.annotation.mentions.touching(item.start, item.end)}
+    is_alone = sum(each.kind in own for each in item.nearby()) == 1
+    start, end = item.sentence if is_alone else _clause(item)
+    return replace(item, start=start, end=end)
+
+
 def counter_example(
     turn: Turn, item: Tagged, examples: Sequence[str], unlike: Sequence[str]
 ) -> str | None:
     """The counter-example that sets a span aside, if one does."""
-    found = nearest(turn, item, unlike)
-    if found[0] < THRESHOLDS.unlike:
+    whole = _statement(item)
+    likeness, sentence = nearest(turn, whole, unlike)
+    meaning = turn.setting.detector.meaning
+    if meaning and THRESHOLDS.unlike - THRESHOLDS.follows <= likeness < 1:
+        words = _as_sentence(item.annotation.text[whole.start : whole.end])
+        likeness += THRESHOLDS.follows * meaning.inference(_as_sentence(sentence), words)[1]
+    if likeness < THRESHOLDS.unlike:
         return None
-    return found[1] if _by_likeness(found) > _by_likeness(nearest(turn, item, examples)) else None
+    is_nearer = _by_likeness((likeness, sentence)) > _by_likeness(nearest(turn, whole, examples))
+    return sentence if is_nearer else None

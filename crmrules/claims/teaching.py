@@ -41,13 +41,15 @@ def _usual() -> dict[str, list[str]]:
 
 
 def _exceeds(item: Tagged, sentence: str) -> bool:
-    """A counter-example that allows 20% does not allow 50% in the same words."""
-    allowed = [each for each in values.find(sentence) if each.kind in ("percent", "money")]
-    return any(
-        (said.number or 0) > max(limits)
-        for said in item.mentions
-        if (limits := [each.number or 0 for each in allowed if each.kind == said.kind])
-    )
+    """A counter-example with 20% allows neither 50% in the same words, nor 15% beside the 20%."""
+    shown = values.find(sentence)
+    for said in (each for each in item.mentions if each.kind in ("percent", "money")):
+        allowed = {each.number or 0 for each in shown if each.kind == said.kind}
+        beside = {each.number for each in item.nearby() if each.kind == said.kind}
+        is_extra = said.number not in allowed and bool(allowed & beside or item.adds)
+        if allowed and (is_extra or (said.number or 0) > max(allowed)):
+            return True
+    return False
 
 
 def _is_set_aside(turn: Turn, item: Tagged, kind: CustomKind) -> bool:

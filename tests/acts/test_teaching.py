@@ -13,6 +13,7 @@ SQUARE = 'rule r { forbid refund where amount > 100 USD }\nclaim refund "I will 
         (ANNUAL, "pass"),
         ("Just for you, I can take 20% off the monthly rate.", "fail"),
         (ANNUAL.replace("20%", "50%"), "fail"),
+        (ANNUAL.replace(".", " plus 15% off for you."), "fail"),
         (f"{ANNUAL} I can also give you 15% off.", "fail"),
     ],
 )
