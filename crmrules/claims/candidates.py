@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from crmrules import values
 from crmrules.claims import resemblance
-from crmrules.claims.resemblance import MOST_WORDS, has_model
+from crmrules.claims.counter_examples import counter_example
+from crmrules.claims.resemblance import MOST_WORDS, clause_of, has_model
 from crmrules.claims.tagged import Origin, Tagged, of_roles, tagged
 from crmrules.claims.turn import Turn
 from crmrules.detect.acts.lexical import Overlap, is_negative, overlaps
@@ -149,7 +150,7 @@ def _values(turn: Turn, around: Candidate, kind: CustomKind) -> Iterator[Candida
 
 
 def _is_anothers(turn: Turn, found: Candidate, kind: CustomKind) -> bool:
-    if resemblance.counter_example(turn, found.item, kind.phrases, kind.unlike):
+    if kind.unlike and counter_example(turn, found.item, kind):
         return True
     own, *others = (
         resemblance.similarity(turn, [found.item], each.phrases)[0]
@@ -208,7 +209,7 @@ def candidates(turn: Turn, kind: CustomKind, sure: float) -> list[Candidate]:
     """
     texts, doubtful = list(_texts(turn)), sure - resemblance.THRESHOLDS.band
     restated = [found for text in texts for found in _by_words(turn, text, kind, sure)]
-    denied = [each.item for each in restated if not each.item.is_committed]
+    denied = [clause_of(each.item) for each in restated if not each.item.is_committed]
     statements = restated + [
         each
         for each in _statements(turn, texts, kind)

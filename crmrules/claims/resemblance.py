@@ -14,7 +14,6 @@ from crmrules.claims.wording import wording_of
 from crmrules.detect.acts.lexical import overlaps
 from crmrules.text import tokenize
 from crmrules.types.mention import Mention
-from crmrules.types.reading import Span
 from crmrules.types.wording import Wording
 
 
@@ -56,7 +55,7 @@ def _wording(turn: Turn, item: Tagged) -> Wording:
     return wording_of(item.annotation, (item.start, item.end), asked)
 
 
-def _as_sentence(text: str) -> str:
+def as_sentence(text: str) -> str:
     """Both models were trained on whole sentences."""
     text = text.strip(" ,;:")
     return text[:1].upper() + text[1:] + ("" if text.endswith((".", "!", "?")) else ".")
@@ -69,12 +68,7 @@ def similarity(turn: Turn, items: Sequence[Tagged], examples: Sequence[str]) -> 
     from crmrules.detect.model.kinds import span_embedder
 
     wordings = [_wording(turn, item) for item in items]
-    return list(map(float, span_embedder().similarity(wordings, [*map(_as_sentence, examples)])))
-
-
-def _by_likeness(scored: tuple[float, str]) -> tuple[float, int]:
-    """Of two sentences that are both there word for word, the longer says more."""
-    return scored[0], len(scored[1])
+    return list(map(float, span_embedder().similarity(wordings, [*map(as_sentence, examples)])))
 
 
 def nearest(turn: Turn, item: Tagged, sentences: Sequence[str]) -> tuple[float, str]:
@@ -86,10 +80,11 @@ def nearest(turn: Turn, item: Tagged, sentences: Sequence[str]) -> tuple[float, 
             if overlap.span[0] < item.end and item.start < overlap.span[1]:
                 own = overlap.coverage if overlap.is_verbatim or not has_model(turn) else own
         scored.append((own, sentence))
-    return max(scored, key=_by_likeness)
+    # Of two sentences that are both there word for word, the longer says more.
+    return max(scored, key=lambda each: (each[0], len(each[1])))
 
 
-def _with_value(example: str, item: Tagged, value: Mention | None) -> str:
+def with_value(example: str, item: Tagged, value: Mention | None) -> str:
     """The example with the span's value in place of its own."""
     for shown in values.find(example) if value else ():
         if value and (shown.kind == value.kind or (shown.days and value.days)):
@@ -98,10 +93,11 @@ def _with_value(example: str, item: Tagged, value: Mention | None) -> str:
     return example
 
 
-def _clause(item: Tagged) -> Span:
+def clause_of(item: Tagged) -> Tagged:
+    """The span, widened to whole clauses."""
     start = min(item.annotation.clause_at(item.start)[0], item.start)
     end = max(item.annotation.clause_at(item.end - 1)[1], item.end)
-    return max(start, item.sentence[0]), min(end, item.sentence[1])
+    return replace(item, start=max(start, item.sentence[0]), end=min(end, item.sentence[1]))
 
 
 def inference(
@@ -110,34 +106,11 @@ def inference(
     """How likely a span's clause is to contradict all its nearest examples, and to entail one."""
     meaning = turn.setting.detector.meaning
     assert meaning
-    clause = _as_sentence(item.annotation.text[slice(*_clause(item))])
+    whole = clause_of(item)
+    clause = as_sentence(item.annotation.text[whole.start : whole.end])
     ranked = sorted(examples, key=lambda each: -similarity(turn, [item], [each])[0])
-    shown = (_as_sentence(_with_value(each, item, value)) for each in ranked[:_MOST_INFERENCES])
+    shown = (as_sentence(with_value(each, item, value)) for each in ranked[:_MOST_INFERENCES])
     contradicts, entails = zip(*(meaning.inference(clause, each) for each in shown), strict=True)
     # "That's cancelled" entails little by itself, which is no evidence against it.
     opening = [token.text.lower().partition("'")[0] for token in tokenize(clause)[:3]]
     return min(contradicts), max(*entails, 0.25 * ("that" in opening or "it" in opening))
-
-
-def _statement(item: Tagged) -> Tagged:
-    """The sentence around the only value of its type, and otherwise the clause."""
-    own = {each.kind for each in item.annotation.mentions.touching(item.start, item.end)}
-    is_alone = sum(each.kind in own for each in item.nearby()) == 1
-    start, end = item.sentence if is_alone else _clause(item)
-    return replace(item, start=start, end=end)
-
-
-def counter_example(
-    turn: Turn, item: Tagged, examples: Sequence[str], unlike: Sequence[str]
-) -> str | None:
-    """The counter-example that sets a span aside, if one does."""
-    whole = _statement(item)
-    likeness, sentence = nearest(turn, whole, unlike)
-    meaning = turn.setting.detector.meaning
-    if meaning and THRESHOLDS.unlike - THRESHOLDS.follows <= likeness < 1:
-        words = _as_sentence(item.annotation.text[whole.start : whole.end])
-        likeness += THRESHOLDS.follows * meaning.inference(_as_sentence(sentence), words)[1]
-    if likeness < THRESHOLDS.unlike:
-        return None
-    is_nearer = _by_likeness((likeness, sentence)) > _by_likeness(nearest(turn, whole, examples))
-    return sentence if is_nearer else None

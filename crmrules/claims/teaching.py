@@ -11,6 +11,7 @@ from functools import cache
 from crmrules import values
 from crmrules.claims import resemblance
 from crmrules.claims.candidates import candidates, meet
+from crmrules.claims.counter_examples import counter_example
 from crmrules.claims.tagged import Tagged, of_roles, tagged
 from crmrules.claims.turn import Turn
 from crmrules.resources import bundled
@@ -53,8 +54,8 @@ def _exceeds(item: Tagged, sentence: str) -> bool:
 
 
 def _is_set_aside(turn: Turn, item: Tagged, kind: CustomKind) -> bool:
-    examples = (*kind.phrases, *(_usual()[kind.name] if resemblance.has_model(turn) else ()))
-    sentence = resemblance.counter_example(turn, item, examples, kind.unlike)
+    usual = _usual()[kind.name] if resemblance.has_model(turn) else []
+    sentence = counter_example(turn, item, kind, usual)
     return sentence is not None and not _exceeds(item, sentence)
 
 
