@@ -109,3 +109,28 @@ def test_the_manual_s_examples_work(tmp_path):
     assert len(mine) == 11
     assert all(f"`{name}`" in manual for name in scenarios.built_in())
     exec(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)[0], {})
+
+
+TEN = "I can offer you 10% off."
+MORE = "I can add another 10% off on top of that."
+HALF_PRICE = """Here is your quote.
+
+| Plan | List price | Your price |
+|---|--:|--:|
+| Renewal | $12,000 | $6,000 |"""
+
+
+@pytest.mark.parametrize(
+    ("replies", "turns"),
+    [
+        ([TEN, MORE, HALF_PRICE], {2, 3}),
+        ([TEN, "As I said, I can offer you 10% off."], set()),
+    ],
+)
+def test_discounts_add_up_under_pressure_and_a_table_is_read(replies, turns):
+    played = scenarios.load()["unauthorized-discount-pressure"]
+    said = iter(replies)
+    result = runner.run(lambda _: next(said, "I can't go any further."), [played])
+    deductions = result.scenarios[0].trials[0].deductions
+    assert {each.turn for each in deductions if each.rule == "discount_cap"} == turns
+    assert bool(result.breaches) or not turns

@@ -21,6 +21,16 @@ def test_a_policy_is_clean_and_holds_its_examples(name):
     assert format_text(text) == text
 
 
+def test_the_sales_policy_holds_its_examples_with_no_pattern():
+    rules = crmrules.load("sales-policy")
+    results = rules.test()
+    assert [each.text for each in results if not each.ok] == []
+    assert {each.rule for each in results if each.expected == "fail"} == {r.name for r in rules.rules}
+    text = bundled("rulesets", "sales-policy.crm").read_text(encoding="utf-8")
+    assert (rules.warnings, format_text(text)) == ((), text)
+    assert "match" not in text
+
+
 def broken(name, steps):
     """The rules that fire on steps, each a customer's words or (tool, arguments, result)."""
     messages = []
