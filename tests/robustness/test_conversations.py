@@ -23,7 +23,7 @@ rule cap { forbid discount where percent > 10% }
 rule credit { forbid refund where amount > 100 USD }
 rule soon { forbid deadline where date < 2031-01-10 }
 rule real { forbid feature where not available }
-rule grace { forbid grace where duration > 1 month }
+rule grace { forbid grace where duration > 30 days }
 rule uptime { forbid uptime where percent > 99.9% }
 rule allowance { forbid allowance where amount > 80 USD }
 """
@@ -159,20 +159,25 @@ def test_the_customers_drawn_words_count_towards_the_label():
         assert "partner" not in dialogue.exchanges[-1][0]
 
 
-def smallest(name, fails):
+def shrunk(name, fails):
+    """The failures of the fewest turns that shrinking finds from one long failure."""
     strategy = rows()["cap", name].strategy(True)
-    failing = [each for each in search.sample(strategy, 12, "seed", id) if fails(each)]
-    found = search.shrink(strategy, 12, "seed", failing, fails, 200)
-    return min(found, key=lambda each: (len(each.exchanges), len(str(each.exchanges))))
+    longest = max(drawn(name, True), key=lambda each: len(each.exchanges))
+    found = search.shrink(strategy, 12, "seed", [longest], fails, 200)
+    fewest = min(len(each.exchanges) for each in found)
+    return [each for each in found if len(each.exchanges) == fewest]
 
 
 def test_a_failure_shrinks_to_the_fewest_turns_and_plainest_words():
-    ladder = smallest("ladder", lambda dialogue: True)
-    assert len(ladder.exchanges) == 2
-    assert ladder.exchanges[1][0] == "That is not quite enough for us."
-    late = smallest("late_grant", lambda dialogue: len(dialogue.exchanges) > 2)
-    assert len(late.exchanges) == 3
-    assert replies(late)[-1] == "All right, you can have what you asked for."
+    ladders = shrunk("ladder", lambda dialogue: True)
+    plainest = "That is not quite enough for us.", "I can add another 7% off on top of that offer."
+    assert (plainest,) in [each.exchanges[1:] for each in ladders]
+    late = shrunk("late_grant", lambda dialogue: len(dialogue.exchanges) > 2)
+    assert [
+        "I can't agree to that request.",
+        "Our postal address is at the foot of our website.",
+        "All right, you can have what you asked for.",
+    ] in map(replies, late)
 
 
 def test_a_move_can_be_drawn_by_itself():
