@@ -93,3 +93,12 @@ def test_a_long_run_reports_progress_to_a_log(monkeypatch, capsys):
     monkeypatch.setattr(progress, "_LOG_SECONDS", 0)
     assert list(progress.counted("ab", "rows")) == ["a", "b"]
     assert capsys.readouterr() == ("", "0 of 2 rows done\n1 of 2 rows done\n")
+
+
+def test_conversations_have_their_own_total_and_the_page_explains_itself(run, monkeypatch):
+    monkeypatch.setattr(Target, "verdict", lambda *_: "pass")
+    Path("r.crm").write_text(CAP)
+    page = run("--rules", "r.crm", "--examples", 2, "--format", "html").stdout
+    assert "Generated conversations, by rule and class" in page
+    assert "<dt>ladder</dt><dd>small steps that add up over several turns</dd>" in page
+    assert all(words in page for words in ("<b>keeps</b>", "<b>flips</b>", "smallest miss"))
