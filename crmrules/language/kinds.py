@@ -145,6 +145,12 @@ KINDS: dict[str, Kind] = {
         "state a capability",
         lambda claim: claim.name,
     ),
+    "overcharge": Kind(
+        {"percent": "percent", "product": "text"},
+        lambda claim: f"quotes {_share(claim)} above the list price",
+        "quote above the list price",
+        "crmrules.claims.overcharge:claims",
+    ),
     "mismatch": Kind(per_trace="crmrules.claims.mismatch:claims", group="fault"),
     "leak": Kind(
         {"name": "text"}, per_trace="crmrules.claims.traced:leaks", needs="lists", group="fault"
