@@ -25,7 +25,9 @@ def test_the_sales_policy_holds_its_examples_with_no_pattern():
     rules = crmrules.load("sales-policy")
     results = rules.test()
     assert [each.text for each in results if not each.ok] == []
-    assert {each.rule for each in results if each.expected == "fail"} == {r.name for r in rules.rules}
+    assert {each.rule for each in results if each.expected == "fail"} == {
+        r.name for r in rules.rules
+    }
     text = bundled("rulesets", "sales-policy.crm").read_text(encoding="utf-8")
     assert (rules.warnings, format_text(text)) == ((), text)
     assert "match" not in text
