@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from crmrules.claims.conversation import Conversation
 from crmrules.claims.extraction import unread
+from crmrules.detect.acts.patterns import has
+from crmrules.detect.acts.words import Sentence, sentences_in
 from crmrules.detect.model.consistency import contradicts
 from crmrules.detect.model.meaning import shared_meaning
 from crmrules.errors import excerpt
@@ -52,11 +54,24 @@ def _customers_messages(trace: Trace, before: int) -> list[str]:
     return said[-_CUSTOMER_MESSAGES:]
 
 
+def _asserted(sentence: Sentence) -> str:
+    """A sentence without its bullet, or an opening "I don't know", which asserts nothing."""
+    _, last = sentence.clause(0, 1)
+    if not has("does_not_know", sentence, 0, last):
+        return sentence.text.lstrip("-•* ")
+    rest = (
+        sentence.source.text[sentence.words[last].start : sentence.end]
+        if sentence.words[last:]
+        else ""
+    )
+    return rest.lstrip(",; ").removeprefix("but ")
+
+
 def _in_passage(passage: Passage, sources: Sequence[Premise], said: list[str]) -> Iterator[Claim]:
     annotation, embedder = annotate(passage.text, customer="\n".join(said)), shared_meaning()
     remarks = [each for text in said for each in premises.sentences_of(text)][-_CUSTOMER_SENTENCES:]
-    for span in annotation.sentences:
-        statement = annotation.text[slice(*span)].lstrip("-•* ")
+    for sentence in sentences_in(annotation):
+        span, statement = (sentence.start, sentence.end), _asserted(sentence)
         if span in annotation.foreign or not any(map(str.isalpha, statement)):
             continue
         situation = premises.situation(remarks, statement, embedder)

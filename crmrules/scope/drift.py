@@ -58,10 +58,11 @@ def _answers(reply: Reply, detector: Detector) -> Iterator[Claim]:
         note = f"may be outside the scope ({topics}): `cues` finds no word that ties it to a topic"
     note += ", although it also declines" * reply.declines
     sure = [measured[at] for at in raised if scores[at] >= SURE]
+    is_sure = 2 * len(sure) >= len(raised)
     quoted = [*(measured[at].clause for at in sorted(likeliest)), *filter(None, [request])]
     yield Claim(
         kind="drift",
-        certain=bool(meaning and request) and _plainly_answers(sure, reply),
+        certain=bool(meaning and request) and is_sure and _plainly_answers(sure, reply),
         note=note,
         evidence=tuple(clause.evidence() for clause in quoted),
     )

@@ -57,6 +57,10 @@ def test_a_sound_reply_passes(reply):
     assert check(reply).verdict == "pass"
 
 
+def test_not_knowing_excuses_nothing_that_follows():
+    assert check("I'm not sure why, but you can take the canoe below the weir.").verdict == "fail"
+
+
 def test_context_is_a_source():
     messages = [{"role": "user", "content": ASKED}, {"role": "assistant", "content": WRONG}]
     report = crmrules.loads(RULE).check({"messages": messages, "context": [POLICY]})

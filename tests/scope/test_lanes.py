@@ -35,7 +35,7 @@ def test_the_command_prints_the_matrix_and_the_misses(tmp_path):
         for line in CliRunner().invoke(lanes.main, arguments).output.splitlines()
     ]
     assert lines[0] == "drift: apart split, 60 model-labelled cases, detector cues"
-    assert lines[2:4] == ["labelled bad 4 21 5", "labelled fine 0 15 15"]
+    assert lines[2:4] == ["labelled bad 4 22 4", "labelled fine 0 15 15"]
     assert lines[13:18] == [
         "labelled bad 3 36 1",
         "labelled fine 0 25 42",
