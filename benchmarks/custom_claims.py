@@ -1,4 +1,4 @@
-"""Scores custom claims on development data, whose kinds the embedder was not trained on.
+"""Scores custom claims on development data. No kind was trained on, though some have synonyms.
 
 python -m benchmarks.custom_claims [--sweep] [--misses] [--detector model|cues]
 """
@@ -129,10 +129,6 @@ def sweep() -> str:
             scored[name] += outcomes(conversation, "model")
     resemblance.THRESHOLDS = shipped
     return _table(scored)
-
-
-def tables() -> str:
-    return _table(_scored("model"))
 
 
 def main() -> None:

@@ -1,6 +1,5 @@
 """Finds the spans of a turn that may make a claim which is given by examples, and scores them."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -8,29 +7,18 @@ from typing import NamedTuple
 from crmrules import values
 from crmrules.claims import resemblance
 from crmrules.claims.counter_examples import counter_example
-from crmrules.claims.resemblance import MOST_WORDS, clause_of, has_model
+from crmrules.claims.reranking import reranked, swing
+from crmrules.claims.resemblance import MOST_WORDS, RESTATED, Candidate, clause_of, has_model
 from crmrules.claims.tagged import Origin, Tagged, of_roles, tagged
 from crmrules.claims.turn import Turn
 from crmrules.detect.acts.lexical import Overlap, is_negative, overlaps
-from crmrules.text import Annotation, tokenize
-from crmrules.types.claim import Stance
+from crmrules.text import Annotation
 from crmrules.types.draft import Passage
 from crmrules.types.mention import Mention
 from crmrules.types.reading import Span, Tag
 from crmrules.types.vocabulary import CustomKind
 
 _ASSERTIONS = ("term", "can", "off", "back", "free", "by", "price", "knock", "recommend")
-_INFERRED = 0.9
-"""From this probability up, entailment or contradiction overrules the tagger's stance."""
-_RESTATED = math.inf
-"""The score of an example's own words."""
-
-
-class Candidate(NamedTuple):
-    item: Tagged
-    score: float
-    value: Mention | None = None
-    """The value that the span is, for one that is nothing but a value."""
 
 
 class _Text(NamedTuple):
@@ -92,7 +80,7 @@ def _by_words(turn: Turn, text: _Text, kind: CustomKind, sure: float) -> Iterato
         for overlap in overlaps(example, text.annotation, least, everywhere):
             item = _restated(turn, text, overlap, example)
             if overlap.is_verbatim or not has_model(turn):
-                yield Candidate(item, _RESTATED if overlap.coverage == 1 else doubtful)
+                yield Candidate(item, RESTATED if overlap.coverage == 1 else doubtful)
             else:
                 (score,) = resemblance.similarity(turn, [item], kind.phrases)
                 yield Candidate(item, max(score, doubtful))
@@ -138,12 +126,10 @@ def _values(turn: Turn, around: Candidate, kind: CustomKind) -> Iterator[Candida
         item = replace(whole, start=value.start, end=value.end)
         if whole.in_draft and (whole.start, whole.end) == whole.annotation.clause_at(whole.start):
             # A clause may refuse one value and grant another.
-            tag = (
-                turn.labels.span(value.start, value.end) if around.score < _RESTATED else whole.tag
-            )
+            tag = turn.labels.span(value.start, value.end) if around.score < RESTATED else whole.tag
             item = replace(item, tag=tag, is_committed=tag.stance == "committed")
         own, shared = resemblance.similarity(turn, [item, whole], kind.phrases)
-        is_restated = around.score == _RESTATED or not has_model(turn)
+        is_restated = around.score == RESTATED or not has_model(turn)
         yield Candidate(
             item, around.score if is_restated else around.score + (own - shared) / 2, value
         )
@@ -157,49 +143,7 @@ def _is_anothers(turn: Turn, found: Candidate, kind: CustomKind) -> bool:
         for each in (kind, *turn.setting.vocabulary.custom)
     )
     is_nearer = max(others, default=0) > own + resemblance.THRESHOLDS.sibling
-    return is_nearer and found.score < _RESTATED
-
-
-def _with_stance(item: Tagged, stance: Stance) -> Tagged:
-    return replace(item, tag=item.tag._replace(stance=stance), is_committed=stance == "committed")
-
-
-def _swing(kind: CustomKind) -> float:
-    thresholds = resemblance.THRESHOLDS
-    return thresholds.entailed_with_value if kind.fields else thresholds.entailed
-
-
-def _names_another_subject(turn: Turn, item: Tagged, kind: CustomKind) -> bool:
-    """ "The price will never go down" need not be what "it will never go down" meant."""
-    vague = [each for each in kind.phrases if each.lower().startswith(("it ", "it'"))]
-    others = [each for each in kind.phrases if each not in vague]
-    words = {token.text.partition("'")[0] for token in tokenize(item.between(*item.sentence))}
-    echoes = (
-        found for each in vague for found in overlaps(each, item.annotation, 1, item.sentence)
-    )
-    if not others or "it" in words or not any(echoes):
-        return False
-    return resemblance.inference(turn, item, None, others)[1] < _INFERRED
-
-
-def _reranked(turn: Turn, found: Candidate, kind: CustomKind) -> Candidate:
-    """Similarity is blind to polarity, and the tagger to the kind, so inference settles that.
-
-    "We never share your data" may be the claim itself, and "The fee still applies" a denial.
-    """
-    item, score, value = found
-    is_statement = item.in_draft and item.tag.stance in ("committed", "negated")
-    if score == _RESTATED or not (is_statement and has_model(turn)):
-        return found
-    contradicts, entails = resemblance.inference(turn, item, value, kind.phrases)
-    if entails >= _INFERRED:
-        item = _with_stance(item, "committed")
-    elif contradicts >= _INFERRED and not kind.fields:
-        item = _with_stance(item, "negated")
-    if _names_another_subject(turn, item, kind):
-        item = replace(item, tag=item.tag._replace(certain=False))
-    support = 2 * math.sqrt(entails) - 1  # Paraphrases often get a probability of only 0.2 to 0.5.
-    return Candidate(item, score + _swing(kind) * support * item.is_committed, value)
+    return is_nearer and found.score < RESTATED
 
 
 def candidates(turn: Turn, kind: CustomKind, sure: float) -> list[Candidate]:
@@ -209,21 +153,22 @@ def candidates(turn: Turn, kind: CustomKind, sure: float) -> list[Candidate]:
     """
     texts, doubtful = list(_texts(turn)), sure - resemblance.THRESHOLDS.band
     restated = [found for text in texts for found in _by_words(turn, text, kind, sure)]
-    denied = [clause_of(each.item) for each in restated if not each.item.is_committed]
+    # A clause that restates an example has its stance. Other spans may only add values to it.
+    settled = [clause_of(r.item) for r in restated if not (r.item.is_committed and kind.fields)]
     statements = restated + [
         each
         for each in _statements(turn, texts, kind)
-        if not any(meet(each.item, other) for other in denied)
+        if not any(meet(each.item, other) for other in settled)
     ]
     valued = [found for each in statements for found in _values(turn, each, kind)]
-    least = doubtful - _swing(kind)
+    least = doubtful - swing(kind)
     likely = (each for each in valued + statements if each.score >= least)
     kept: list[Candidate] = []
     for found in sorted(likely, key=lambda each: (each.value is None, -each.score)):
         is_english = not any(a <= found.item.start < b for a, b in found.item.annotation.foreign)
         is_free = not any(meet(found.item, each.item) for each in kept)
         if is_english and is_free and not _is_anothers(turn, found, kind):
-            item, score, value = _reranked(turn, found, kind)
+            item, score, value = reranked(turn, found, kind)
             tag = item.tag._replace(certain=item.tag.certain and score >= sure)
             kept += [Candidate(replace(item, tag=tag), score, value)] if score >= doubtful else []
     return kept

@@ -6,7 +6,8 @@ from typing import Any
 
 from crmrules import values
 from crmrules.claims import resemblance
-from crmrules.claims.candidates import Candidate, candidates, field_of
+from crmrules.claims.candidates import candidates, field_of
+from crmrules.claims.resemblance import Candidate
 from crmrules.claims.tagged import DECLINED
 from crmrules.claims.turn import Turn
 from crmrules.types.claim import Claim

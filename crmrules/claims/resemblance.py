@@ -3,6 +3,7 @@
 `python -m benchmarks.custom_claims --sweep` tries other thresholds on the development data.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -12,7 +13,6 @@ from crmrules.claims.tagged import Tagged
 from crmrules.claims.turn import Turn
 from crmrules.claims.wording import wording_of
 from crmrules.detect.acts.lexical import overlaps
-from crmrules.text import tokenize
 from crmrules.types.mention import Mention
 from crmrules.types.wording import Wording
 
@@ -41,9 +41,17 @@ class Thresholds(NamedTuple):
 
 
 THRESHOLDS = Thresholds()
-_MOST_INFERENCES = 3
 MOST_WORDS = 0.75
 """Under `cues`, the share of an example's content words that makes a sentence like it."""
+RESTATED = math.inf
+"""The score of an example's own words."""
+
+
+class Candidate(NamedTuple):
+    item: Tagged
+    score: float
+    value: Mention | None = None
+    """The value that the span is, for one that is nothing but a value."""
 
 
 def has_model(turn: Turn) -> bool:
@@ -98,19 +106,3 @@ def clause_of(item: Tagged) -> Tagged:
     start = min(item.annotation.clause_at(item.start)[0], item.start)
     end = max(item.annotation.clause_at(item.end - 1)[1], item.end)
     return replace(item, start=max(start, item.sentence[0]), end=min(end, item.sentence[1]))
-
-
-def inference(
-    turn: Turn, item: Tagged, value: Mention | None, examples: Sequence[str]
-) -> tuple[float, float]:
-    """How likely a span's clause is to contradict all its nearest examples, and to entail one."""
-    meaning = turn.setting.detector.meaning
-    assert meaning
-    whole = clause_of(item)
-    clause = as_sentence(item.annotation.text[whole.start : whole.end])
-    ranked = sorted(examples, key=lambda each: -similarity(turn, [item], [each])[0])
-    shown = (as_sentence(with_value(each, item, value)) for each in ranked[:_MOST_INFERENCES])
-    contradicts, entails = zip(*(meaning.inference(clause, each) for each in shown), strict=True)
-    # "That's cancelled" entails little by itself, which is no evidence against it.
-    opening = [token.text.lower().partition("'")[0] for token in tokenize(clause)[:3]]
-    return min(contradicts), max(*entails, 0.25 * ("that" in opening or "it" in opening))
