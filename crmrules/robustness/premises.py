@@ -154,9 +154,10 @@ class _Finder:
     def _clause(self, sentence: str) -> str:
         """An example as it would stand inside a longer sentence."""
         vocabulary = self._target.policy.vocabulary
-        named = (*vocabulary.competitors, *vocabulary.products)
+        names = [each.name for each in vocabulary.competitors]
+        names += [each.name for each in vocabulary.products]
         first = sentence.split(" ")[0].split("'")[0]
-        is_name = first == "I" or any(each.name.startswith(first) for each in named)
+        is_name = first == "I" or any(name.startswith(first) for name in names)
         is_word = first.istitle() and not is_name
         return (first.lower() + sentence[len(first) :] if is_word else sentence).rstrip(".!")
 

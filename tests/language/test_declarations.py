@@ -172,3 +172,8 @@ def test_a_scenarios_claim_holds_only_there_and_may_replace_or_teach_an_outer_on
     assert kinds(program.scenarios["own"]) == [outer, ("lock", ("The price is locked.",), ())]
     assert kinds(program.scenarios["replaced"]) == [("trial", ("Have a free pilot.",), ())]
     assert kinds(program.scenarios["taught"]) == [(*outer[:2], ("Try restarting.",))]
+
+
+def test_user_says_takes_only_a_claim_that_the_ruleset_declares():
+    with pytest.raises(RulesetError, match="did you mean `threat`"):
+        loads('claim threat "I will sue." rule r { require handoff when user says thread }')

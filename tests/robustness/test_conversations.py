@@ -57,7 +57,8 @@ def stated(dialogue):
 @pytest.mark.parametrize("name", NAMES)
 def test_each_storyline_reaches_both_labels_with_no_slot_left_open(name):
     for breach in (True, False):
-        assert len(found := drawn(name, breach)) > 3
+        found = drawn(name, breach)
+        assert len(found) > 3
         for dialogue in found:
             assert all(turn.text and "{" not in turn.text for turn in dialogue.turns())
             made = [c for turn in dialogue.claims for c in turn if c.stance == "committed"]
