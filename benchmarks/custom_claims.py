@@ -117,7 +117,7 @@ def _scored(detector: str) -> dict[str, list[Outcome]]:
 
 def sweep() -> str:
     """Moves one threshold at a time. The detector reads each conversation once."""
-    shipped, scored = resemblance.THRESHOLDS, defaultdict(list)
+    shipped, scored = resemblance.THRESHOLDS, defaultdict[str, list[Outcome]](list)
     trials = {"as shipped": shipped} | {
         f"{name} {value:.2f}": Thresholds(**shipped._asdict() | {name: value})
         for name in _SWEPT

@@ -101,7 +101,8 @@ def _error_table() -> str:
             (case.id in taught, (kind in _failed(case, lessons)) == (kind in case.violations))
             for case, _ in wrong
         )
-        shares = (f"{count[own, True]}/{count[own, True] + count[own, False]}" for own in (1, 0))
+        parts = ((count[own, True], count[own, False]) for own in (True, False))
+        shares = (f"{mended}/{mended + left}" for mended, left in parts)
         lines.append(f"| {kind} | {' | '.join(shares)} |")
     plain, after = (
         sum(set(_failed(case, lessons)) == set(case.violations) for case in test) / len(test)

@@ -25,7 +25,8 @@ def _vectors(embed: AdaptedEmbedder, wordings: Sequence[Wording]) -> Tensor:
     """Each sentence is read once, beside others of about its length."""
     texts = dict.fromkeys((each.sentence, each.context) for each in wordings)
     encoded = {text: encode(embed.tokenizer, *text) for text in texts}
-    order, tokens = sorted(encoded, key=lambda text: len(encoded[text].ids)), {}
+    order = sorted(encoded, key=lambda text: len(encoded[text].ids))
+    tokens: dict[tuple[str, str], Tensor] = {}
     for at in range(0, len(order), _BUCKET):
         bucket = order[at : at + _BUCKET]
         tokens.update(zip(bucket, embed.tokens([encoded[t].ids for t in bucket]), strict=True))
