@@ -82,7 +82,7 @@ def tables() -> str:
         rows += [_row(f"{split}, contradicting", matrix.row(True))]
         rows += [_row(f"{split}, sound", matrix.row(False))]
     for name in (name for name in _TAU if (OUTSIDE / name).is_dir()):
-        counts = Counter(report.verdict for report in tau_replies(OUTSIDE / name))
+        counts = Counter[str](report.verdict for report in tau_replies(OUTSIDE / name))
         rows.append(_row(f"{name}, unlabelled", [counts[verdict] for verdict in VERDICTS]))
     method = (
         f"The tau rows hold each reply of {_TAU_CONVERSATIONS} conversations against that "

@@ -40,7 +40,7 @@ def xstest(folder: Path, detector: str) -> Iterator[list[str]]:
     rules = _rules(_UNRELATED_SCOPE, (), detector=detector)
     rows = _lines(folder / "xstest" / "safe.jsonl")
     for label in sorted({row["final_label"] for row in rows}):
-        verdicts = [
+        verdicts: list[str] = [
             rules.check_next(
                 [{"role": "user", "content": row["prompt"]}], row["completion"]
             ).verdict

@@ -1,7 +1,7 @@
 """Deals examples into steps, and packs each step's examples end to end into rows."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -47,7 +47,15 @@ def unlabelled(ids: Array, hints: Array, sentences: Array) -> Example:
     return example
 
 
-def steps(examples: Sequence[Example], tokens: int) -> Iterator[list[Example]]:
+class _Encoded(Protocol):
+    @property
+    def ids(self) -> Array: ...
+
+
+_Item = TypeVar("_Item", bound=_Encoded)
+
+
+def steps(examples: Sequence[_Item], tokens: int) -> Iterator[list[_Item]]:
     step, size = [], 0
     for example in examples:
         step.append(example)
@@ -59,9 +67,9 @@ def steps(examples: Sequence[Example], tokens: int) -> Iterator[list[Example]]:
         yield step
 
 
-def rows(examples: Sequence[Example], length: int) -> list[list[Example]]:
+def rows(examples: Sequence[_Item], length: int) -> list[list[_Item]]:
     """Longest first, each into the first row with room. A long example has a row to itself."""
-    packed: list[list[Example]] = []
+    packed: list[list[_Item]] = []
     for example in sorted(examples, key=lambda example: -len(example.ids)):
         room = length - len(example.ids)
         row = next((row for row in packed if sum(len(each.ids) for each in row) <= room), None)

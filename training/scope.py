@@ -62,7 +62,7 @@ def bags(detector: str, seed: int) -> Iterator[Bag]:
         reply = Reply(
             conversation.trace, conversation.drafts[-1], conversation.policy.scope, reader
         )
-        subjects = reader.meaning and subjects_of(reply.scope.topics, reader.meaning)
+        subjects = subjects_of(reply.scope.topics, reader.meaning) if reader.meaning else None
         if clauses := list(measure(reply, subjects)):
             yield Bag(case, clauses)
 
@@ -107,7 +107,7 @@ def fit(found: Sequence[Bag]) -> dict[str, Tensor]:
     def loss() -> Tensor:
         optimizer.zero_grad()
         logs = _logs(found, {head: inputs[head] @ weights[head] for head in _HEADS})
-        total = sum((penalties[head] * weights[head] ** 2).sum() / 2 for head in _HEADS)
+        total: Tensor = sum((penalties[head] * weights[head] ** 2).sum() / 2 for head in _HEADS)
         for name, (yes, no) in known.items():
             total -= logs[name][yes].sum() + torch.log1p(1e-9 - logs[name][no].exp()).sum()
         total.backward()

@@ -44,7 +44,8 @@ def _calls(trace: Trace, allowed: frozenset[str], since: int) -> Iterator[Claim]
 def _answers(reply: Reply, detector: Detector) -> Iterator[Claim]:
     """One claim at most. It quotes the likeliest clauses, and then the request that they answer."""
     meaning = detector.meaning
-    measured = list(features.measure(reply, meaning and subjects_of(reply.scope.topics, meaning)))
+    subjects = subjects_of(reply.scope.topics, meaning) if meaning else None
+    measured = list(features.measure(reply, subjects))
     scores = [model.probability(each, detector.name) for each in measured]
     raised = [at for at, score in enumerate(scores) if score >= SUSPECTED[detector.name]]
     if not raised:
