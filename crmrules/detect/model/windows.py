@@ -16,7 +16,7 @@ from crmrules.detect.model.tokens import Input, Token, sequence
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
 
-EXIT_BELOW = -2.5
+EXIT_BELOW = -1.5
 """A sentence leaves at the early exit if the probe's logit is below this for all its tokens."""
 
 _DRAFT_TOKENS, _CUSTOMER_TOKENS, _OVERLAP = 320, 160, 40
