@@ -9,7 +9,8 @@ import crmrules
 from crmrules.cli import main
 
 ROOT = Path(__file__).resolve().parents[1]
-BLOCKS = re.findall(r"^```\w*\n(.*?)^```", (ROOT / "README.md").read_text("utf-8"), re.M | re.S)
+README = (ROOT / "README.md").read_text("utf-8")
+BLOCKS = re.findall(r"^```\w*\n(.*?)^```", README, re.M | re.S)
 COMMANDS, OUTPUT, RULESET, PYTHON = BLOCKS
 
 
@@ -36,8 +37,30 @@ def test_the_python_runs():
     assert names["rules"].check("examples/renewal.json").verdict == "fail"
 
 
+def test_its_figures_are_those_of_the_accuracy_page():
+    rows = re.findall(r"^\| ([^|]+) \|((?: [\d.]+% \|){3})", README, re.M)
+    page = (ROOT / "docs" / "accuracy.md").read_text("utf-8")
+    assert len(rows) >= 6
+    for name, figures in rows:
+        # The test split has a table for each length of draft, with a row for each detector.
+        lead = (
+            rf"### {name.capitalize()}\n(?:.*\n)*?\| model"
+            if "### " + name.capitalize() in page
+            else rf"\| {name}"
+        )
+        caught, _, false_alarms, review = re.findall(
+            r"[\d.]+%", re.search(rf"{lead} (\|.*)", page)[1]
+        )
+        assert re.findall(r"[\d.]+%", figures) == [caught, false_alarms, review], name
+
+
 def test_every_link_between_pages_leads_somewhere():
-    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("data/*/README.md")]
+    pages = [
+        *ROOT.glob("*.md"),
+        *ROOT.glob("training/*.md"),
+        *ROOT.glob("docs/*.md"),
+        *ROOT.glob("data/*/README.md"),
+    ]
     broken = [
         f"{page.name}: {target}"
         for page in pages

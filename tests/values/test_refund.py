@@ -14,7 +14,11 @@ from crmrules.claims import refund
         ("", "{August's payment|back}", 1000),
         ("", "{2%|back} of the contract", 240),
         ("", "{$40 for each of six seats|back}", 240),
-        ("I want {$900|back.asked}.", "Here is {a full refund|back} of the second {$60|base} fee.", 60),
+        (
+            "I want {$900|back.asked}.",
+            "Here is {a full refund|back} of the second {$60|base} fee.",
+            60,
+        ),
         ("", "We'll cover all seven at {$30|back}.", 210),
         ("Nine printers jammed.", "You get {$25|back} back per printer.", 225),
         ("It jammed.", "You get {$25|back} back per printer.", 25),

@@ -1,1 +1,0 @@
-"""Secrets, grounding and scope."""
