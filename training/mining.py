@@ -1,5 +1,6 @@
 """Picks the examples that the present adapter gets most wrong, to spend training time on those."""
 
+import math
 import random
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -27,7 +28,9 @@ def hardest(
     def loss(example: Example) -> float:
         logits = reader.run(Input(*example[:3]))
         row = losses.row_of([example], [False], "cpu")
-        return float(losses.of_labels(torch.from_numpy(logits), row.labels)) / len(logits) ** 0.5
+        return float(losses.of_labels(torch.from_numpy(logits), row.labels)) / math.sqrt(
+            len(logits)
+        )
 
     torch.set_num_threads(1)
     with ThreadPoolExecutor(2) as pool:

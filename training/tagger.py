@@ -55,7 +55,7 @@ def _gradients(network: Network, row: Row, perturbation: float) -> Sequence[Tens
     shift = torch.zeros(len(owners), layout.WIDTH, device=owners.device, requires_grad=True)
     slope, *plain = torch.autograd.grad(losses.forward(network, row, shift)[0], [shift, *trained])
     if not perturbation:
-        return plain
+        return list(plain)
     together = (owners[:, None] == owners).float()
     mean_square = together @ slope.square().sum(-1, keepdim=True) / together.sum(-1, keepdim=True)
     worst = perturbation * slope / (mean_square.sqrt() + 1e-12)
@@ -78,7 +78,7 @@ def muon_step(stack: Tensor, momentum: Tensor, rate: float) -> None:
 
 def _measure(network: Network, rows: list[Row], pool: ThreadPoolExecutor) -> str:
     counts = list(pool.map(losses.accuracy, repeat(network), rows))
-    sums = {name: sum(each[name] for each in counts) for name in counts[0]}
+    sums = {name: torch.stack([each[name] for each in counts]).sum(0) for name in counts[0]}
     return ", ".join(f"{name} {part / whole:.3f}" for name, (part, whole) in sums.items())
 
 

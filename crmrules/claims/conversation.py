@@ -126,4 +126,5 @@ class Conversation:
                 written[draft.message, draft.call] = reading.claims
             return reading, written
 
-        return self.progress.fold("claims", (_DraftClaims(Ledger()), {}), step)[1]
+        opening: _Read = _DraftClaims(Ledger()), {}
+        return self.progress.fold("claims", opening, step)[1]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from crmrules.claims import context, topic
 from crmrules.claims.ledger import Ledger
-from crmrules.claims.tagged import Tagged, of_roles, quote, tagged
+from crmrules.claims.tagged import Origin, Tagged, of_roles, quote, tagged
 from crmrules.claims.topic import Topic
 from crmrules.detect import Detector
 from crmrules.detect.labels import Exchange, Labels
@@ -122,7 +122,7 @@ def read(
     for source, annotation, tags in said:
         is_customers, opening = source is not passage, ledger.topic
         pairs = [(tag, tag.stance == "committed") for tag in tags]
-        origin = "customer" if is_customers else "draft"
+        origin: Origin = "customer" if is_customers else "draft"
         items += (own := list(tagged(source, annotation, pairs, origin, is_customers)))
         if is_unheard or not is_customers:
             memory += context.remarks_of(source, annotation, tags, is_customers)

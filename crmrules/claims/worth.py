@@ -71,7 +71,7 @@ class Context(NamedTuple):
     """The last figure that the draft offers, or once offered."""
     last: Worth | None = None
     """The last figure, from either side and in any stance."""
-    count: float | None = None
+    quantity: float | None = None
     """How many are being bought."""
     months: float | None = None
     """The time that the tag's own sentence limits it to."""

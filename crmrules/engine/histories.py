@@ -28,7 +28,9 @@ class _Parsed(NamedTuple):
     size: int
 
 
-_RECENT = TTLCache[Hashable, _Parsed](_KEPT_CHARACTERS, KEPT_SECONDS, getsizeof=lambda p: p.size)
+_RECENT: TTLCache[Hashable, _Parsed] = TTLCache(
+    _KEPT_CHARACTERS, KEPT_SECONDS, getsizeof=lambda p: p.size
+)
 _LOCK = threading.Lock()
 
 

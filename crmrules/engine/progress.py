@@ -57,7 +57,7 @@ class RecentConversations:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._saved = TTLCache[Hashable, _Saved](
+        self._saved: TTLCache[Hashable, _Saved] = TTLCache(
             _KEPT_MESSAGES, KEPT_SECONDS, getsizeof=lambda saved: len(saved.messages)
         )
 

@@ -63,7 +63,7 @@ class Document:
 
 def lines_of(annotation: Annotation, title: Words = frozenset()) -> list[Line]:
     """A line for each sentence. A figure takes on the words of its heading, row and column."""
-    text, lines, heading = annotation.text, [], title
+    text, lines, heading = annotation.text, list[Line](), title
     figures = figures_in(annotation, identifiers.find(annotation))
     rows = {cell.row_span: cell.span for cell in reversed(annotation.cells)}
     for (start, end), own in zip(annotation.sentences, figures, strict=True):

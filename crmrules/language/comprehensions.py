@@ -57,7 +57,7 @@ class Comprehension:
             return items_of(items)
         equality = self._equality
         if not (narrowed and equality and type(wanted := equality.wanted(frame)) is str):
-            return items
+            return items_of(items)
         kept = {}
         for at, note in enumerate(notes):
             if self not in note:

@@ -112,7 +112,7 @@ def _opening(turn: Turn) -> Context:
     if not terms.term_months and (discussed.months or 0) >= 12:
         terms = replace(terms, term_months=discussed.months)
     count = discussed.counts[-1] if discussed.counts else None
-    return Context(terms, count=count, texts=(turn.annotation, *turn.exchange.customer))
+    return Context(terms, quantity=count, texts=(turn.annotation, *turn.exchange.customer))
 
 
 def figures(turn: Turn, *roles: str) -> list[Figure]:

@@ -16,9 +16,9 @@ _ABOVE_LIST = 2.5
 
 
 class Basis(NamedTuple):
-    """What a sum is paid for. `count` is of the product's units, and `months` of its service."""
+    """What a sum is paid for. `quantity` is of the product's units, and `months` of its service."""
 
-    count: float = 1
+    quantity: float = 1
     months: float | None = None
     penalty: float = 0
     """How unlikely this reading is before the sum is looked at."""
@@ -48,7 +48,7 @@ class Reading(NamedTuple):
 
 def cost(price: Price, basis: Basis) -> float:
     period = months_in(1, price.period)
-    return price.amount * basis.count * ((basis.months or period) / period if period else 1)
+    return price.amount * basis.quantity * ((basis.months or period) / period if period else 1)
 
 
 def price_of(product: Product, period: str | None) -> Price:

@@ -75,7 +75,7 @@ def _heads(item: Tagged, nouns: tuple[str, ...], context: Context) -> float | No
             following = side.text[other.end : other.end + 30].lower().replace("-", " ").split()[:2]
             if other.kind == "number" and any(word.startswith(nouns) for word in following):
                 return other.number
-    return context.count
+    return context.quantity
 
 
 def _period(item: Tagged, mention: Mention, terms: Terms) -> str | None:

@@ -139,7 +139,7 @@ class Encoder:
     def words(self, ids: Sequence[int] | NDArray[np.int64]) -> Floats:
         with _LOADING:
             vectors = _word_vectors(self._base)
-        return vectors[np.asarray(ids)].astype(np.float32)
+        return np.asarray(vectors[np.asarray(ids)], np.float32)
 
     def _build(self) -> bytes:
         from crmrules.detect.model import graph
