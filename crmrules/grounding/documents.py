@@ -89,8 +89,8 @@ def _measure_by_name(figure: Figure, name: tuple[str, ...]) -> None:
     if figure.dimension:
         return
     number, bare = figure.value, figure.readings
-    things = [words.THINGS.get(stem(w)) for w in name if identifiers.is_plural(w) or w[0] == "q"]
-    things = [thing for thing in things if thing]
+    named = (words.THINGS.get(stem(w)) for w in name if identifiers.is_plural(w) or w[0] == "q")
+    things = [thing for thing in named if thing]
     unit = next((w for w in name[::-1] if w in words.UNITS or w[:-1] in DAYS), "")
     if "cents" in name:
         figure.readings = (Reading("money", number / 100), Reading("money", number, 0.01))

@@ -5,7 +5,7 @@ A rule may search all earlier results at every call, which done naively takes qu
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from crmrules.language.closures import items_of
 from crmrules.language.program import Frame, Run, Typed
@@ -57,7 +57,7 @@ class Comprehension:
             return items_of(items)
         equality = self._equality
         if not (narrowed and equality and type(wanted := equality.wanted(frame)) is str):
-            return items_of(items)
+            return cast(list[Any], items)
         kept = {}
         for at, note in enumerate(notes):
             if self not in note:

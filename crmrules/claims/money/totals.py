@@ -84,7 +84,11 @@ def _echoes(figure: Figure, total: _Total) -> bool:
     item, worth, _ = figure
     if item.tag.role == "price" and _is_price_of(worth, total.sizes):
         return True
-    if _converts(figure, total.parts[-1]):
+    last = total.parts[-1]
+    is_beside = item.tag.role == "price" != last.item.tag.role and last.item.shares_sentence(item)
+    if is_beside and abs((worth.percent or 0) + (last.worth.percent or 0) - 100) < _ROUNDING:
+        return True  # The sum that was taken for a price is the size of the cut beside it.
+    if _converts(figure, last):
         return True
     if not item.adds or item.tag.role == "price":
         return worth.equals(total.worth) or any(map(worth.equals, total.sizes))

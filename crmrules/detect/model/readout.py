@@ -174,8 +174,10 @@ class Readout:
                 yield replace(self._scored((name.start, name.end), indices, role), name=name.name)
         for run in self._runs(role, gap=2):
             for piece in self._listed_apart(run):
-                if named.isdisjoint(piece):
-                    yield self._scored(self._span(piece), piece, role)
+                words = self.annotation.text[slice(*(span := self._span(piece)))]
+                is_stray = len(piece) == 1 and len(words) <= 3 and not words.isupper()
+                if named.isdisjoint(piece) and not is_stray:
+                    yield self._scored(span, piece, role)
 
     def _listed_apart(self, run: list[int]) -> Iterator[list[int]]:
         """A run cut where an untagged comma or "and" separates the items of a list."""

@@ -25,12 +25,12 @@ Decide = Callable[[Scored], Tag | None]
 ADAPTER = bundled("data", "model", "tagger.safetensors")
 
 # Thresholds on the encoder's probabilities, set on the development sets and held-out companies.
-SURE = 0.52
+SURE = 0.6
 """From this probability up a span is a commitment; within `MARGIN` below it, one for review."""
 MARGIN = 0.2
-ADOPTED = 0.55
+ADOPTED = 0.62
 """`SURE` for earlier words that the draft adopts without repeating them."""
-LONG = 0.12
+LONG = 0.15
 """Added to both in a whole email."""
 VAGUE = 0.2
 """Taken from the probability of a quantity with no value, which is more often a stray."""
