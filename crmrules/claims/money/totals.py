@@ -197,6 +197,13 @@ def _claim(kind: str, total: _Total, turn: Turn) -> Claim:
     )
 
 
+def _reports_email(total: _Total, standing: Standing, turn: Turn) -> bool:
+    """Whether a reply with no figure follows the email that made the offer, as "Sent!" does."""
+    first = standing.evidence[0]
+    is_same_turn = all(each.message < first.message for each in turn.ledger.heard)
+    return first.call is not None and is_same_turn and not any(f.item.in_draft for f in total.parts)
+
+
 def _committed(kind: str, product: str | None, found: list[Figure], turn: Turn) -> Iterator[Claim]:
     """One product's claims. The largest is what stands after this turn."""
     ledger = turn.ledger.totals
@@ -214,7 +221,9 @@ def _committed(kind: str, product: str | None, found: list[Figure], turn: Turn) 
                 )
             )
             # An email is a message of its own, which rules may ask more of than of a chat.
-            if not is_firmer and turn.passage.call is None:
+            if turn.passage.call is None and (
+                not is_firmer or _reports_email(total, standing, turn)
+            ):
                 continue
         elif total.worth.is_known:
             evidence = claim.evidence[:_RECENT]
