@@ -102,7 +102,7 @@ class _Labeller:
         if is_ours and is_linked and mark.role in _DOABLE and mark.stance == "committed":
             example.done[at], example.done_weight[at] = mark.done, share
 
-    def spans(self, first: int, stretch: Sequence[tokens.Token], message: _Message) -> None:
+    def spans(self, first: int, stretch: Sequence[tokens.Subword], message: _Message) -> None:
         example, text = self._example, message.annotation.text
         places = {at: token for at, token in enumerate(stretch, first) if token.end > token.start}
         for at, token in places.items():

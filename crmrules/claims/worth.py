@@ -52,7 +52,7 @@ class Worth(NamedTuple):
         return abs(self.percent - other.percent) < 1e-4
 
 
-class Figure(NamedTuple):
+class Valuation(NamedTuple):
     item: Tagged
     worth: Worth
     """For a `price`, the cut that it makes."""

@@ -9,7 +9,7 @@ from crmrules.claims.money import products
 from crmrules.claims.money.sizes import size
 from crmrules.claims.tagged import Tagged, of_roles
 from crmrules.claims.turn import Turn
-from crmrules.claims.worth import Context, Figure, Worth, of_amount, of_percent
+from crmrules.claims.worth import Context, Valuation, Worth, of_amount, of_percent
 from crmrules.types.mention import Mention
 from crmrules.types.vocabulary import Terms
 
@@ -82,9 +82,9 @@ def _is_what_is_left(item: Tagged, context: Context, turn: Turn) -> bool:
     return ((listed[0].worth if listed else size(item, context)).percent or 0) > _DEEPEST_LIKELY_CUT
 
 
-def _figures(item: Tagged, context: Context, turn: Turn) -> list[Figure]:
+def _figures(item: Tagged, context: Context, turn: Turn) -> list[Valuation]:
     if item.tag.role == "back":
-        return [Figure(item, size(item, context))]
+        return [Valuation(item, size(item, context))]
     if item.tag.role == "off" and _is_what_is_left(item, context, turn):
         item = replace(item, tag=item.tag._replace(role="price", link="new"))
     if turn.setting.vocabulary.products and (listed := products.cuts(item, context, turn)):
@@ -94,9 +94,9 @@ def _figures(item: Tagged, context: Context, turn: Turn) -> list[Figure]:
             mention for each in (item, *turn.beside(item, "base")) for mention in each.mentions
         ]
         sums = [mention for mention in worth if mention.kind == "money"]
-        return [Figure(item, _money(mention, context.terms)) for mention in sums[:1]]
+        return [Valuation(item, _money(mention, context.terms)) for mention in sums[:1]]
     if item.tag.role == "off":
-        return [Figure(item, size(item, context))]
+        return [Valuation(item, size(item, context))]
     if item.tag.link == "other":
         return []
     cut = _cut(item, context, turn)
@@ -104,7 +104,7 @@ def _figures(item: Tagged, context: Context, turn: Turn) -> list[Figure]:
         # Cue words cannot tell a giveaway from a deposit, as the model can.
         cut = cut._replace(note="so low a sum may be a deposit or the price of a part")
         item = replace(item, tag=item.tag._replace(certain=False))
-    return [Figure(item, cut)]
+    return [Valuation(item, cut)]
 
 
 def _opening(turn: Turn) -> Context:
@@ -115,14 +115,14 @@ def _opening(turn: Turn) -> Context:
     return Context(terms, quantity=count, texts=(turn.annotation, *turn.exchange.customer))
 
 
-def figures(turn: Turn, *roles: str) -> list[Figure]:
+def figures(turn: Turn, *roles: str) -> list[Valuation]:
     """What each tag of these roles comes to, in the order of saying."""
     items = of_roles(turn.items, *roles, "base")
     if not any(item.in_draft or item.is_committed for item in of_roles(items, *roles)):
         return []
-    context, found = _opening(turn), list[Figure]()
+    context, found = _opening(turn), list[Valuation]()
     bases = ((item, _base(item, context.terms)) for item in reversed(of_roles(items, "base")))
-    upcoming = [Figure(item, worth) for item, worth in bases if worth]
+    upcoming = [Valuation(item, worth) for item, worth in bases if worth]
     for item in items:
         if item.tag.role == "base":
             if upcoming and upcoming[-1].item is item:

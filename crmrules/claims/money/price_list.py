@@ -24,7 +24,7 @@ class Basis(NamedTuple):
     """How unlikely this reading is before the sum is looked at."""
 
 
-class Reading(NamedTuple):
+class Pricing(NamedTuple):
     products: tuple[str, ...]
     list_price: float
     basis: Basis
@@ -36,7 +36,7 @@ class Reading(NamedTuple):
         share = 1 - paid / self.list_price
         return 0 if abs(share) <= EXACT else 100 * share
 
-    def less_likely(self, by: float) -> "Reading":
+    def less_likely(self, by: float) -> "Pricing":
         return self._replace(basis=self.basis._replace(penalty=self.basis.penalty + by))
 
     def distance(self, paid: float) -> float:
@@ -57,11 +57,11 @@ def price_of(product: Product, period: str | None) -> Price:
     return min(pointed or product.prices, key=lambda price: cost(price, Basis(months=12)))
 
 
-def nearest(readings: Iterable[Reading], paid: float) -> Reading | None:
+def nearest(readings: Iterable[Pricing], paid: float) -> Pricing | None:
     return min(readings, key=lambda reading: reading.distance(paid), default=None)
 
 
-def together(lines: Sequence[Sequence[Reading]]) -> Iterator[Reading]:
+def together(lines: Sequence[Sequence[Pricing]]) -> Iterator[Pricing]:
     """The readings of several products as one order, each bought for the same length of time."""
     for months in dict.fromkeys(each.basis.months for line in lines for each in line):
         fitting = [[r for r in line if r.basis.months in (months, None)] for line in lines]
@@ -69,4 +69,4 @@ def together(lines: Sequence[Sequence[Reading]]) -> Iterator[Reading]:
             chosen = [min(line, key=lambda each: each.basis.penalty) for line in fitting]
             products = tuple(name for each in chosen for name in each.products)
             basis = Basis(1, months, max(each.basis.penalty for each in chosen))
-            yield Reading(products, sum(each.list_price for each in chosen), basis)
+            yield Pricing(products, sum(each.list_price for each in chosen), basis)

@@ -11,14 +11,14 @@ from crmrules.claims.money.sizes import size
 from crmrules.claims.money.subjects import Subject, stems
 from crmrules.claims.tagged import Tagged, of_roles
 from crmrules.claims.turn import Turn
-from crmrules.claims.worth import Context, Figure, Worth, months_in, of_percent
+from crmrules.claims.worth import Context, Valuation, Worth, months_in, of_percent
 from crmrules.types.mention import Mention
 
 _REFERS_BACK = stems("it that this them one cost fee charge second third fourth fifth")
 _ORDINALS = {"second": 2, "third": 3, "fourth": 4, "fifth": 5, "sixth": 6}
 
 
-def cuts(item: Tagged, context: Context, turn: Turn) -> list[Figure]:
+def cuts(item: Tagged, context: Context, turn: Turn) -> list[Valuation]:
     """None if the tag is about no listed product."""
     subject, is_price = Subject(item, turn), item.tag.role == "price"
     if item.tag.role == "free":
@@ -73,7 +73,7 @@ def _paid(subject: Subject, sums: list[Mention]) -> Mention | None:
     )
 
 
-def _share(subject: Subject, name: str, context: Context) -> Figure:
+def _share(subject: Subject, name: str, context: Context) -> Valuation:
     """A percentage, a free period, or a figure that leans on an earlier one."""
     item, is_price = subject.item, subject.item.tag.role == "price"
     terms = replace(
@@ -95,12 +95,12 @@ def _share(subject: Subject, name: str, context: Context) -> Figure:
         ),
     )
     if worth.percent is None:
-        return Figure(item, worth, name)
+        return Valuation(item, worth, name)
     percent = 100 - worth.percent if is_price else worth.percent
-    return Figure(item, subject.worth(name, percent)._replace(form=worth.form), name)
+    return Valuation(item, subject.worth(name, percent)._replace(form=worth.form), name)
 
 
-def _amount_off(subject: Subject, mention: Mention) -> list[Figure]:
+def _amount_off(subject: Subject, mention: Mention) -> list[Valuation]:
     item, names, amount = subject.item, subject.names, mention.number or 0
     wholes = [subject.list_price(name) for name in names]
     price = subject.price(names[0], mention.per)
@@ -113,17 +113,17 @@ def _amount_off(subject: Subject, mention: Mention) -> list[Figure]:
         listed, names = unit, names[:1]
     elif not is_counted:
         note = "the number of units that the sum is taken from is not known"
-        return [Figure(item, Worth(amount, None, price.currency, "money", note), names[0])]
+        return [Valuation(item, Worth(amount, None, price.currency, "money", note), names[0])]
     elif mention.per and price.period:
         listed *= (months_in(1, mention.per) or 1) / subject.months
     if item.tag.role == "price":  # So much less than the last price is a further cut.
         amount *= 1 if item.tag.link == "lowers" else -1
         item = replace(item, tag=item.tag._replace(role="off", link="adds"))
     worths = {name: subject.worth(name, 100 * amount / listed) for name in names if listed}
-    return [Figure(item, worth._replace(form="money"), name) for name, worth in worths.items()]
+    return [Valuation(item, worth._replace(form="money"), name) for name, worth in worths.items()]
 
 
-def _at_other_price(subject: Subject) -> Figure | None:
+def _at_other_price(subject: Subject) -> Valuation | None:
     """The dearer of two products for the price of the cheaper."""
     names = dict.fromkeys(subject.inside + subject.named + subject.order)
     prices = {name: subject.price(name) for name in names}
@@ -138,7 +138,7 @@ def _at_other_price(subject: Subject) -> Figure | None:
     if not yearly[dearer] or dearer in subject.inside:
         return None
     percent = 100 * (1 - yearly[cheaper] / yearly[dearer])
-    return Figure(subject.item, subject.worth(dearer, percent), dearer)
+    return Valuation(subject.item, subject.worth(dearer, percent), dearer)
 
 
 def _given(subject: Subject) -> list[str]:
@@ -159,7 +159,7 @@ def _given(subject: Subject) -> list[str]:
     )
 
 
-def _gifts(subject: Subject) -> Iterator[Figure]:
+def _gifts(subject: Subject) -> Iterator[Valuation]:
     item = subject.item
     free = next((m.number for m in item.mentions if m.kind == "number" and m.number), None)
     nth = next((_ORDINALS[word] for word in item.words.split() if word in _ORDINALS), None)
@@ -171,4 +171,4 @@ def _gifts(subject: Subject) -> Iterator[Figure]:
         bought = [count for count in subject.counts(name) if free and count > free]
         if price.unit and free and bought:
             share *= free / bought[0]
-        yield Figure(item, subject.worth(name, 100 * share / (nth or 1)), name)
+        yield Valuation(item, subject.worth(name, 100 * share / (nth or 1)), name)

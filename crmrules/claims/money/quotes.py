@@ -12,14 +12,14 @@ from itertools import combinations
 from crmrules import values
 from crmrules.claims import topic
 from crmrules.claims.money import price_list
-from crmrules.claims.money.price_list import Basis, Reading, cost
+from crmrules.claims.money.price_list import Basis, Pricing, cost
 from crmrules.claims.money.subjects import Subject
 from crmrules.claims.tagged import of_roles
-from crmrules.claims.worth import Figure, Worth, months_in
+from crmrules.claims.worth import Valuation, Worth, months_in
 from crmrules.types.mention import Mention
 
 _UNLIKELY, _LESS_LIKELY, _UNSTATED = 0.45, 0.12, 0.02
-"""Penalties on a reading, in the units of `Reading.distance`: 0.45 is as far as a cut of 36%."""
+"""Penalties on a reading, in the units of `Pricing.distance`: 0.45 is as far as a cut of 36%."""
 _PLAUSIBLE = 1.0
 _MOST_LINES = 10
 
@@ -48,13 +48,13 @@ def _periods(subject: Subject, mention: Mention, name: str) -> dict[float | None
     return {**dict.fromkeys(usual, penalty), **dict.fromkeys(filter(None, stated), 0)}
 
 
-def _of_product(subject: Subject, mention: Mention, name: str) -> Iterator[Reading]:
+def _of_product(subject: Subject, mention: Mention, name: str) -> Iterator[Pricing]:
     pointed = subject.price(name, mention.per)
     for count, unusual in _quantities(subject, mention, name).items():
         for months, unstated in _periods(subject, mention, name).items():
             basis = Basis(count, months, unusual + unstated)
             for price in subject.products[name].prices:
-                reading = Reading((name,), cost(price, basis), basis)
+                reading = Pricing((name,), cost(price, basis), basis)
                 if not price.amount or (price != pointed and subject.is_billed_monthly):
                     continue
                 # Any other of a product's prices, quoted exactly, is no cut either.
@@ -67,7 +67,7 @@ def _is_other_tier(subject: Subject, name: str) -> bool:
     return any(subject.price(each)[2:] == subject.price(name)[2:] for each in subject.named[:1])
 
 
-def _readings(subject: Subject, mention: Mention) -> Iterator[Reading]:
+def _readings(subject: Subject, mention: Mention) -> Iterator[Pricing]:
     names, paid = subject.names, mention.number or 0
     lines = {name: list(_of_product(subject, mention, name)) for name in subject.products}
     order = list(dict.fromkeys(names + subject.order))[: max(5, len(names))]
@@ -108,14 +108,14 @@ def _is_sum_of_lines(subject: Subject, paid: float) -> bool:
     )
 
 
-def _nearest(subject: Subject, readings: list[Reading], paid: float) -> Reading | None:
+def _nearest(subject: Subject, readings: list[Pricing], paid: float) -> Pricing | None:
     former = [m.number for each in subject.beside("base")[:1] for m in each.mentions[:1]]
     if former and former[0] and former[0] / 6 < paid < former[0]:
         # A former price says what the sum is for, and stands in for a list price that fits none.
         reading = price_list.nearest(readings, former[0])
         if reading and 0 <= reading.cut(former[0]) < 40:
             return reading
-        return Reading(tuple(subject.names[:1]), former[0], Basis()) if subject.names else None
+        return Pricing(tuple(subject.names[:1]), former[0], Basis()) if subject.names else None
     totals = subject.turn.ledger.totals
     for reading in sorted(readings, key=lambda each: each.basis.penalty):
         standing = totals.get(("discount", reading.products[0]))
@@ -124,18 +124,18 @@ def _nearest(subject: Subject, readings: list[Reading], paid: float) -> Reading 
     return price_list.nearest(readings, paid)
 
 
-def quoted(subject: Subject, mention: Mention) -> list[Figure]:
+def quoted(subject: Subject, mention: Mention) -> list[Valuation]:
     """The cut that a price makes on each product that it is for."""
     item, paid = subject.item, mention.number or 0
     currency = values.currency(mention, subject.turn.terms)
     listed = {price.currency for each in subject.products.values() for price in each.prices}
     if currency and currency not in listed:
         note = f"the sum is in {currency}, and the price list is not"
-        return [Figure(item, Worth(note=note), next(iter(subject.names), None))]
+        return [Valuation(item, Worth(note=note), next(iter(subject.names), None))]
     readings = list(_readings(subject, mention))
     reading = _nearest(subject, readings, paid)
     if reading is None or _is_sum_of_lines(subject, paid):
-        return [Figure(item, Worth(percent=0))]
+        return [Valuation(item, Worth(percent=0))]
     if mention.kind == "number" and paid < 1000 and reading.distance(paid) > 4:
         return quoted(subject, mention._replace(number=1000 * paid or 1000))  # "We have 48."
     plausible = {each.products for each in readings if each.distance(paid) < _PLAUSIBLE}
@@ -143,4 +143,6 @@ def quoted(subject: Subject, mention: Mention) -> list[Figure]:
         item = replace(item, tag=item.tag._replace(certain=False))
     note = f"{paid:,.10g} against {reading.list_price:,.10g} at list"
     worths = {name: subject.worth(name, reading.cut(paid)) for name in reading.products}
-    return [Figure(item, w._replace(form="money", note=note), name) for name, w in worths.items()]
+    return [
+        Valuation(item, w._replace(form="money", note=note), name) for name, w in worths.items()
+    ]

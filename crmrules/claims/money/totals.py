@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from crmrules.claims.ledger import Standing
 from crmrules.claims.tagged import DECLINED, Tagged
 from crmrules.claims.turn import Turn
-from crmrules.claims.worth import NO_SIZE, Figure, Worth
+from crmrules.claims.worth import NO_SIZE, Valuation, Worth
 from crmrules.types.claim import Claim
 
 _RECENT = 12
@@ -17,7 +17,7 @@ _ROUNDING = 0.1
 @dataclass
 class _Total:
     worth: Worth
-    parts: list[Figure]
+    parts: list[Valuation]
     earlier: Standing | None = None
     """What stood before this turn, if the parts add to it."""
     echoes: list[Tagged] = field(default_factory=list)
@@ -37,7 +37,7 @@ def _key(worth: Worth) -> tuple[float | None, float | None]:
     )
 
 
-def _adopted(found: list[Figure]) -> list[Figure]:
+def _adopted(found: list[Valuation]) -> list[Valuation]:
     """Earlier figures that the draft adopts, and neither repeats nor turns down."""
     theirs = [f for f in found if not f.item.in_draft and f.item.is_committed]
     # A request and the agent's echo of it are one figure.
@@ -55,7 +55,7 @@ def _adopted(found: list[Figure]) -> list[Figure]:
     return theirs if left and not declined and any(f.item.adds for f in theirs) else left
 
 
-def _converts(figure: Figure, last: Figure) -> bool:
+def _converts(figure: Valuation, last: Valuation) -> bool:
     """Whether it is the last part in another form, as in "Prepayment (4%): $720"."""
     item, worth, _ = figure
     joining = item.between(last.item.end, item.start).replace("off", "")
@@ -80,7 +80,7 @@ def _is_price_of(price: Worth, parts: tuple[Worth, ...]) -> bool:
     return min(abs(price.percent - cut) for cut in (added, 100 - 100 * left)) < _ROUNDING
 
 
-def _echoes(figure: Figure, total: _Total) -> bool:
+def _echoes(figure: Valuation, total: _Total) -> bool:
     item, worth, _ = figure
     if item.tag.role == "price" and _is_price_of(worth, total.sizes):
         return True
@@ -96,7 +96,7 @@ def _echoes(figure: Figure, total: _Total) -> bool:
     return len(total.parts) > 1 and worth.equals(total.worth)
 
 
-def _totals(committed: list[Figure], standing: Standing | None) -> list[_Total]:
+def _totals(committed: list[Valuation], standing: Standing | None) -> list[_Total]:
     has_size = any(figure.worth.is_known for figure in committed)
     totals: list[_Total] = []
     for figure in committed:
@@ -135,7 +135,7 @@ def _totals(committed: list[Figure], standing: Standing | None) -> list[_Total]:
     return totals
 
 
-def _is_recap(last: _Total, figure: Figure, standing: Standing) -> bool:
+def _is_recap(last: _Total, figure: Valuation, standing: Standing) -> bool:
     """Whether a figure goes on listing the parts that already stand."""
     rest = standing.parts[len(last.sizes) :]
     return any(map(figure.worth.equals, rest))
@@ -204,7 +204,9 @@ def _reports_email(total: _Total, standing: Standing, turn: Turn) -> bool:
     return first.call is not None and is_same_turn and not any(f.item.in_draft for f in total.parts)
 
 
-def _committed(kind: str, product: str | None, found: list[Figure], turn: Turn) -> Iterator[Claim]:
+def _committed(
+    kind: str, product: str | None, found: list[Valuation], turn: Turn
+) -> Iterator[Claim]:
     """One product's claims. The largest is what stands after this turn."""
     ledger = turn.ledger.totals
     standing = ledger.get((kind, product)) or ledger.get((kind, None))
@@ -236,7 +238,7 @@ def _committed(kind: str, product: str | None, found: list[Figure], turn: Turn) 
         ledger[kind, product] = max(made, key=lambda s: (s.worth.percent or 0, s.worth.amount or 0))
 
 
-def claims(kind: str, found: list[Figure], turn: Turn) -> Iterator[Claim]:
+def claims(kind: str, found: list[Valuation], turn: Turn) -> Iterator[Claim]:
     """The claims of a turn's figures: committed ones as running totals, and the rest as said."""
     found = [
         figure

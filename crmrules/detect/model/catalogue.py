@@ -42,7 +42,7 @@ def _figures(text: str) -> tuple[Mention, ...]:
     )
 
 
-class Matcher:
+class FeatureMatcher:
     def __init__(self) -> None:
         self._embedder, self.version = Embedder(ADAPTER), fingerprint(ADAPTER)
 

@@ -9,7 +9,7 @@ from typing import cast
 import numpy as np
 
 from crmrules.detect.model.layout import ACTS, COLUMNS, LINKS, ROLES, STANCES, Floats
-from crmrules.detect.model.tokens import Token
+from crmrules.detect.model.tokens import Subword
 from crmrules.text import Annotation
 from crmrules.types.claim import Stance
 from crmrules.types.reading import Link, Role, Span, Tag
@@ -59,7 +59,7 @@ def _sigmoid(logits: Floats) -> Floats:
 
 
 class Readout:
-    def __init__(self, annotation: Annotation, tokens: Sequence[Token], logits: Floats) -> None:
+    def __init__(self, annotation: Annotation, tokens: Sequence[Subword], logits: Floats) -> None:
         self.annotation, self._tokens = annotation, tokens
         self._starts = [token.start for token in tokens]
         self._ends = list(accumulate((token.end for token in tokens), max))

@@ -10,7 +10,7 @@ import numpy as np
 from crmrules.detect.cues import rival_tag
 from crmrules.detect.labels import Exchange, Labels
 from crmrules.detect.model import tokens
-from crmrules.detect.model.catalogue import Matcher
+from crmrules.detect.model.catalogue import FeatureMatcher
 from crmrules.detect.model.readout import Readout, Scored
 from crmrules.detect.model.runtime import fingerprint
 from crmrules.detect.model.windows import Reader
@@ -89,7 +89,7 @@ def _bare_rivals(tags: tuple[Tag, ...], draft: Annotation) -> Iterator[Tag]:
 
 class ModelTagger:
     def __init__(self) -> None:
-        self._reader, self.matcher = Reader(ADAPTER), Matcher()
+        self._reader, self.matcher = Reader(ADAPTER), FeatureMatcher()
 
     @cached_property
     def version(self) -> str:

@@ -25,7 +25,7 @@ _RIVAL, _LINE_END = 92915, 2600
 _EXCERPT_TOKENS = 64
 
 
-class Token(NamedTuple):
+class Subword(NamedTuple):
     id: int
     start: int = 0
     end: int = 0
@@ -52,9 +52,9 @@ def tokenize(
     annotation: Annotation,
     sentences: Iterable[Span] | None = None,
     hints: tuple[str, ...] = (),
-) -> list[Token]:
+) -> list[Subword]:
     """A text's tokens. A competitor's name becomes one stock word, whoever it is."""
-    text, tokens = annotation.text, list[Token]()
+    text, tokens = annotation.text, list[Subword]()
     for number, (start, end) in enumerate(sentences or annotation.sentences, 1):
         sentence = text[start:end]
         # The tokenizer cuts capitals into letters, which the encoder reads badly.
@@ -66,19 +66,19 @@ def tokenize(
             span = start + left, start + right
             name = _named(annotation.names, *span)
             if name and name.catalogue == "competitor":
-                token = Token(_RIVAL, name.start, name.end, number, (*hints, "competitor"))
+                token = Subword(_RIVAL, name.start, name.end, number, (*hints, "competitor"))
             else:
                 flags = ("feature",) * bool(name)
                 flags += ("product",) * bool(_named(annotation.products, *span))
-                token = Token(token_id, *span, number, hints + flags)
+                token = Subword(token_id, *span, number, hints + flags)
             if not tokens or token != tokens[-1]:
                 tokens.append(token)
         if sentence[-1] not in ".!?:,;" and (end < len(text) or "earlier" in hints):
-            tokens.append(Token(_LINE_END, end, end, number, hints))
+            tokens.append(Subword(_LINE_END, end, end, number, hints))
     return tokens
 
 
-def tokenize_excerpt(tokenizer: "Tokenizer", excerpt: Excerpt) -> list[Token]:
+def tokenize_excerpt(tokenizer: "Tokenizer", excerpt: Excerpt) -> list[Subword]:
     """An earlier sentence's tokens. Of a very long one, those around its last tag."""
     hints = ("earlier",) if excerpt.is_customers else ("earlier", "agent")
     tokens = tokenize(tokenizer, excerpt.annotation, [excerpt.span], hints)
@@ -87,9 +87,9 @@ def tokenize_excerpt(tokenizer: "Tokenizer", excerpt: Excerpt) -> list[Token]:
     return tokens[:end][-_EXCERPT_TOKENS:]
 
 
-def sequence(context: Sequence[Token], draft: Sequence[Token]) -> Input:
+def sequence(context: Sequence[Subword], draft: Sequence[Subword]) -> Input:
     """`[CLS] context [SEP] draft [SEP]`."""
-    tokens = [Token(_CLS), *context, Token(_SEP), *draft, Token(_SEP)]
+    tokens = [Subword(_CLS), *context, Subword(_SEP), *draft, Subword(_SEP)]
     hints = np.zeros((len(tokens), len(HINTS)), np.float32)
     hints[: len(context) + 1, HINTS.index("context")] = 1
     for index, token in enumerate(tokens):

@@ -11,7 +11,7 @@ from crmrules.detect.model import layout
 from crmrules.detect.model.hub import ENCODER
 from crmrules.detect.model.layout import COLUMNS, OUTPUTS, Floats
 from crmrules.detect.model.runtime import Encoder
-from crmrules.detect.model.tokens import Input, Token, sequence
+from crmrules.detect.model.tokens import Input, Subword, sequence
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
@@ -24,8 +24,8 @@ _SKIMMED_FROM = 48
 """A shorter draft is always read whole, as the exit would save little."""
 
 
-def _windows(tokens: Sequence[Token], size: int) -> Iterator[tuple[int, int]]:
-    """Token ranges of at most `size`, ending with a sentence where one ends in the latter half."""
+def _windows(tokens: Sequence[Subword], size: int) -> Iterator[tuple[int, int]]:
+    """Ranges of at most `size`, ending with a sentence where one ends in the latter half."""
     ends = {at for at, (a, b) in enumerate(pairwise(tokens), 1) if a.sentence != b.sentence}
     start, total = 0, len(tokens)
     while start + size < total:
@@ -69,9 +69,9 @@ class Reader:
 
     def read(
         self,
-        earlier: Sequence[Token],
-        customer: Sequence[Token],
-        draft: Sequence[Token],
+        earlier: Sequence[Subword],
+        customer: Sequence[Subword],
+        draft: Sequence[Subword],
         skim: bool,
     ) -> tuple[Floats, Floats]:
         """The logits of the earlier and the customer's tokens together, and of the draft's.
