@@ -83,9 +83,9 @@ def ours_with_tokens(job: Job) -> Work:
     passes: list[list[int]] = []
     run, grade = Reader.run, ours(job)
 
-    def recording(self: Reader, given: Input, skim: bool = False) -> Any:
+    def recording(self: Reader, given: Input) -> Any:
         passes.append(given.ids.tolist())
-        return run(self, given, skim)
+        return run(self, given)
 
     def tokens(item: Job) -> list[list[int]]:
         passes.clear()

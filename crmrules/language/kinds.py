@@ -30,7 +30,7 @@ class Kind(NamedTuple):
     needs: Literal["nothing", "lists", "detector", "model"] = "detector"
     """What it is read with, which a result's `detector` names. `cues` cannot do for `model`."""
     thorough: bool = False
-    """Whether the detector must read every sentence to the end, with no early exit."""
+    """Whether the kind needs the detector to read acts or the stance of any span."""
     group: Literal["offer", "act", "fault", "customer", "other"] = "other"
     identity: Callable[[Claim], object] = lambda claim: None
     """Claims of one draft that have the same identity, other than None, make one finding."""

@@ -97,7 +97,8 @@ def _figures(item: Tagged, context: Context, turn: Turn) -> list[Valuation]:
         return [Valuation(item, _money(mention, context.terms)) for mention in sums[:1]]
     if item.tag.role == "off":
         return [Valuation(item, size(item, context))]
-    if item.tag.link == "other":
+    # A price beside its own former price is a cut, whatever product it is for.
+    if item.tag.link == "other" and not turn.beside(item, "base"):
         return []
     cut = _cut(item, context, turn)
     if turn.setting.detector.name == "cues" and (cut.percent or 0) > _DEEPEST_LIKELY_CUT:

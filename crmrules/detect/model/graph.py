@@ -18,7 +18,6 @@ _MICROSOFT = "com.microsoft"
 _WEIGHT_RANGE = 63
 _INPUTS: dict[str, tuple[int, list[str | int]]] = {
     "words": (TensorProto.FLOAT, ["tokens", WIDTH]),
-    "hidden": (TensorProto.FLOAT, ["tokens", WIDTH]),
     "hints": (TensorProto.FLOAT, ["tokens", len(layout.HINTS)]),
     "pairs": (TensorProto.INT64, ["tokens", "tokens"]),
     "places": (TensorProto.INT64, ["tokens"]),
@@ -141,20 +140,13 @@ def _deberta(g: _Graph, weights: Weights, x: str, layers: range, positions: Posi
     return x
 
 
-def tagger_lower(weights: Weights, adapter: Weights) -> bytes:
-    """Gives each token's vector at the early exit, with the probe's logit as a last column."""
+def tagger(weights: Weights, adapter: Weights) -> bytes:
+    """Gives each token's logits."""
     g = _Graph(weights, adapter, 1e-7)
     x = g.norm("words", "deberta.embeddings.LayerNorm")
     x = g.op("Add", x, g.op("MatMul", "hints", adapter["hints"]))
-    x = _deberta(g, weights, x, range(layout.EXIT), layout.POSITIONS["tagger"])
-    return g.serialized(g.op("Concat", x, g.head(x, "probe"), axis=1), "words", "hints", "pairs")
-
-
-def tagger_upper(weights: Weights, adapter: Weights) -> bytes:
-    """Gives the logits of the tokens that passed the early exit."""
-    g, layers = _Graph(weights, adapter, 1e-7), range(layout.EXIT, layout.LAYERS)
-    x = _deberta(g, weights, "hidden", layers, layout.POSITIONS["tagger"])
-    return g.serialized(g.head(x, "head"), "hidden", "pairs")
+    x = _deberta(g, weights, x, range(layout.LAYERS), layout.POSITIONS["tagger"])
+    return g.serialized(g.head(x, "head"), "words", "hints", "pairs")
 
 
 def entailment(weights: Weights, adapter: Weights) -> bytes:

@@ -14,7 +14,7 @@ SCALE = (3 * WIDTH / HEADS) ** -0.5
 LAYERS = 10
 """The tagger drops the top two layers, which know more about a whole pair than about a token."""
 EXIT = 3
-"""After so many layers, a probe tells which sentences hold no claim and need go no further."""
+"""In training, a probe after so many layers drops sentences with no claim, to save time."""
 HINTS = ("context", "feature", "competitor", "earlier", "agent", "product")
 """What is known of a token beforehand. Each has a vector, which is added to the word's."""
 ROLES = (

@@ -97,7 +97,7 @@ class ModelTagger:
         code = sorted(Path(__file__).parent.glob("*.py"))
         return f"model-2.{fingerprint(*sorted(ADAPTER.parent.glob('*')))}.{fingerprint(*code)}"
 
-    def _readouts(self, exchange: Exchange, skim: bool) -> tuple[Readout, list[Readout]]:
+    def _readouts(self, exchange: Exchange) -> tuple[Readout, list[Readout]]:
         """The draft's, and those of the earlier sentences and then the customer's messages."""
         tokenizer, (draft, customer, excerpts) = self._reader.tokenizer, exchange
         if not any(each.sentences for each in customer):
@@ -106,7 +106,7 @@ class ModelTagger:
         theirs = [tokens.tokenize(tokenizer, each) for each in customer]
         ours = tokens.tokenize(tokenizer, draft)
         joined = ([token for each in side for token in each] for side in (earlier, theirs))
-        before, logits = self._reader.read(next(joined), next(joined), ours, skim)
+        before, logits = self._reader.read(next(joined), next(joined), ours)
         texts = [*(each.annotation for each in excerpts), *customer]
         pieces = np.split(before, list(accumulate(map(len, earlier + theirs)))[:-1])
         return Readout(draft, ours, logits), list(map(Readout, texts, earlier + theirs, pieces))
@@ -123,7 +123,7 @@ class ModelTagger:
         return tuple(sorted(tags, key=lambda tag: tag.start))
 
     def label(self, exchange: Exchange, vocabulary: Vocabulary, thorough: bool) -> Labels:
-        ours, before = self._readouts(exchange, skim=not thorough)
+        ours, before = self._readouts(exchange)
         caution = LONG * exchange.draft.is_long
         tags = self._tags(ours, vocabulary, lambda span: _decided(span, SURE + caution))
         # A draft that states its terms, and has no words of agreement, is judged on those terms.

@@ -16,12 +16,7 @@ from crmrules.detect.model.tokens import Input, Subword, sequence
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
 
-EXIT_BELOW = -1.5
-"""A sentence leaves at the early exit if the probe's logit is below this for all its tokens."""
-
 _DRAFT_TOKENS, _CUSTOMER_TOKENS, _OVERLAP = 320, 160, 40
-_SKIMMED_FROM = 48
-"""A shorter draft is always read whole, as the exit would save little."""
 
 
 def _windows(tokens: Sequence[Subword], size: int) -> Iterator[tuple[int, int]]:
@@ -44,35 +39,23 @@ def _blank(count: int) -> Floats:
 
 
 class Reader:
-    """The tagger's network, cut in two at its early exit."""
+    """The tagger's network."""
 
     def __init__(self, adapter: Path) -> None:
-        self._lower = Encoder(ENCODER, "tagger_lower", adapter)
-        self._upper = Encoder(ENCODER, "tagger_upper", adapter)
+        self._encoder = Encoder(ENCODER, "tagger", adapter)
 
     @property
     def tokenizer(self) -> "Tokenizer":
-        return self._lower.tokenizer
+        return self._encoder.tokenizer
 
-    def run(self, given: Input, skim: bool = False) -> Floats:
-        """Each token's logits. With `skim`, sentences that hold no claim stop at the exit."""
+    def run(self, given: Input) -> Floats:
+        """Each token's logits."""
         pairs = layout.POSITIONS["tagger"].pairs(len(given.ids))
-        words = self._lower.words(given.ids)
-        out = self._lower.run(words=words, hints=given.hints, pairs=pairs)
-        hidden, probe = out[:, :-1], out[:, -1]
-        kept = np.arange(len(given.ids))
-        if skim and np.count_nonzero(given.sentences) >= _SKIMMED_FROM:
-            kept = kept[np.isin(given.sentences, [0, *given.sentences[probe >= EXIT_BELOW]])]
-        logits = _blank(len(given.ids))
-        logits[kept] = self._upper.run(hidden=hidden[kept], pairs=pairs[np.ix_(kept, kept)])
-        return logits
+        words = self._encoder.words(given.ids)
+        return self._encoder.run(words=words, hints=given.hints, pairs=pairs)
 
     def read(
-        self,
-        earlier: Sequence[Subword],
-        customer: Sequence[Subword],
-        draft: Sequence[Subword],
-        skim: bool,
+        self, earlier: Sequence[Subword], customer: Sequence[Subword], draft: Sequence[Subword]
     ) -> tuple[Floats, Floats]:
         """The logits of the earlier and the customer's tokens together, and of the draft's.
 
@@ -87,7 +70,7 @@ class Reader:
         for (first, last), (start, end) in pairs:
             left, right = max(0, start - _OVERLAP), end + _OVERLAP
             context = [*earlier, *customer[first:last]]
-            out = self.run(sequence(context, draft[left:right]), skim)
+            out = self.run(sequence(context, draft[left:right]))
             if start == 0:
                 places = [*range(len(earlier)), *range(len(earlier) + first, len(earlier) + last)]
                 before[places] = out[1 : 1 + len(context)]
