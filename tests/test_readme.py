@@ -49,7 +49,7 @@ def test_its_figures_are_those_of_the_accuracy_page():
             else rf"\| {name}"
         )
         caught, _, false_alarms, review = re.findall(
-            r"[\d.]+%", re.search(rf"{lead} (\|.*)", page)[1]
+            r"[\d.]+%", re.search(rf"{lead} (\| \d.*)", page)[1]
         )
         assert re.findall(r"[\d.]+%", figures) == [caught, false_alarms, review], name
 

@@ -89,3 +89,8 @@ def test_a_price_of_no_known_product_is_uncertain(claims):
 def test_a_sum_off_an_unknown_number_of_seats_has_no_percentage(claims):
     (claim,) = claims("discount", "U> Team?", "A> {$500|off} off.")
     assert (claim.percent, claim.amount) == (None, 500)
+
+
+def test_a_price_beside_its_former_price_is_a_cut_on_any_product(claims):
+    reply = "A> The add-on drops from {$80|base} to {$60 per user|price~}."
+    assert [each.percent for each in claims("discount", TEN_SEATS, reply, declared="")] == [25]
