@@ -58,7 +58,8 @@ class AdaptedEmbedder:
         for index in range(6):
             at, seen = f"encoder.layer.{index}", (ids != 0)[:, None, None]
             heads = self._linear(x, f"{index}.qkv").unflatten(-1, (3, 12, -1))
-            mixed = functional.scaled_dot_product_attention(*heads.permute(2, 0, 3, 1, 4), seen)
+            query, key, value = heads.permute(2, 0, 3, 1, 4)
+            mixed = functional.scaled_dot_product_attention(query, key, value, seen)
             out = self._linear(mixed.transpose(1, 2).flatten(2), f"{index}.out")
             x = self._norm(x + out, f"{at}.attention.output.LayerNorm")
             inner = functional.gelu(self._linear(x, f"{index}.up"))
