@@ -40,7 +40,6 @@ _CHECKS = {
     "custom claims": ["forbid payment_terms"],
     "`repetition`": ["forbid repetition"],
     "`drift`": ["forbid drift"],
-    "`contradiction`": ["forbid contradiction"],
     "`unsupported`": ["forbid unsupported"],
 }
 RULESETS = {
