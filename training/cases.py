@@ -3,7 +3,6 @@
 import json
 import re
 import sys
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
@@ -13,6 +12,7 @@ from typing import Any
 from crmrules.resources import bundled
 from crmrules.robustness.policies import CasePolicy
 from training.conversations import Company, Conversation, Mark, Turn, read_turn
+from training.summary import summarize
 
 Policy = dict[str, Any]
 TRAIN = bundled("data", "wording", "train")
@@ -142,15 +142,7 @@ def read_sets(folders: Iterable[Path] = ()) -> list[Case]:
 
 
 def main(folders: list[str]) -> int:
-    read = [item for folder in folders for item in read_set(Path(folder))]
-    cases = [item for item in read if isinstance(item, Case)]
-    for item in read:
-        if isinstance(item, ValueError):
-            print(item)
-    print(f"{len(cases)} good, {len(read) - len(cases)} bad;", end=" ")
-    print(f"{sum(bool(case.violations) for case in cases)} break a rule")
-    print(dict(Counter(case.wording for case in cases)))
-    return int(len(cases) != len(read))
+    return summarize([item for folder in folders for item in read_set(Path(folder))])
 
 
 if __name__ == "__main__":

@@ -2,11 +2,12 @@
 
 import re
 import sys
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
+
+from training.summary import summarize
 
 _MARK = re.compile(r"\{([^{}|\n]+)\|([^{}|\n]+)\}|\{\^([a-z_, ]+)\}")
 _LABEL = re.compile(
@@ -158,15 +159,7 @@ def read_file(path: Path) -> Iterator[Conversation | ValueError]:
 
 
 def main(paths: list[str]) -> int:
-    read = [item for path in paths for item in read_file(Path(path))]
-    good = [item for item in read if isinstance(item, Conversation)]
-    for item in read:
-        if isinstance(item, ValueError):
-            print(item)
-    print(f"{len(good)} good, {len(read) - len(good)} bad;", end=" ")
-    print(f"{sum(bool(each.violations) for each in good)} break a rule")
-    print(dict(Counter(each.wording for each in good)))
-    return int(len(good) != len(read))
+    return summarize([item for path in paths for item in read_file(Path(path))])
 
 
 if __name__ == "__main__":
