@@ -22,7 +22,7 @@ class Tagger(Protocol):
     def version(self) -> str: ...
 
     def label(self, exchange: "Exchange", vocabulary: Vocabulary, thorough: bool) -> "Labels":
-        """Unless `thorough`, it may pass over acts, and sentences that hold no built-in claim."""
+        """Unless `thorough`, it may pass over acts."""
 
 
 class Detector:
