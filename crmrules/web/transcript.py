@@ -30,7 +30,7 @@ class Bubble(NamedTuple):
 
 
 @dataclass
-class Turn:
+class ShownTurn:
     number: int
     """From 1. The system prompt is in turn 0."""
     bubbles: list[Bubble] = field(default_factory=list)
@@ -41,11 +41,11 @@ class Turn:
 _Marks = list[tuple[Evidence, str]]
 
 
-def turns(trial: TrialResult) -> list[Turn]:
-    marks, laid = list(_marks(trial)), [Turn(0)]
+def turns(trial: TrialResult) -> list[ShownTurn]:
+    marks, laid = list(_marks(trial)), [ShownTurn(0)]
     for at, message in enumerate(traces.coerce(trial.trace).messages):
         if message.role == "user":
-            laid.append(Turn(len(laid)))
+            laid.append(ShownTurn(len(laid)))
         laid[-1].bubbles.append(_bubble(message, [m for m in marks if m[0].message == at]))
     for deduction in sorted(trial.deductions, key=lambda each: each.cause != "breach"):
         laid[deduction.turn].deductions.append(deduction)
