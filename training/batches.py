@@ -32,8 +32,8 @@ class Example(NamedTuple):
     term_weight: Array
     acts: Array
     act_weights: Array
-    claimed: Array
-    """Whether the token's sentence must pass the early exit."""
+    marked: Array
+    """Whether the token has a role."""
 
 
 def unlabelled(ids: Array, hints: Array, sentences: Array) -> Example:

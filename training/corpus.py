@@ -69,7 +69,7 @@ def mixed(
             for each in made
             for example in each
             if example is each[-1]
-            or example.claimed[example.sentences > 0].any()
+            or example.marked[example.sentences > 0].any()
             or example.acts.any()
             or example.term.any()
             or rng.random() < _PLAIN_TURNS

@@ -91,7 +91,7 @@ class _Labeller:
         else:
             example.roles[at] = np.eye(len(ROLES))[ROLES.index(mark.role)]
             example.role_weight[at], example.term_weight[at] = max(share, _UNMARKED_WEIGHT), 0
-            example.claimed[at] = 1
+            example.marked[at] = 1
         stance = self._stance(message, span, mark)
         if stance and mark.role not in ("base", "count", "length"):
             example.stance[at] = STANCES.index(stance)

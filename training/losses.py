@@ -10,21 +10,15 @@ from crmrules.detect.model.layout import COLUMNS
 from training.batches import Example
 from training.network import Network, Places, Tensor
 
-_SUSPECTED = -2.5
-"""The probe's logit from which an unmarked sentence is kept, to be learned as a hard negative."""
-_CLAIMED_WEIGHT, _UNCLAIMED_WEIGHT = 0.3, 0.04
-
 
 class Row(NamedTuple):
     """Examples laid end to end, as tensors. `labels.sentences` counts on through the row."""
 
     labels: Example
     places: Places
-    kept: Tensor
-    """The tokens that go on past the early exit whatever the probe says."""
 
 
-def row_of(examples: list[Example], skimmed: list[bool], device: str) -> Row:
+def row_of(examples: list[Example], device: str) -> Row:
     def joined(parts: list[np.ndarray]) -> Tensor:
         return torch.from_numpy(np.concatenate(parts)).to(device)
 
@@ -34,8 +28,7 @@ def row_of(examples: list[Example], skimmed: list[bool], device: str) -> Row:
         joined([np.full(len(each.ids), at) for at, each in enumerate(examples)]),
     )
     sentences = torch.unique(places.owners * 1000 + labels.sentences, return_inverse=True)[1]
-    whole = ~torch.tensor(skimmed, device=device)[places.owners]
-    return Row(labels._replace(sentences=sentences), places, whole | (labels.sentences == 0))
+    return Row(labels._replace(sentences=sentences), places)
 
 
 def _binary(logits: Tensor, targets: Tensor) -> Tensor:
@@ -62,32 +55,24 @@ def of_labels(logits: Tensor, labels: Example) -> Tensor:
     return loss + _binary(term[:, 0], labels.term) @ labels.term_weight
 
 
-def forward(network: Network, row: Row, shift: Tensor = 0.0) -> tuple[Tensor, Tensor, Example]:
-    """The loss, and the logits and labels of the tokens that passed the early exit."""
-    labels = row.labels
-    lower = network.lower(labels.ids, labels.hints, row.places, shift)
-    probe = network.head("probe", lower)[:, 0]
-    weights = torch.where(labels.claimed > 0, _CLAIMED_WEIGHT, _UNCLAIMED_WEIGHT)
-    loss = _binary(probe, labels.claimed) @ (weights * (labels.role_weight > 0))
-
-    suspected = labels.sentences[(labels.claimed > 0) | (probe > _SUSPECTED)]
-    kept = row.kept | torch.isin(labels.sentences, suspected)
-    labels = Example(*(each[kept] for each in labels))
-    logits = network.head("head", network.upper(lower[kept], row.places.of(kept)))
-    return loss + of_labels(logits, labels), logits, labels
+def forward(network: Network, row: Row, shift: Tensor = 0.0) -> tuple[Tensor, Tensor]:
+    """The loss and the logits."""
+    logits = network.logits(row.labels.ids, row.labels.hints, row.places, shift)
+    return of_labels(logits, row.labels), logits
 
 
 def accuracy(network: Network, row: Row) -> dict[str, Tensor]:
     """For each measure, a weighted count of what was right and of all that was labelled."""
     with torch.no_grad():
-        loss, logits, labels = forward(network, row)
+        loss, logits = forward(network, row)
+    labels = row.labels
     role, stance, link, done, _, _ = (logits[:, columns] for columns in COLUMNS.values())
     is_context, is_committed = labels.hints[:, 0] > 0, labels.stance == 0
     right_stance = (stance.softmax(-1)[:, 0] > 0.5) == is_committed
     right_link = labels.links.gather(1, link.argmax(-1, keepdim=True))[:, 0]
     right_role = labels.roles.gather(1, role.argmax(-1, keepdim=True))[:, 0]
     measures = {
-        "role": (right_role, labels.role_weight * labels.claimed),
+        "role": (right_role, labels.role_weight * labels.marked),
         "committed or not": (right_stance, labels.stance_weight * ~is_context),
         "adopted": (right_stance, labels.stance_weight * (is_context & is_committed)),
         "not adopted": (right_stance, labels.stance_weight * (is_context & ~is_committed)),

@@ -27,7 +27,7 @@ def hardest(
 
     def loss(example: Example) -> float:
         logits = reader.run(Input(*example[:3]))
-        row = losses.row_of([example], [False], "cpu")
+        row = losses.row_of([example], "cpu")
         return float(losses.of_labels(torch.from_numpy(logits), row.labels)) / math.sqrt(
             len(logits)
         )

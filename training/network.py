@@ -1,4 +1,4 @@
-"""The encoder in PyTorch: frozen base weights, a low-rank adapter, and heads over each token."""
+"""The encoder in PyTorch: frozen base weights, a low-rank adapter, and a head over each token."""
 
 from typing import Any, NamedTuple
 
@@ -18,9 +18,6 @@ class Places(NamedTuple):
 
     offsets: Tensor
     owners: Tensor
-
-    def of(self, kept: Tensor) -> "Places":
-        return Places(self.offsets[kept], self.owners[kept])
 
 
 def _norm(hidden: Tensor, weights: tuple[Tensor, Tensor]) -> Tensor:
@@ -80,9 +77,12 @@ class Network:
         }
         """Each factor, for all the layers at once."""
         self.heads = {name: trained(each) for name, each in adapter.items() if name[0].isalpha()}
-        self._moments: dict[str, tuple[Tensor, Tensor]] = {}
+        self._centre: Tensor = 0.0
+        self._spread: Tensor = 1.0
 
-    def _through(self, layers: range, hidden: Tensor, places: Places) -> Tensor:
+    def encode(self, ids: Tensor, places: Places, shift: Tensor = 0.0) -> Tensor:
+        """Each token's vector after all the layers. `shift` is added to the words' vectors."""
+        hidden = _norm(self._words[ids], self._word_norm) + shift
         pairs = self._pairs[places.offsets[:, None], places.offsets]
         forth, back = (p.contiguous().expand(layout.HEADS, -1, -1) for p in (pairs, pairs.T))
         apart = (places.owners[:, None] != places.owners) * -1e4
@@ -94,8 +94,7 @@ class Network:
             out = torch.addmm(bias, hidden, weight)
             return out.addmm_(low, factors[f"{name}.b"][index].T, alpha=_GAIN)
 
-        for index in layers:
-            layer = self._layers[index]
+        for index, layer in enumerate(self._layers):
             heads = linear(index, "qkv", hidden).unflatten(-1, (3, layout.HEADS, -1))
             q, k, v = heads.permute(1, 2, 0, 3).contiguous()
             bias = (q @ layer["position_keys"]).gather(-1, forth).add_(apart)
@@ -107,43 +106,30 @@ class Network:
             hidden = _norm(hidden + out, layer["output_norm"])
         return hidden
 
-    def lower(self, ids: Tensor, hints: Tensor, places: Places, shift: Tensor = 0.0) -> Tensor:
-        """Each token's vector at the early exit. `shift` is added to the words' vectors."""
-        hidden = _norm(self._words[ids], self._word_norm) + shift + hints @ self.heads["hints"]
-        return self._through(range(layout.EXIT), hidden, places)
-
-    def upper(self, hidden: Tensor, places: Places) -> Tensor:
-        return self._through(range(layout.EXIT, layout.LAYERS), hidden, places)
-
-    def encode(self, ids: Tensor, places: Places) -> Tensor:
-        """Each token's vector after all the layers, with no hints and no early exit."""
-        hidden = _norm(self._words[ids], self._word_norm)
-        return self._through(range(len(self._layers)), hidden, places)
-
-    def head(self, name: str, hidden: Tensor) -> Tensor:
-        """The logits of `probe`, over what `lower` gives, or of `head`, over what `upper` does."""
-        own, (centre, spread) = self.heads, self._moments.get(name, (0.0, 1.0))
-        hidden = (hidden - centre) / spread
-        inner = functional.linear(hidden, own[f"{name}.hidden"], own[f"{name}.hidden_bias"])
-        return functional.linear(
-            functional.gelu(inner), own[f"{name}.out"], own[f"{name}.out_bias"]
+    def logits(self, ids: Tensor, hints: Tensor, places: Places, shift: Tensor = 0.0) -> Tensor:
+        """The tagger's outputs for each token."""
+        own = self.heads
+        hidden = self.encode(ids, places, shift + hints @ own["hints"])
+        hidden = (hidden - self._centre) / self._spread
+        inner = functional.gelu(
+            functional.linear(hidden, own["head.hidden"], own["head.hidden_bias"])
         )
+        return functional.linear(inner, own["head.out"], own["head.out_bias"])
 
     def standardize(self, ids: Tensor, hints: Tensor, places: Places) -> None:
-        """Centres and scales each head's input, so that it learns quickly. No output changes."""
+        """Centres and scales the head's input, so that it learns quickly. No output changes."""
         with torch.no_grad():
-            lower = self.lower(ids, hints, places)
-            for name, hidden in (("probe", lower), ("head", self.upper(lower, places))):
-                centre, spread = self._moments[name] = hidden.mean(0), hidden.std(0)
-                self.heads[f"{name}.hidden_bias"] += self.heads[f"{name}.hidden"] @ centre
-                self.heads[f"{name}.hidden"] *= spread
+            hidden = self.encode(ids, places, hints @ self.heads["hints"])
+            self._centre, self._spread = hidden.mean(0), hidden.std(0)
+            self.heads["head.hidden_bias"] += self.heads["head.hidden"] @ self._centre
+            self.heads["head.hidden"] *= self._spread
 
     def adapter(self) -> dict[str, Tensor]:
         """What was trained, scaled so that a weight's change is plainly `b @ a`."""
         own = {name: tensor.detach().clone() for name, tensor in self.heads.items()}
-        for name, (centre, spread) in self._moments.items():
-            own[f"{name}.hidden"] /= spread
-            own[f"{name}.hidden_bias"] -= own[f"{name}.hidden"] @ centre
+        if own:
+            own["head.hidden"] /= self._spread
+            own["head.hidden_bias"] -= own["head.hidden"] @ self._centre
         for name, stack in self.low_rank.items():
             gain = _GAIN if name.endswith(".b") else 1
             own |= {f"{index}.{name}": each * gain for index, each in enumerate(stack.detach())}

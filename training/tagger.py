@@ -1,7 +1,6 @@
 """Trains the adapter and heads that tag each token. On a processor, two threads share a step."""
 
 import hashlib
-import random
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -26,8 +25,6 @@ _HEAD_GAIN = 2.5
 """The heads learn faster than the factors, since their newer labels have had less training."""
 _WARM_UP_STEPS, _COOL_DOWN = 30, 0.85
 """The rate rises over so many steps, and falls to nothing over that share of them all."""
-_SKIMMED = 0.75
-"""The share of examples with no labelled acts or terms that are learned with the early exit."""
 _CHECKPOINT_STEPS = 50
 
 
@@ -40,13 +37,8 @@ class Recipe:
     device: str
 
 
-def _rows(step: Sequence[Example], device: str, rng: random.Random | None = None) -> list[Row]:
-    def is_skimmed(example: Example) -> bool:
-        is_all_labelled = example.term_weight.any() or example.act_weights.any(0).all()
-        return rng is not None and not is_all_labelled and rng.random() < _SKIMMED
-
-    rows = batches.rows(step, _ROW_TOKENS[device])
-    return [losses.row_of(row, list(map(is_skimmed, row)), device) for row in rows]
+def _rows(step: Sequence[Example], device: str) -> list[Row]:
+    return [losses.row_of(row, device) for row in batches.rows(step, _ROW_TOKENS[device])]
 
 
 def _gradients(network: Network, row: Row, perturbation: float) -> Sequence[Tensor]:
@@ -92,7 +84,7 @@ def train(
 ) -> None:
     """Learns the examples in their order. The same run resumes from its last checkpoint."""
     torch.set_num_threads(1)
-    sample = losses.row_of([*examples[:12]], [False] * len(examples[:12]), recipe.device)
+    sample = losses.row_of([*examples[:12]], recipe.device)
     network.standardize(sample.labels.ids, sample.labels.hints, sample.places)
     low_rank, heads = list(network.low_rank.values()), list(network.heads.values())
     momenta = [torch.zeros_like(stack) for stack in low_rank]
@@ -117,7 +109,7 @@ def train(
     with ThreadPoolExecutor(2) as pool:
         for number, step in enumerate(steps[first:], first + 1):
             level = min(1, number / _WARM_UP_STEPS, (1 - (number - 1) / len(steps)) / _COOL_DOWN)
-            rows = _rows(step, recipe.device, random.Random(number))
+            rows = _rows(step, recipe.device)
             parts = pool.map(_gradients, repeat(network), rows, repeat(recipe.perturbation))
             for tensor, shares in zip(low_rank + heads, zip(*parts, strict=True), strict=True):
                 tensor.grad = sum(shares[1:], shares[0]).contiguous()

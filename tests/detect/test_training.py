@@ -34,7 +34,7 @@ def network():
 def test_the_graph_gives_what_the_network_does(examples, network):
     from training import losses
 
-    reader, row = Reader(ADAPTER), losses.row_of(examples, [False] * len(examples), "cpu")
+    reader, row = Reader(ADAPTER), losses.row_of(examples, "cpu")
     with torch.no_grad():
         exact = losses.forward(network(), row)[1].numpy()
     rounded = np.concatenate([reader.run(Input(*example[:3])) for example in examples])

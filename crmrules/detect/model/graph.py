@@ -96,10 +96,10 @@ class _Graph:
         out = self.linear(inner, *self.adapted(f"{index}.down", f"{at}.output.dense"))
         return self.norm(self.op("Add", x, out), f"{at}.output.LayerNorm")
 
-    def head(self, x: str, name: str) -> str:
+    def head(self, x: str) -> str:
         own = self._adapter
-        x = self.gelu(self.exact_linear(x, own[f"{name}.hidden"], own[f"{name}.hidden_bias"]))
-        return self.exact_linear(x, own[f"{name}.out"], own[f"{name}.out_bias"])
+        x = self.gelu(self.exact_linear(x, own["head.hidden"], own["head.hidden_bias"]))
+        return self.exact_linear(x, own["head.out"], own["head.out_bias"])
 
     def serialized(self, out: str, *names: str) -> bytes:
         inputs = [helper.make_tensor_value_info(name, *_INPUTS[name]) for name in names]
@@ -109,7 +109,7 @@ class _Graph:
         return bytes(helper.make_model(graph, opset_imports=sets, ir_version=8).SerializeToString())
 
 
-def _deberta(g: _Graph, weights: Weights, x: str, layers: range, positions: Positions) -> str:
+def _deberta(g: _Graph, weights: Weights, x: str, depth: int, positions: Positions) -> str:
     table = weights["deberta.encoder.rel_embeddings.weight"]
     gain, shift = g.pair("deberta.encoder.LayerNorm")
     table = (table - table.mean(-1, keepdims=True)) / np.sqrt(table.var(-1, keepdims=True) + 1e-7)
@@ -124,7 +124,7 @@ def _deberta(g: _Graph, weights: Weights, x: str, layers: range, positions: Posi
 
     pairs = g.op("Tile", g.op("Unsqueeze", "pairs", [0]), [layout.HEADS, 1, 1])
     flipped_pairs = g.flipped(pairs)
-    for index in layers:
+    for index in range(depth):
         at = f"deberta.encoder.layer.{index}"
         names = [f"{at}.attention.self.{part}_proj" for part in ("query", "key", "value")]
         # Scaling the queries, of tokens and of positions alike, scales every score.
@@ -145,15 +145,15 @@ def tagger(weights: Weights, adapter: Weights) -> bytes:
     g = _Graph(weights, adapter, 1e-7)
     x = g.norm("words", "deberta.embeddings.LayerNorm")
     x = g.op("Add", x, g.op("MatMul", "hints", adapter["hints"]))
-    x = _deberta(g, weights, x, range(layout.LAYERS), layout.POSITIONS["tagger"])
-    return g.serialized(g.head(x, "head"), "words", "hints", "pairs")
+    x = _deberta(g, weights, x, layout.LAYERS, layout.POSITIONS["tagger"])
+    return g.serialized(g.head(x), "words", "hints", "pairs")
 
 
 def entailment(weights: Weights, adapter: Weights) -> bytes:
     """Gives the probabilities of contradiction, entailment and neither."""
     g = _Graph(weights, adapter, 1e-7)
     x = g.norm("words", "deberta.embeddings.LayerNorm")
-    x = _deberta(g, weights, x, range(layout.BASE_LAYERS), layout.POSITIONS["entailment"])
+    x = _deberta(g, weights, x, layout.BASE_LAYERS, layout.POSITIONS["entailment"])
     pooled = g.gelu(g.exact_linear(g.op("Gather", x, [0]), *g.pair("pooler.dense")))
     out = g.op("Softmax", g.exact_linear(pooled, *g.pair("classifier")))
     return g.serialized(out, "words", "pairs")

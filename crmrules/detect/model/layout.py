@@ -13,8 +13,6 @@ SCALE = (3 * WIDTH / HEADS) ** -0.5
 """Of attention scores, each of which is the sum of three products."""
 LAYERS = 10
 """The tagger drops the top two layers, which know more about a whole pair than about a token."""
-EXIT = 3
-"""In training, a probe after so many layers drops sentences with no claim, to save time."""
 HINTS = ("context", "feature", "competitor", "earlier", "agent", "product")
 """What is known of a token beforehand. Each has a vector, which is added to the word's."""
 ROLES = (
