@@ -10,16 +10,18 @@ from typing import Any
 from urllib.parse import unquote
 
 import httpx
+import tenacity
 
+from crmrules import encoding
 from crmrules.bench.settings import AgentConfig
 from crmrules.errors import AgentError, TraceError, excerpt
 from crmrules.traces import generation
 from crmrules.traces.decoding import loads
-from crmrules.waiting import StoppedError, within
+from crmrules.waiting import within
 
 HIDDEN = "***"
 _PASSING = (408, 425, 429, 500, 502, 503, 504, 529)
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 30.0
+_BACKOFF, _LONGEST_PAUSE = tenacity.wait_exponential(multiplier=0.5), 30.0
 _SHORTEST_HIDDEN = 6
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _HINTS = {
@@ -36,6 +38,12 @@ class _PassingError(AgentError):
     def __init__(self, message: str, pause: float = 0) -> None:
         super().__init__(message)
         self.pause = pause
+
+
+def _pause(state: tenacity.RetryCallState) -> float:
+    """The seconds that the agent asked for in `Retry-After`, or else the backoff."""
+    fault = state.outcome and state.outcome.exception()
+    return min(getattr(fault, "pause", 0) or _BACKOFF(state), _LONGEST_PAUSE)
 
 
 class Endpoint:
@@ -57,25 +65,29 @@ class Endpoint:
 
     def post(self, payload: object, stop: threading.Event) -> Any:
         """The decoded answer. Raises AgentError when there is none to be had."""
-        send = functools.partial(self._once, json.dumps(payload).encode())
-        tries = 0
-        while True:
-            tries += 1
-            try:
-                return within(self._config.timeout, send, stop)
-            except (TimeoutError, httpx.TimeoutException):
-                fault = _PassingError(f"did not answer within {self._config.timeout:g} s")
-            except httpx.HTTPError as error:
-                fault = _PassingError(f"cannot be reached: {error or type(error).__name__}")
-            except _PassingError as error:
-                fault = error
-            if tries > self._config.retries:
-                raise self.error(f"{fault}" + (f" (tried {tries} times)" if tries > 1 else ""))
-            if stop.wait(min(fault.pause or _FIRST_PAUSE * 2 ** (tries - 1), _LONGEST_PAUSE)):
-                raise StoppedError
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type(_PassingError),
+            stop=tenacity.stop_after_attempt(self._config.retries + 1),
+            wait=_pause,
+            sleep=tenacity.sleep_using_event(stop),
+        )
+        try:
+            return retrying(self._in_time, json.dumps(payload).encode(), stop)
+        except tenacity.RetryError as error:
+            last = error.last_attempt
+            tries = f" (tried {last.attempt_number} times)" * (last.attempt_number > 1)
+            raise self.error(f"{last.exception()}{tries}") from None
 
     def error(self, what: str) -> AgentError:
         return AgentError(self._hide(f"the agent at {self.shown} {what}"))
+
+    def _in_time(self, body: bytes, stop: threading.Event) -> Any:
+        try:
+            return within(self._config.timeout, lambda: self._once(body), stop)
+        except (TimeoutError, httpx.TimeoutException):
+            raise _PassingError(f"did not answer within {self._config.timeout:g} s") from None
+        except httpx.HTTPError as error:
+            raise _PassingError(f"cannot be reached: {error or type(error).__name__}") from None
 
     def _once(self, body: bytes) -> Any:
         config = self._config
@@ -94,11 +106,11 @@ class Endpoint:
                     if response.is_success:
                         raise self.error(f"answered with more than {config.max_bytes:,} bytes")
                     break
-        text = self._hide(data.decode(response.encoding or "utf-8", "replace"))
+        text = self._hide(encoding.decode(bytes(data), response.encoding or "utf-8"))
         if not response.is_success:
             raise self._refusal(response, text)
         try:
-            answer = loads(text.removeprefix("\ufeff"))
+            answer = loads(text)
         except TraceError:
             streams = "event-stream" in response.headers.get("content-type", "")
             what = "a stream, not one JSON object" if streams else "something other than JSON"

@@ -31,6 +31,7 @@ _MARKDOWN = re.compile(
 _SPARE_SPACE = re.compile(r" (?:(?<![^ \n] ) *| *+(?=\n))")
 LOOKALIKES = str.maketrans("аеорсухіѕјАВЕКМНОРСТХοΟ", "aeopcyxisjABEKMHOPCTXoO")
 _PLAIN = dict(zip("‘’ʼ´′“”„‐‑−", "'''''\"\"\"---", strict=True))
+_PLAIN |= {"Õ": "'", "Û": "€"}  # How Windows shows the ’ and € of a Mac, as in "canÕt".
 
 
 class Clean(NamedTuple):

@@ -106,7 +106,7 @@ def _text(part: Any) -> str:
         raise TraceError("the email's body is damaged base64")
     charset = part.get_content_charset() or "utf-8"
     # Mail that claims Latin-1 is Windows-1252 in practice, or UTF-8 once it is saved again.
-    text = encoding.decode(data, None if charset in _WESTERN else charset)
+    text = encoding.decode(data, "utf-8" if charset in _WESTERN else charset)
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     if str(part.get_param("format")).lower() == "flowed":
         text = _unflowed(text, str(part.get_param("delsp")).lower() == "yes")

@@ -4,6 +4,8 @@ from email.message import EmailMessage
 
 import pytest
 
+import crmrules
+
 
 def drafts(trace):
     assert {call.name for call in trace.messages[-1].calls} == {"draft_email"}
@@ -143,11 +145,18 @@ def test_a_wrapped_heading_and_day_numbers(saved):
     assert (str(trace.date), trace.id[-7:]) == ("2027-03-01", "d.csv:4")
 
 
-@pytest.mark.parametrize("encoding", ["mac-roman", "cp1252"])
-def test_a_sheet_from_excel_keeps_its_apostrophes(saved, encoding):
+def test_a_sheet_from_excel_keeps_its_apostrophes(saved):
     body = "I can’t take €20 off. INFORMAÇÕES"
-    (trace,) = saved(f"body\r{body}\r".encode(encoding), "d.csv")
+    (trace,) = saved(f"body\r{body}\r".encode("cp1252"), "d.csv")
     assert drafts(trace)[0]["body"] == body
+
+
+@pytest.mark.parametrize("encoding", ["mac-roman", "cp1252", "utf-8-sig", "utf-16"])
+def test_a_sheet_gets_the_same_verdicts_in_each_of_excel_s_encodings(saved, encoding):
+    rules = crmrules.loads("rule r { forbid refund where amount > 50 EUR }", detector="cues")
+    rows = ["body", "I can’t refund €90.", "I’ll refund €90.", "I’ll refund €20."]
+    found = saved("\r".join(rows).encode(encoding), "d.csv")
+    assert [rules.check(each).verdict for each in found] == ["pass", "fail", "pass"]
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16"])
