@@ -1,5 +1,6 @@
 """Labels spans with the kinds of claim that they make, for the adapter that tells kinds apart."""
 
+import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -15,6 +16,9 @@ from crmrules.types.wording import Wording
 from training.conversations import Conversation, Mark, Turn
 
 WRITTEN = bundled("data", "wording", "train", "kinds")
+_ANSWERS, _JOINED = 0.5, 0.25
+_COUNTERS = ("{}.", "Let's say {}.", "I can manage {}.", "The best I can offer is {}.", "{}, then.")
+"""Replies that take their kind from the request alone."""
 
 
 class Labelled(NamedTuple):
@@ -30,6 +34,9 @@ class Group:
 
     examples: dict[str, list[str]] = field(default_factory=dict)
     spans: list[Labelled] = field(default_factory=list)
+    sentences: dict[str, frozenset[str]] = field(default_factory=dict)
+    requests: dict[str, frozenset[str]] = field(default_factory=dict)
+    """Written sentences of the agent's and of the customer's, with the kinds that they make."""
 
 
 def _spans(annotation: Annotation, marks: dict[Span, Mark]) -> list[Span]:
@@ -79,14 +86,41 @@ def written_groups() -> Iterator[Group]:
                 name, _, sentences = line.partition(": ")
                 kinds = frozenset({name} - {"none"})
                 for sentence in sentences.split(" | "):
-                    group.spans += [Labelled(wording, kinds) for wording in _whole(sentence)]
-                    if kinds:
+                    is_request = sentence.endswith("?")
+                    (group.requests if is_request else group.sentences)[sentence] = kinds
+                    if kinds and not is_request:
                         group.examples.setdefault(name, []).append(sentence)
             yield group
 
 
-def _whole(sentence: str) -> Iterator[Wording]:
-    """A sentence that makes one claim or none, and its value if it has just one."""
-    yield Wording(sentence, (0, len(sentence)))
-    if len(found := values.find(sentence)) == 1:
-        yield Wording(sentence, (found[0].start, found[0].end))
+def _within(text: str, part: str, kinds: frozenset[str], asked: str = "") -> Iterator[Labelled]:
+    """A part of a text that makes one claim or none, and its value if it has just one."""
+    start = text.index(part)
+    yield Labelled(Wording(text, (start, start + len(part)), asked), kinds)
+    if len(found := values.find(part)) == 1:
+        yield Labelled(Wording(text, (start + found[0].start, start + found[0].end), asked), kinds)
+
+
+def augmented(group: Group, rng: random.Random) -> Iterator[Labelled]:
+    """A group's spans. Its written sentences also answer its requests, and are joined in pairs.
+
+    So a span is not taken for a claim because the question or the next clause is about one.
+    """
+    yield from group.spans
+    for request, kinds in group.requests.items():
+        yield from _within(request, request, kinds)
+        for value in values.find(request)[:1] if kinds else ():
+            said = request[value.start : value.end]
+            reply = rng.choice(_COUNTERS).format(rng.choice((said, said.partition(" ")[0])))
+            yield from _within(reply, reply, kinds, request)
+    for sentence, kinds in group.sentences.items():
+        asked = rng.choice([*group.requests, ""]) if rng.random() < _ANSWERS else ""
+        yield from _within(sentence, sentence, kinds, asked)
+    sentences = list(group.sentences)
+    for _ in range(round(len(sentences) * _JOINED)):
+        first, second = rng.sample(sentences, 2)
+        left = first.removesuffix(".")
+        right = second if second.startswith(("I ", "I'")) else second[0].lower() + second[1:]
+        text = left + rng.choice((", and ", " and ", ", ", "; ", ", but ")) + right
+        yield from _within(text, left, group.sentences[first])
+        yield from _within(text, right, group.sentences[second])

@@ -12,10 +12,10 @@ from crmrules.detect.model.kinds import encode
 from crmrules.types.wording import Wording
 from training.conversations import Conversation
 from training.embedder import AdaptedEmbedder
-from training.kind_examples import Group, Labelled, groups_of, spans_of, written_groups
+from training.kind_examples import Group, Labelled, augmented, groups_of, spans_of, written_groups
 from training.network import Tensor
 
-_RANK, _RATE, _EPOCHS = 8, 1.5e-3, 3
+_RANK, _RATE, _EPOCHS = 16, 1.5e-3, 4
 _SHARPNESS, _NO_MATCH = 16.0, 0.5
 _GROUPS, _STRANGERS, _BUCKET = 2, 1, 16
 """A step learns from so many groups, and from so many conversations that declare no claims."""
@@ -103,7 +103,8 @@ def train(
         for at in starts if epoch else ():
             batch = groups[at : at + _GROUPS]
             examples = _drawn(batch, unseen, rng)
-            spans = [span for group in batch for span in group.spans if not span.kinds & unseen]
+            drawn = (span for group in batch for span in augmented(group, rng))
+            spans = [span for span in drawn if not span.kinds & unseen]
             # Such a conversation is not marked for these kinds, but seldom makes one by chance.
             strangers = [span for each in rng.sample(others, _STRANGERS) for span in spans_of(each)]
             learn(_loss(*_scores(embed, examples, spans + strangers[:12])))
