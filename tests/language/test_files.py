@@ -31,7 +31,7 @@ def write(tmp_path):
 @pytest.mark.parametrize(
     "data",
     [
-        *(RULE.encode(e) for e in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")),
+        *(RULE.encode(e) for e in ("utf-8-sig", "utf-16", "utf-32")),
         RULE.replace("\n", "\r\n").encode("cp1252"),
         RULE.replace('"Zoë"', "“Zoë”").replace('"No."', "„No.“").replace("  ", "\xa0\t").encode(),
     ],
@@ -44,6 +44,14 @@ def test_files_as_people_save_them(write, data):
 def test_a_file_that_is_not_text_is_refused(write, data):
     with pytest.raises(crmrules.RulesetError, match=r"a\.crm"):
         crmrules.load(write("a.crm", data))
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_needs_its_byte_order_mark(write, encoding):
+    marked = write("a.crm", f"\ufeff{RULE}".encode(encoding))
+    assert crmrules.load(marked).hash == crmrules.loads(RULE).hash
+    with pytest.raises(crmrules.RulesetError, match="save it as UTF-8"):
+        crmrules.load(write("a.crm", RULE.encode(encoding)))
 
 
 def test_sources_that_are_not_there(tmp_path):
