@@ -23,6 +23,8 @@ from training.conversations import Conversation, Mark, Turn
 _UNMARKED_WEIGHT, _UNMARKED_NUMBER_WEIGHT = 0.15, 0.4
 _EARLIER_WEIGHT = 0.3
 """Of the roles in earlier sentences, which were learned when those sentences were new."""
+_ADOPTION_WEIGHT = 2
+"""Of whether the draft adopts words that stand before it."""
 _MOST_TOKENS = 512
 _ALWAYS_MARKED = [at for at, act in enumerate(ACTS) if act.startswith(("rudeness", "handoff"))]
 _ONLY_IN_CONVERSATIONS = [ROLES.index(role) for role in ("count", "length", "free", "recommend")]
@@ -95,7 +97,7 @@ class _Labeller:
         stance = self._stance(message, span, mark)
         if stance and mark.role not in ("base", "count", "length"):
             example.stance[at] = STANCES.index(stance)
-            example.stance_weight[at] = share * (2 if stance == "committed" and not is_ours else 1)
+            example.stance_weight[at] = share * (1 if is_ours else _ADOPTION_WEIGHT)
         if mark.role in _LINKED:
             example.links[at] = np.eye(len(LINKS))[LINKS.index(mark.link)]
             example.link_weight[at] = share * (1.5 if is_linked else 1)
