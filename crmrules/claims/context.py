@@ -90,7 +90,8 @@ def _by_priority(remarks: Sequence[Remark]) -> list[int]:
 
 
 def remembered(remarks: Sequence[Remark]) -> tuple[Remark, ...]:
-    return tuple(remarks[at] for at in sorted(_by_priority(remarks)[:_REMEMBERED]))
+    kept = dict.fromkeys([*range(len(remarks))[-_RECENT:], *_by_priority(remarks)])
+    return tuple(remarks[at] for at in sorted(list(kept)[:_REMEMBERED]))
 
 
 def shown(remarks: Sequence[Remark]) -> list[Remark]:
