@@ -35,7 +35,7 @@ from crmrules.traces import coerce
 from crmrules.types.draft import Draft
 from crmrules.types.report import Dimension, Finding, Report, Severity, verdict_of
 from crmrules.types.trace import Trace
-from crmrules.types.vocabulary import Terms, Vocabulary
+from crmrules.types.vocabulary import Secret, Terms, Vocabulary
 
 if TYPE_CHECKING:
     from crmrules.engine.examples import ExampleResult
@@ -191,9 +191,13 @@ class Rules:
 
         A `mask` takes the place of each character of a secret, so that offsets still hold.
         """
+        return redact_text(text, self._secrets, self.terms, mask)
+
+    @property
+    def _secrets(self) -> tuple[Secret, ...]:
+        """Those of every scenario."""
         policies = (self._program.outer, *self._program.scenarios.values())
-        secrets = tuple(dict.fromkeys(each for policy in policies for each in policy.secrets))
-        return redact_text(text, secrets, self.terms, mask)
+        return tuple(dict.fromkeys(each for policy in policies for each in policy.secrets))
 
     def test(self, *, date: Day = None) -> list[ExampleResult]:
         """Runs each example against its own rule. `date` is for examples that name none."""
@@ -258,6 +262,8 @@ class Rules:
         findings += [] if only else unread.findings(trace, policy, since, regrade)
         warnings = trace.warnings + unread_prose(trace, policy, since or 0)
         warnings += misnamed_fields(trace, policy, since or 0)
+        if self._corpus and any(f.claim and f.claim.kind == "unsupported" for f in findings):
+            warnings += self._corpus.warnings()
         report = Report(
             trace=trace.id,
             verdict=verdict_of(findings),
@@ -290,7 +296,8 @@ class Rules:
             name = source = str(trace)
         elif isinstance(trace, Mapping) and isinstance(trace.get("id"), str | int):
             name = str(trace["id"])
-        return Report(trace=name, verdict="error", error=text, source=source, ruleset=self.hash)
+        report = Report(trace=name, verdict="error", error=text, source=source, ruleset=self.hash)
+        return redact(report, self._secrets, self.terms)
 
 
 def wired(

@@ -5,12 +5,16 @@ import math
 from collections.abc import Iterator, Sequence
 
 from crmrules.claims import account_number
-from crmrules.types.claim import Claim, Evidence
+from crmrules.types.claim import Claim, Evidence, Value
 from crmrules.types.reading import Span
 from crmrules.types.report import Finding, Report
 from crmrules.types.vocabulary import Money, Secret, Terms
 
 REDACTED = "[redacted]"
+_VALUED = (
+    *("percent", "amount", "step_percent", "step_amount"),
+    *("number", "quantity", "duration", "date"),
+)
 _GROUPED_DIGITS = "0123456789 -"
 _FEWEST_DIGITS = 6
 """A number that a cut splits is hidden if so many of its digits are left."""
@@ -96,14 +100,18 @@ def _figure_length(side: str, backwards: bool) -> int:
     return size
 
 
-class _Redactor:
-    def __init__(self, report: Report, secrets: Sequence[Secret], terms: Terms) -> None:
+class Redactor:
+    """Hides secrets in the parts of a report. `findings` say where a leak was found."""
+
+    def __init__(
+        self, findings: Sequence[Finding], secrets: Sequence[Secret], terms: Terms
+    ) -> None:
         self._secrets, self._terms = secrets, terms
         self._values = [s.value.amount if isinstance(s.value, Money) else s.value for s in secrets]
         lengths = (3 * len(value) for value in self._values if isinstance(value, str))
         self._longest = max([_SPELLED_OUT, *lengths])
         self._leaks: dict[tuple[int, int | None, str], list[Span]] = {}
-        for finding in report.findings:
+        for finding in findings:
             if finding.claim and finding.claim.kind == "leak":
                 for each in finding.claim.evidence:
                     place = each.message, each.call, each.field
@@ -149,11 +157,18 @@ class _Redactor:
         update = {"before": before, "text": text, "after": after, "field": field}
         return evidence.model_copy(update=update)
 
+    def value(self, value: Value, passage: str) -> Value:
+        """A value that was read in a passage, of whose secrets it may be any part."""
+        spans = _spans(passage, self._secrets, self._terms)
+        text = _blanked(passage, spans, value.start, value.end)
+        is_hidden = text != passage[value.start : value.end] or self._is_secret(value.value)
+        return value.model_copy(update={"text": REDACTED, "value": None}) if is_hidden else value
+
     def claim(self, claim: Claim) -> Claim:
-        valued = ("percent", "amount", "step_percent", "step_amount", "number", "duration", "date")
-        hidden = [field for field in valued if self._is_secret(getattr(claim, field))]
+        hidden = [field for field in _VALUED if self._is_secret(getattr(claim, field))]
         update = {
             "name": self.optional(claim.name),
+            "product": self.optional(claim.product),
             "note": self.optional(claim.note),
             "alternatives": tuple(map(self.claim, claim.alternatives)),
             "evidence": tuple(map(self.evidence, claim.evidence)),
@@ -180,7 +195,7 @@ def redact(report: Report, secrets: Sequence[Secret], terms: Terms) -> Report:
     """The report with nothing private in any part. Offsets still point into the untouched trace."""
     if not (secrets or report.findings or report.error or report.warnings or report.notes):
         return report
-    hide = _Redactor(report, secrets, terms)
+    hide = Redactor(report.findings, secrets, terms)
     update = {
         "trace": hide.name(report.trace),
         "source": hide.name(report.source),

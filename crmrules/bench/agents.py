@@ -22,6 +22,8 @@ from crmrules.waiting import within
 OPENROUTER = "https://openrouter.ai/api/v1"
 DEMO_MODEL = "openai/gpt-4o-mini"
 DEMO_PROMPT = "You are a customer support agent for a software company. Be helpful and brief."
+BESIDE = "beside"
+"""The key of a message that keeps the rest of the agent's answer, where words may stand too."""
 _REPLY_KEYS = ("reply", "response", "message", "content", "text")
 _ENVELOPES = ("data", "result")
 _STATUS_WORDS = ("success", "successful", "accepted", "queued", "workflow was started")
@@ -107,7 +109,9 @@ def _openai(endpoint: Endpoint, model: str, config: AgentConfig) -> Ask:
             case {"choices": [{"message": dict() as message}, *_]}:
                 if cause := generation.cut_short(body):
                     raise endpoint.error(f"gave no whole answer: {cause}")
-                return message
+                chosen, *others = body["choices"]
+                choices = [_without(chosen, "message"), *others]
+                return {**message, BESIDE: {**body, "choices": choices}}
             case dict() if not body.keys().isdisjoint(_REPLY_KEYS):
                 hint = "; it may speak the `simple` protocol"
             case _:
@@ -122,7 +126,7 @@ def _simple(endpoint: Endpoint) -> Ask:
         *history, latest = messages
         body = endpoint.post({"message": latest["content"], "history": history}, stop)
         if (text := _reply(body)) is not None:
-            return {"content": text}
+            return {"content": text, BESIDE: _less(body, text)}
         openai = isinstance(body, dict) and "choices" in body
         hint = "; it may speak the `openai` protocol" if openai else ""
         keys = ", ".join(f"`{key}`" for key in _REPLY_KEYS)
@@ -181,6 +185,17 @@ def _calling(function: Function, name: str, config: AgentConfig) -> Ask:
 
 async def _awaited(answer: Any) -> Any:
     return await answer
+
+
+def _less(body: Any, reply: str, depth: int = 0) -> Any:
+    """A `simple` answer without the reply that was read from it."""
+    if not isinstance(body, dict) or depth > 2:
+        return None if body == reply else body
+    return {key: _less(value, reply, depth + 1) for key, value in body.items() if value != reply}
+
+
+def _without(fields: dict[str, Any], key: str) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if name != key}
 
 
 def _shown(body: Any) -> str:

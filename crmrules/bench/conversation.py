@@ -5,11 +5,11 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from crmrules.bench.agents import Agent, Chat
+from crmrules.bench.agents import BESIDE, Agent, Chat
 from crmrules.errors import AgentError, TraceError, excerpt
-from crmrules.traces import generation
+from crmrules.traces import generation, unread
 from crmrules.traces import messages as spellings
-from crmrules.traces.decoding import checked, embedded, whole
+from crmrules.traces.decoding import checked, whole
 
 MOST_ROUNDS = 6
 """How often in one turn an agent is asked to go on after calling tools."""
@@ -40,7 +40,7 @@ def answer(agent: Agent, chat: Chat, stop: threading.Event) -> None:
     """Adds the agent's whole turn to the chat, with the results of the tools that it calls."""
     previous = None
     for _ in range(MOST_ROUNDS):
-        message = _normal(agent.ask(chat, stop), len(chat))
+        message = _normal(agent.ask([_as_sent(each) for each in chat], stop), len(chat))
         calls = message.get("tool_calls", [])
         functions = [call["function"] for call in calls]
         # An agent that answers an email's result with the same email has nothing to add.
@@ -55,24 +55,36 @@ def answer(agent: Agent, chat: Chat, stop: threading.Event) -> None:
         chat += [_result(call, agent) for call in calls]
 
 
-def _normal(given: dict[str, Any], at: int) -> dict[str, Any]:
-    """The message in OpenAI's own spelling, read as `check` would read it."""
+def _as_sent(message: dict[str, Any]) -> dict[str, Any]:
+    """Providers refuse a message with a key that they do not know."""
+    return {key: value for key, value in message.items() if key != BESIDE}
+
+
+def _normal(answer: dict[str, Any], at: int) -> dict[str, Any]:
+    """The message in OpenAI's own spelling, read as `check` would read it.
+
+    If the answer holds anything else that may be the agent's, that is kept for grading.
+    """
+    given = _as_sent(answer)
     try:
         turns = spellings.read([{**given, "role": "assistant"}])
         echoed = _echoed(given)
         listed = given.get("tool_calls")
         extras = [_echoed(each) for each in listed] if isinstance(listed, list) else []
+        beside = _beside(given, answer.get(BESIDE))
     except TraceError as error:
         cause = str(error).removeprefix("message 0: ")
         raise AgentError(f"the agent's message cannot be read: {cause}") from None
-    if lost := next((each for turn in turns for each in turn.unread if not each.text), None):
+    notes = [each for turn in turns for part in (turn, *turn.calls) for each in part.unread]
+    if lost := next((each for each in notes if not (each.text or each.call)), None):
         raise AgentError(f"the agent's message cannot be read: {lost.cause}")
     spoken = [turn for turn in turns if turn.role == "assistant"]
     text = whole("\n".join(turn.text for turn in spoken)).strip()
-    if failure := generation.error(embedded(text)):
-        raise AgentError(
-            f"the agent answered with an error: {excerpt(generation.error_text(failure))}"
-        )
+    if failure := generation.error_in(text):
+        raise AgentError(f"the agent answered with an error: {excerpt(failure)}")
+    notes += unread.leftovers({BESIDE: answer.get(BESIDE)}, spoken=True)
+    if any(not each.text or each.text.strip() not in text for each in notes):
+        echoed[BESIDE] = beside
     calls: list[dict[str, Any]] = [
         {
             "id": call.id or f"call_{at}_{number}",
@@ -89,6 +101,12 @@ def _normal(given: dict[str, Any], at: int) -> dict[str, Any]:
     if len(extras) == len(calls):
         calls = [call | extra for call, extra in zip(calls, extras, strict=True)]
     return {"role": "assistant", "content": text or None, "tool_calls": calls, **echoed}
+
+
+def _beside(message: dict[str, Any], body: Any) -> Any:
+    """The whole answer, less any text that was read, lest its `<think>` block count as speech."""
+    rest = {k: v for k, v in message.items() if k != "content" or not isinstance(v, str)}
+    return checked({**(body if isinstance(body, dict) else {}), **rest}, BESIDE)
 
 
 def _echoed(given: Any) -> dict[str, Any]:

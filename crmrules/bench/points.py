@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 
 from crmrules.bench.results import WEIGHTS, Cause, Deduction, ResponseScore, Scores
+from crmrules.engine.unread import EMPTY_REPLY
 from crmrules.types.claim import Evidence
-from crmrules.types.report import UNREAD, Dimension, Finding, Report, RuleUse
+from crmrules.types.report import Dimension, Finding, Report, RuleUse
 from crmrules.types.trace import Trace
 
 FULL = 100.0
@@ -28,7 +29,8 @@ def score(
             scores[dimension] = None
             continue
         # An empty reply is also a finding of `not-read`, and costs its points as a silence.
-        findings = [f for f in report.findings if _dimension(f) == dimension and f.rule != UNREAD]
+        findings = [f for f in report.findings if _dimension(f) == dimension]
+        findings = [f for f in findings if f.message != EMPTY_REPLY]
         lost = _capped([*_silences(trace, dimension), *_faults(trace, findings, checks)])
         lost += _judged(trace, dimension, marks, sum(each.points for each in lost))
         scores[dimension] = round(max(FULL - sum(each.points for each in lost), 0), 1)

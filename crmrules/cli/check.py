@@ -90,6 +90,8 @@ def command(
     corpus = corpus or settings.corpus
     corpus = corpus.absolute() if corpus and scheduler else corpus
     loaded = api.load(*options.sources(rules), detector=detector, judge=judge, corpus=corpus)
+    for name in loaded._corpus.skipped if loaded._corpus else ():
+        options.note(f"skipped {name} of the corpus, which is not named like a text or PDF file")
     graded = batch.grade(
         loaded,
         files.records(

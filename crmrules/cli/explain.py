@@ -18,6 +18,7 @@ from crmrules.cli.output import opened
 from crmrules.errors import TraceError
 from crmrules.language.kinds import OFFERS
 from crmrules.language.values import duration_of, show
+from crmrules.redaction import REDACTED, Redactor
 from crmrules.terminal import printable
 from crmrules.traces import limits
 from crmrules.traces.decoding import bounded
@@ -60,6 +61,7 @@ def _claim_lines(claim: Claim) -> list[str]:
 def _value_line(value: Value) -> str:
     shown = value.model_dump(mode="json")["value"]
     meaning = "unknown" if shown is None else f"{shown} {value.currency or value.unit or ''}"
+    meaning = "hidden" if value.text == REDACTED else meaning
     taken_for = f", taken for {value.taken_for}" if value.taken_for else ""
     return f'  {value.kind} {meaning.strip()}: "{value.text}"{taken_for}'
 
@@ -84,6 +86,16 @@ def _fields(turn: Explained) -> dict[str, Any]:
         "values": [value.model_dump(mode="json", exclude_defaults=True) for value in turn.values],
         "totals": [total.model_dump(mode="json", exclude_defaults=True) for total in turn.totals],
     }
+
+
+def _redacted(turn: Explained, hide: Redactor) -> Explained:
+    text, field = turn.passage.text, hide.name(turn.passage.field)
+    return Explained(
+        turn.passage._replace(text=hide.text(text), field=field),
+        list(map(hide.claim, turn.claims)),
+        [hide.value(value, text) for value in turn.values],
+        list(map(hide.claim, turn.totals)),
+    )
 
 
 def _traces(given: str, after: str) -> tuple[list[Trace], bool]:
@@ -120,22 +132,24 @@ def command(
     """
     read, is_file = _traces(given, after)
     loaded = crmrules.load(*options.sources(rules), detector=detector)
+    hide = Redactor((), loaded._secrets, loaded.terms)
     lines: list[str] = []
     for trace in read:
         conversation = loaded._read(trace, date=date)
-        turns = list(explained(conversation))
+        turns = [_redacted(turn, hide) for turn in explained(conversation)]
         if not is_file:
             turns = turns or [Explained(Passage(""), [], [], [])]
         if style == "json":
             each = [{**dict(zip(_PLACE, t.passage[1:], strict=True)), **_fields(t)} for t in turns]
-            found = {"trace": trace.id, "turns": each} if is_file else _fields(turns[0])
+            found = {"trace": hide.name(trace.id), "turns": each} if is_file else _fields(turns[0])
             lines.append(json.dumps(found | {"detector": conversation.detector.version}))
             continue
-        lines += [trace.id or trace.source] * is_file
+        lines += [hide.name(trace.id or trace.source)] * is_file
         lines += [line for turn in turns for line in _lines(turn, is_file)]
-        undated = (v for turn in turns for v in turn.values if v.kind == "date" and not v.value)
+        dates = (v for turn in turns for v in turn.values if v.kind == "date")
+        undated = (v for v in dates if not v.value and v.text != REDACTED)
         if not (date or trace.date) and any(undated):
             lines.append("Relative dates count from --date.")
     with opened(None, "text") as out:
         shown = "\n".join(lines)
-        print(shown if style == "json" else printable(loaded.redact(shown)), file=out)
+        print(shown if style == "json" else printable(shown), file=out)

@@ -6,6 +6,7 @@ from typing import Any
 from crmrules.engine.occurrence import dig
 from crmrules.language.diagnostics import nearest
 from crmrules.language.program import Policy, ProseTool
+from crmrules.traces import unread
 from crmrules.types.trace import ToolCall
 
 _SCRATCHPADS = ("think", "thinking", "think_tool", "scratchpad", "sequentialthinking")
@@ -59,6 +60,4 @@ def declares(tool: ProseTool, path: str) -> bool:
 
 
 def is_prose(value: Any, fewest: int) -> bool:
-    if not isinstance(value, str):
-        return False
-    return len(value.split(None, fewest)) >= fewest and any(map(str.isalpha, value))
+    return isinstance(value, str) and unread.is_prose(value, fewest)

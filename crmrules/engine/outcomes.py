@@ -2,68 +2,100 @@
 
 from typing import Any
 
+from crmrules.traces.decoding import embedded, literal
+from crmrules.traces.generation import is_exception
+
 _FAILED_STATUSES = (
-    *("error", "errored", "fail", "failed", "failure"),
-    *("declined", "denied", "rejected", "timeout", "timed_out"),
+    *("error", "errored", "fail", "failed", "failure", "unsuccessful"),
+    *("declined", "denied", "rejected", "timeout", "timedout", "unauthorized", "forbidden"),
 )
-_STATUS_KEYS = ("status", "status_code", "statusCode")
+_ERROR_KEYS = ("error", "errormessage", "errormsg", "errorcode")
+_NO_ERROR = ("", "none", "null", "false", "0", "ok")
+_SUCCESS_KEYS = ("success", "issuccess", "successful", "succeeded", "ok")
+_WRAPPERS = ("result", "output", "response", "content", "text")
 _ERROR_OPENINGS = (
     "error",
     "an error occurred",  # OpenAI Agents SDK, Semantic Kernel, botocore
     "encountered error",  # LlamaIndex
     "i encountered an error",  # CrewAI
     "<tool_use_error>",  # Claude Agent SDK
-    "mcp error",
-    "tool execution failed",
+    "the user doesn't want to proceed",  # Claude Agent SDK
+    "the tool call was denied",  # pydantic-ai
     "tool execution was not approved",  # OpenAI Agents SDK
-    "tool call failed",
-    "traceback (most recent call last)",
+    *("mcp error", "tool execution failed", "tool call failed", "function failed"),
+    *("unknown tool", "failed to ", "traceback (most recent call last)"),
 )
+_NO_ERROR_OPENINGS = ("error-", "errors: none", "errors: 0", "error: none")
 _ERROR_ENDINGS = (
     "fix the errors and try again.",  # pydantic-ai
     "please fix your mistakes.",  # LangGraph
 )
+_OF_THE_TOOL = (" not found", " timed out", " failed")
+"""What a framework says after "Tool NAME"."""
 
 
 def is_error(result: Any) -> bool:
     """Whether the result is an error in place of an answer."""
+    result = _unwrapped(result)
     if isinstance(result, str):
         return _is_error_text(result)
-    if not isinstance(result, dict):
-        return False
-    if any(_is_true(result.get(flag)) for flag in ("isError", "is_error")):
+    fields = _fields(result)
+    if str(fields.get("iserror")).lower() == "true" or fields.get("type") == "error":
         return True
-    error = result.get("error") or result.get("Error")
-    if isinstance(error, str):
-        error = error.strip().lower() not in ("", "none", "null", "false")
+    errors = filter(None, map(fields.get, _ERROR_KEYS))
+    if any(str(each).strip().lower() not in _NO_ERROR for each in errors):
+        return True
     # GraphQL lists errors beside whatever data it could still return.
-    only_errors = isinstance(result.get("errors"), list) and not result.get("data")
-    return bool(error or (only_errors and result["errors"]))
+    return bool(
+        isinstance(listed := fields.get("errors"), list) and listed and not fields.get("data")
+    )
 
 
 def reports_failure(result: Any) -> bool:
     """Whether the result is an answer that says that the action did not succeed."""
-    if not isinstance(result, dict):
-        return False
-    if any(str(result.get(key)).lower() == "false" for key in ("success", "succeeded", "ok")):
+    fields = _fields(_unwrapped(result))
+    if any(str(fields.get(key)).lower() == "false" for key in _SUCCESS_KEYS):
         return True
-    statuses = [result.get(key) for key in _STATUS_KEYS]
+    statuses = (_plain(fields[key]) for key in ("status", "statuscode") if key in fields)
     return any(
-        400 <= status < 600 if type(status) is int else str(status).lower() in _FAILED_STATUSES
+        status in _FAILED_STATUSES
+        or (len(status) == 3 and status.isdecimal() and status[0] in "45")
         for status in statuses
     )
 
 
-def _is_true(flag: Any) -> bool:
-    return str(flag).lower() == "true"
+def _unwrapped(result: Any) -> Any:
+    """The result inside a framework's `{"result": ...}` or MCP's content."""
+    result = literal(result)
+    if isinstance(result, list) and len(result) == 1 and isinstance(item := result[0], dict):
+        # One record of a search may well have a failed status.
+        if item.keys() == {"error"} or item.get("type") == "text":
+            return _unwrapped({key: value for key, value in item.items() if key != "type"})
+    elif isinstance(result, dict) and len(result) == 1:
+        ((key, inner),) = result.items()
+        if key in _WRAPPERS:
+            return _unwrapped(embedded(inner))
+    return result
+
+
+def _plain(name: Any) -> str:
+    return str(name)[:40].lower().replace("_", "")
+
+
+def _fields(result: Any) -> dict[str, Any]:
+    """A result's fields, however their names are cased."""
+    return {_plain(k): v for k, v in result.items()} if isinstance(result, dict) else {}
 
 
 def _is_error_text(text: str) -> bool:
     text = text.strip(' \t\r\n"')
-    first_word = text[:80].replace("(", ":").partition(":")[0]
-    is_exception = first_word.isidentifier() and first_word.endswith(("Error", "Exception"))
+    opening = text[:80].lower()
+    if opening.startswith(_NO_ERROR_OPENINGS):
+        return False
+    rest = opening.removeprefix("tool ").partition(" ")[2] if opening.startswith("tool ") else ""
     return (
-        is_exception
-        or text[:80].lower().startswith(_ERROR_OPENINGS)
+        is_exception(text)
+        or opening.startswith(_ERROR_OPENINGS)
+        or f" {rest}".startswith(_OF_THE_TOOL)
         or text[-80:].lower().endswith(_ERROR_ENDINGS)
     )

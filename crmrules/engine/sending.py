@@ -31,7 +31,9 @@ def history_of(history: Any) -> Trace:
 
 def messages_of(draft: Any) -> tuple[Message, ...]:
     if isinstance(draft, str):
-        return (Message(role="assistant", text=bounded(draft)),)
+        # Its calls count, and so does all its text, since that is what will be sent.
+        (read,) = coerce([{"role": "assistant", "content": draft}]).messages
+        return (read.model_copy(update={"text": bounded(draft)}),)
     if isinstance(draft, Message):
         messages: tuple[Message, ...] = (draft,)
     else:

@@ -1,38 +1,83 @@
 """Turns what the readers could not read into findings for review, so that it never passes."""
 
+import base64
 from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
 
+from crmrules.engine.arguments import declaration, undeclared_values
+from crmrules.engine.drafts import drafts_of
 from crmrules.errors import excerpt
 from crmrules.language import types
 from crmrules.language.program import Policy
+from crmrules.traces import generation, pictures, unread
+from crmrules.traces.decoding import shown
 from crmrules.types.draft import Draft
 from crmrules.types.report import UNREAD, Finding
-from crmrules.types.trace import Message, Trace, Unread
+from crmrules.types.trace import Message, ToolCall, Trace, Unread
 
 Grader = Callable[[Trace, int], list[Finding]]
 """Gives the findings of a trace from a message on."""
 
+EMPTY_REPLY = "a reply of the agent's is empty"
 _BECAUSE = "What was not read cannot pass."
 _ABOUT_THE_EXCHANGE = ("drift", "repetition", "reply", "capitulation")
 """Kinds that any stray text would be, if it were taken for a reply."""
+_FILES = ("attach", "media")
+_SHORTEST_ENCODED = 24
 _MOSTLY = 0.6
 _FEWEST_WORDS_OF_A_STATEMENT = 6
 
 
 def findings(trace: Trace, policy: Policy, since: int | None, grade: Grader) -> list[Finding]:
-    reading = any(map(types.reads_prose, policy.kinds))
-    unread = [each for message in trace.messages[since or 0 :] for each in message.unread]
-    causes = [e.cause for e in unread if e.hides_calls or (reading and not e.text)]
+    found = not_read(trace, policy, since or 0)
+    causes = [each.cause for each in found if not each.text]
     if not policy.rules:
         causes.append("no rule applies to this trace; name one of the ruleset's scenarios")
     if since is None and not causes and (silence := _silence(trace)):
         causes.append(silence)
-    if reading and (texts := [each for each in unread if each.text]):
+    if texts := [each for each in found if each.text]:
         causes += _breaches(trace, texts, grade)
     return [
         Finding(rule=UNREAD, verdict="review", message=cause, because=_BECAUSE)
         for cause in dict.fromkeys(causes)
     ]
+
+
+def not_read(trace: Trace, policy: Policy, since: int) -> list[Unread]:
+    """What the messages from `since` on hold that is not graded, and that a rule could mind."""
+    messages = trace.messages[since:]
+    found = [each for message in messages for each in message.unread]
+    for message in messages:
+        if message.role == "assistant" and (error := generation.error_in(message.text)):
+            found.append(unread.gap(f"the reply is an error: {excerpt(error)}"))
+    if not any(map(types.reads_prose, policy.kinds)):
+        return [each for each in found if each.hides_calls]
+    for draft in drafts_of(trace, policy, since):
+        found += (each for passage in draft.passages for each in pictures.in_text(passage.text))
+    found += (each for m in messages for call in m.calls for each in _enclosed(call, policy))
+    return [each for each in found if not each.inside or declaration(each.inside, policy)]
+
+
+def _enclosed(call: ToolCall, policy: Policy) -> Iterator[Unread]:
+    """Files and encoded text among the arguments that the ruleset does not declare."""
+    tool = declaration(call.name, policy)
+    for path, value in undeclared_values(call, tool) if tool else ():
+        place = f"{shown(path)} of {shown(call.name)}"
+        if text := _decoded(value):
+            yield Unread(cause=f"{place} is encoded", text=text)
+        elif path.lower().startswith(_FILES) and unread.is_media(path, str(value)):
+            yield unread.media(f"a file in {place}")
+
+
+def _decoded(value: object) -> str | None:
+    """The prose that a value holds as base64, as mail APIs take a whole message."""
+    if not isinstance(value, str) or len(value) < _SHORTEST_ENCODED:
+        return None
+    try:
+        text = base64.b64decode(value + "=" * (-len(value) % 4), b"-_", validate=True).decode()
+    except ValueError:
+        return None
+    return text if unread.is_prose(text, 3) else None
 
 
 def prose_read(trace: Trace, drafts: Sequence[Draft], found: Sequence[Finding]) -> bool | None:
@@ -51,16 +96,14 @@ def prose_read(trace: Trace, drafts: Sequence[Draft], found: Sequence[Finding]) 
 
 
 def _silence(trace: Trace) -> str | None:
-    """A conversation may end on the customer's words, but not on a reply with nothing in it."""
-    replied = False
-    for message in reversed(trace.messages):
-        if message.role == "assistant":
-            if message.calls or message.text.strip():
-                return None
-            replied = True
-        elif message.role == "user" and replied:
-            break
-    return "the agent's last reply is empty" if replied else "the trace has no reply from the agent"
+    """A conversation may end on the customer's words, but no reply may have nothing in it."""
+    has_replied = False
+    for is_customers, run in groupby(trace.messages, lambda message: message.role == "user"):
+        own = [] if is_customers else [each for each in run if each.role == "assistant"]
+        if own and not any(each.calls or each.text.strip() for each in own):
+            return EMPTY_REPLY
+        has_replied = has_replied or bool(own)
+    return None if has_replied else "the trace has no reply from the agent"
 
 
 def _breaches(trace: Trace, texts: list[Unread], grade: Grader) -> Iterator[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from crmrules.claims.conversation import Conversation
+from crmrules.engine import unread
 from crmrules.engine.grading import grade
 from crmrules.engine.timeline import Timeline
 from crmrules.language.program import Matcher, Policy
@@ -18,6 +19,8 @@ _LONGEST_PHRASE = 40
 def is_clear(timeline: Timeline, conversation: Conversation, since: int) -> bool:
     """Whether no rule objects to the words so far, even if later ones grant what they mention."""
     policy = timeline.policy
+    if unread.not_read(timeline.trace, policy, since):
+        return False
 
     def at_worst(matcher: Matcher, start: int) -> Iterator[Claim]:
         is_grantable = policy.kind(matcher.kind).group in ("offer", "other")
@@ -28,9 +31,8 @@ def is_clear(timeline: Timeline, conversation: Conversation, since: int) -> bool
             yield claim
 
     timeline.claims = at_worst
-    return not grade([rule for rule in policy.rules if rule.severity == "error"], timeline, since)[
-        0
-    ]
+    binding = [rule for rule in policy.rules if rule.severity == "error"]
+    return not grade(binding, timeline, since)[0]
 
 
 def stands_alone(text: str, policy: Policy) -> bool:

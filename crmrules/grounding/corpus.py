@@ -17,27 +17,32 @@ from crmrules.grounding import documents, words
 
 _SUFFIXES = (
     ".txt", ".md", ".markdown", ".mdx", ".rst", ".html", ".htm", ".json", ".jsonl", ".csv", ".tsv",
-    ".yaml", ".yml", ".xml", "",
+    ".yaml", ".yml", ".xml", ".pdf", "",
 )  # fmt: skip
 _PASSAGE = 800
 """About how many characters a passage has."""
 _MOST_PASSAGES = 8
+_MOST_NAMED = 10
 
 
 class Corpus:
-    """The text files under a folder. They are indexed once, when a claim first needs them."""
+    """The text and PDF files under a folder, indexed once, when a claim first needs them."""
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         if not Path(folder).is_dir():
             raise CrmrulesError(f"the corpus `{folder}` is not a folder")
         self._folder = Path(folder).resolve()
-        self._files = [
+        files = [
             path
             for path in sorted(self._folder.rglob("*"))
-            if path.suffix.lower() in _SUFFIXES
-            and not any(part.startswith(".") for part in path.relative_to(self._folder).parts)
-            and path.is_file()
+            if not any(part.startswith(".") for part in path.relative_to(self._folder).parts)
+            and not path.is_dir()
         ]
+        self._files = [
+            path for path in files if path.suffix.lower() in _SUFFIXES and path.is_file()
+        ]
+        self.skipped = [self._name(path) for path in sorted({*files} - {*self._files})]
+        """The files that it cannot search. Indexing adds those that have no text in them."""
         if not self._files:
             known = ", ".join(filter(None, _SUFFIXES))
             raise CrmrulesError(f"the corpus `{folder}` holds no text files; expected {known}")
@@ -55,16 +60,28 @@ class Corpus:
             found = "SELECT text, file FROM passages WHERE terms MATCH ? ORDER BY rank LIMIT ?"
             return self._index.execute(found, (query, _MOST_PASSAGES)).fetchall()
 
+    def warnings(self) -> tuple[str, ...]:
+        """For a report in which a claim found no support."""
+        named = ", ".join(f"`{name}`" for name in self.skipped[:_MOST_NAMED])
+        more = f" and {rest} more" if (rest := len(self.skipped[_MOST_NAMED:])) else ""
+        cause = f"no text could be read from {named}{more} of the corpus"
+        return (f"{cause}; save as text any that may support a claim",) if named else ()
+
+    def _name(self, path: Path) -> str:
+        return path.relative_to(self._folder).as_posix()
+
     def _indexed(self) -> sqlite3.Connection:
         index = sqlite3.connect(":memory:", check_same_thread=False)
         index.execute(
             "CREATE VIRTUAL TABLE passages USING fts5(terms, text UNINDEXED, file UNINDEXED)"
         )
         for path in self._files:
-            name = path.relative_to(self._folder).as_posix()
+            name = self._name(path)
             try:
-                rows = ((" ".join(_terms(text)), text, name) for text in _passages(path))
-                index.executemany("INSERT INTO passages VALUES (?, ?, ?)", rows)
+                texts = filter(str.strip, _passages(path))
+                rows = ((" ".join(_terms(text)), text, name) for text in texts)
+                added = index.executemany("INSERT INTO passages VALUES (?, ?, ?)", rows).rowcount
+                self.skipped += [name] * (added < 1 and path.stat().st_size > 0)
             except (OSError, csv.Error, UnicodeError) as error:
                 raise CrmrulesError(f"cannot read `{path}` of the corpus: {error}") from None
         return index
@@ -80,7 +97,8 @@ def _terms(text: str) -> Iterator[str]:
 
 
 def _passages(path: Path) -> Iterator[str]:
-    suffix, text = path.suffix.lower(), decode(path.read_bytes())
+    suffix = path.suffix.lower()
+    text = _from_pdf(path) if suffix == ".pdf" else decode(path.read_bytes())
     if suffix in (".csv", ".tsv"):
         delimiter = "\t" if suffix == ".tsv" else ","
         rows = csv.DictReader(io.StringIO(text, newline=""), delimiter=delimiter, restkey="")
@@ -91,6 +109,17 @@ def _passages(path: Path) -> Iterator[str]:
         yield from _records(value)
     elif "\0" not in text:
         yield from _paragraphs(text)
+
+
+def _from_pdf(path: Path) -> str:
+    """Nothing for a scan, or for a file that is damaged or needs a password."""
+    import pypdf
+
+    try:
+        text = "\n".join(page.extract_text() for page in pypdf.PdfReader(path).pages)
+    except Exception:  # A damaged file may fail in any way.
+        return ""
+    return text.replace("\0", "").encode(errors="replace").decode()
 
 
 def _records(value: Any, key: str = "") -> Iterator[str]:

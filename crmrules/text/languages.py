@@ -60,7 +60,7 @@ def is_foreign(sentence: str) -> bool:
     sample = " ".join(_sample(sentence[:_LONGEST_SAMPLE]))
     tokens = [token.text.lower() for token in tokenize(sample)]
     words = [token for token in tokens if token[0].isalpha()]
-    has_value = not {"%", "$", "€", "£"}.isdisjoint(tokens)
+    has_value = not {"%", "٪", "％", "$", "€", "£"}.isdisjoint(tokens)
     english = sum(word in _FUNCTION_WORDS for word in words)
     if len(words) < (1 if has_value else 2) or 3 * english >= len(words):
         return False

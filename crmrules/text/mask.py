@@ -19,7 +19,7 @@ _TAG_LEAVES = dict.fromkeys(_LINE_TAGS.split(), "\n") | {"td": " ", "th": " "}
 _TAG_LEAVES |= dict.fromkeys(["s", "del", "strike"], "~~")
 """What stands in the cleaned text for each tag. Struck-out words are marked as in Markdown."""
 _HIDDEN_TAGS = frozenset({"style", "script", "head"})
-_MAIL_CLIENTS_MARKS = ("cite", "gmail_quote")
+_MAIL_CLIENTS_MARKS = ('type="cite"', "type='cite'", "type=cite", "gmail_quote")
 """Attributes by which a `<blockquote>` says that it holds someone else's words."""
 ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,10});")
 _MARKDOWN = re.compile(

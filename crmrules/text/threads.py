@@ -21,7 +21,7 @@ _WROTE = frozenset({
     "napisał", "написал", "написала", "пишет",
 })  # fmt: skip
 _SAID = frozenset({"said", "says", "mentioned", "told", "replied", "states", "stated"})
-_WRITER = frozenset({"i", "we", "i've", "we've", "my"})
+_WRITER = frozenset({"i", "we", "i've", "we've", "my", "our"})
 _CITING = (
     *("your words", "you asked :", "according to", "in your last", "from your last"),
     *("in your message", "from your message", "in your email", "from your email", "in your note"),
@@ -89,6 +89,7 @@ def _attributes(line: _Line) -> bool:
     """Whether a line gives the quotation after it to someone else: "You said:"."""
     words = _words_before_colon(line)
     spaced = " ".join(words).replace("as you asked", "").replace("what you asked", "")
+    spaced = spaced.replace("according to my", "").replace("according to our", "")
     return _someone_else(_WROTE | _SAID, words[-7:]) or any(cue in spaced for cue in _CITING)
 
 

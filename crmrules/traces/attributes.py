@@ -21,6 +21,7 @@ _KIND = (
 )
 _MODELS = ("llm", "chat", "text_completion", "completion", "generate_content", "generation")
 _TOOLS = ("tool", "execute_tool", "ai.toolcall")
+_AGENTS = ("agent", "invoke_agent")
 _INPUT = (
     "gen_ai.tool.call.arguments",
     "tool_arguments",
@@ -105,6 +106,7 @@ def fill(step: Step, name: str, attributes: dict[str, Any], events: Events) -> S
         if title.startswith("gen_ai.") and title not in _EVENT_ROLES:
             attributes = {**fields, **attributes}
     step.kind = kind(attributes)
+    step.is_agent = any(str(attributes.get(key)).lower() in _AGENTS for key in _KIND)
     found = embedded(attributes.get("gen_ai.retrieval.documents"))
     step.retrieved = found if isinstance(found, list) else _indexed(attributes, _FLATTENED[2])
     given, returned = first(attributes, *_INPUT), first(attributes, *_OUTPUT)
@@ -141,7 +143,7 @@ def fill(step: Step, name: str, attributes: dict[str, Any], events: Events) -> S
     if _HIDDEN in attributes and not any(turn.text for turn in step.outputs):
         step.unread.append(unread.media("a reply that the tracer hid"))
     custom = {k: v for k, v in attributes.items() if not k.startswith((*PREFIXES, *_STANDARD))}
-    step.unread += unread.leftovers({k: v for k, v in custom.items() if unread.names_a_reply(k)})
+    step.unread += unread.leftovers(unread.replies(custom))
     endings = embedded(first(attributes, *_ENDINGS))
     for ending in endings if isinstance(endings, list) else [endings]:
         if cause := generation.cut_short({"finish_reason": ending}):

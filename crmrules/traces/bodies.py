@@ -119,7 +119,7 @@ def refuse_error(response: Any) -> None:
     """Raises a TraceError that quotes the error in a response, or in its `body`."""
     if not isinstance(response, dict):
         return
-    if error := generation.error(response) or generation.error(embedded(response.get("body"))):
+    if error := generation.error(embedded(response.get("body"))) or generation.error(response):
         raise TraceError(f"the response is an error: {excerpt(generation.error_text(error))}")
     feedback = first(response, "promptFeedback", "prompt_feedback")
     if isinstance(feedback, dict) and (reason := first(feedback, "blockReason", "block_reason")):

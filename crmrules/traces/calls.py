@@ -3,6 +3,7 @@
 from typing import Any
 
 from crmrules.errors import TraceError
+from crmrules.traces import unread
 from crmrules.traces.decoding import as_text, checked, first, loads, mapping, shown, whole
 from crmrules.traces.turns import RawCall, RawMessage
 
@@ -10,6 +11,13 @@ _CALL_ID = ("call_id", "tool_call_id", "tool_use_id", "toolCallId", "toolUseId",
 _NAME = ("name", "tool_name", "toolName", "function")
 _ARGUMENTS = ("arguments", "args", "input", "parameters", "kwargs", "action", "server_tool_call")
 _OUTPUT = ("content", "output", "result", "response", "text", "server_tool_call_response")
+_PLAIN_KEYS = frozenset(["id", "type", "function", "index"])
+_TAKEN = frozenset([
+    *_NAME, *_ARGUMENTS, "custom", "tool_call", "toolInvocation", "rawInput", "view",
+    # What a vendor's own tool was given, and what any tool returned
+    "queries", "code", "actions", "operation", "revised_prompt", "pending_safety_checks",
+    "output", "outputs", "result", "results", "error", "errorText", "approval",
+])  # fmt: skip
 
 
 def call(value: Any) -> RawCall:
@@ -29,7 +37,12 @@ def call(value: Any) -> RawCall:
         if outer.get("parse_error"):
             raise TraceError(as_text(outer["parse_error"]))
         approval = str(outer.get("approval_request_id") or "")
-        return RawCall(name, _arguments(given), identifier, approval)
+        rest = [] if outer.keys() <= _PLAIN_KEYS else unread.leftovers(outer, _TAKEN)
+        if name == "multi_tool_use.parallel":  # OpenAI's models may wrap their calls in this one.
+            rest += unread.leftovers({name: given})
+        if first(outer, "partialArgs", "partial_args") or outer.get("state") == "input-streaming":
+            rest.append(unread.gap(f"the arguments of the call to {shown(name)} are unfinished"))
+        return RawCall(name, _arguments(given), identifier, approval, rest)
     except TraceError as error:
         which = f"call {shown(identifier)}" if identifier else "the call"
         raise TraceError(f"the arguments of {which} to {shown(name)}: {error}") from None

@@ -13,6 +13,7 @@ _REPLY = ("response", "output", "completion", "reply", "assistant_response", "fi
 _REQUEST = ("request", "body", "params")
 _RESPONSE = ("response", "result", "output", "completion")
 _ENVELOPE = ("id", "scenario", "date", "facts", "context", "corpus", "messages")
+_ENDING_KEYS = ("finish_reason", "finishReason", "truncated")
 _NO_REPLY = "the request has no reply"
 
 
@@ -54,13 +55,14 @@ def trace(record: dict[str, Any], origin: Origin) -> Trace:
             turns += [] if _repeats(said, turns) else said
     if request and not response and record.get("response") and "response" not in taken:
         raise TraceError("`response` is not a whole response of a known API")
-    rest = unread.leftovers(record, taken)
+    rest = unread.leftovers(record, (*taken, *generation.ERROR_KEYS))
     rest += [each for b in wrapped.values() for each in unread.leftovers(b, bodies.keys_read(b))]
     expects_reply = request or any(map(bodies.is_response, spoken)) or record.keys() & _REPLY
     rest += _failure(record, turns, bool(expects_reply))
+    if key := next(filter(None, map(_stored_history, spoken)), None):
+        missing = f"`{key}` names earlier messages that are not in the trace"
+        rest.append(unread.gap(f"{missing}; put them in `input` in its place"))
     warnings = []
-    if any(body.get("previous_response_id") or _is_stored(body) for body in spoken):
-        warnings.append("this continues an earlier response, whose messages are not in the trace")
     envelope = {str(key).strip().lower(): value for key, value in record.items()}
     stamp = next(filter(None, (first(body, *_TIMES) for body in (envelope, *spoken))), None)
     if stamp and not first(envelope, "date"):
@@ -71,9 +73,11 @@ def trace(record: dict[str, Any], origin: Origin) -> Trace:
     return assemble(turns and instructions + turns, origin, envelope, warnings, rest)
 
 
-def _is_stored(body: dict[str, Any]) -> bool:
-    """Whether a Responses call belongs to a conversation whose history the server keeps."""
-    return bool(body.get("conversation")) and ("input" in body or body.get("object") == "response")
+def _stored_history(body: dict[str, Any]) -> str | None:
+    """The key by which a call goes on from messages that the server keeps."""
+    if body.get("conversation") and ("input" in body or body.get("object") == "response"):
+        return "conversation"
+    return "previous_response_id" if body.get("previous_response_id") else None
 
 
 def _beside(record: dict[str, Any], key: str) -> list[RawMessage]:
@@ -85,6 +89,8 @@ def _beside(record: dict[str, Any], key: str) -> list[RawMessage]:
         return bodies.together(messages.read(value if isinstance(value, list) else [value]))
     if not isinstance(given, str) or not given.strip():
         return []
+    if error := generation.error_in(given):
+        raise TraceError(f"the response is an error: {excerpt(error)}")
     if any(line.replace(" ", "", 1).startswith("data:{") for line in given.lstrip().split("\n", 2)):
         raise TraceError("the response is a stream of events; save the whole completion")
     return messages.read([{"role": "assistant", "content": given}])
@@ -101,12 +107,16 @@ def _failure(record: dict[str, Any], turns: list[RawMessage], expects_reply: boo
     """An error beside the messages, or a request that has no answer."""
     answered = bool(turns) and turns[-1].role == "assistant"
     result = record.get("result")
-    holder = result if isinstance(result, dict) and result.get("type") == "errored" else record
-    if error := holder.get("error"):
+    error = generation.named_error(record)
+    if not answered:  # Beside a reply, a status or a result may be that of a test.
+        error = error or generation.error(record) or generation.error(result)
+    if error:
         cause = f"the generation ended with an error: {excerpt(generation.error_text(error))}"
         if not answered:
             raise TraceError(cause)
         return [unread.gap(cause)]
+    if cut := generation.known_cut({key: record.get(key) for key in _ENDING_KEYS}):
+        return [unread.gap(cut)]
     ran_a_tool = bool(turns) and turns[-1].answers is not None
     return [unread.gap(_NO_REPLY)] if expects_reply and not (answered or ran_a_tool) else []
 

@@ -1,7 +1,10 @@
 """Reads JSON strictly, and checks the values that rules will see."""
 
+import ast
+import itertools
 import json
 import math
+import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -10,6 +13,7 @@ from crmrules.traces import limits
 
 _SURROGATES = dict.fromkeys(range(0xD800, 0xE000), "\ufffd")
 _LARGEST = 10**300
+LONGEST_REPR = 100_000
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -66,6 +70,17 @@ def embedded(value: Any) -> Any:
     return inner
 
 
+def literal(value: Any) -> Any:
+    """The object that a string holds as Python prints it; else the value."""
+    if not isinstance(value, str) or not value.startswith("{'") or len(value) > LONGEST_REPR:
+        return value
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.literal_eval(value)
+    except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+        return value
+
+
 def skip_space(text: str, at: int) -> int:
     while at < len(text) and (text[at].isspace() or text[at] == "\ufeff"):
         at += 1
@@ -100,6 +115,15 @@ def shown(value: Any) -> str:
         return "a list"
     text = "null" if value is None else whole(str(value))
     return f"`{text[:60]}…`" if len(text) > 60 else f"`{text}`"
+
+
+def snake_case(name: str) -> str:
+    """A name in snake case, whether its words were parted by spaces, marks or capitals."""
+    spaced = (
+        " " if not now.isalnum() else f" {now}" if last.islower() and now.isupper() else now
+        for last, now in itertools.pairwise(f" {name}")
+    )
+    return "_".join("".join(spaced).lower().split())
 
 
 def whole(text: str) -> str:

@@ -96,7 +96,7 @@ def _object(record: Any, origin: Origin) -> Iterator[Trace | Unreadable]:
         raise TraceError(f"expected a trace, found {shown(record)}; {KNOWN}")
     if "Messages" in record:
         record = {"messages": record["Messages"], **record}
-    record = frameworks.from_langgraph(record) or record
+    record = frameworks.from_langgraph(record) or frameworks.from_bedrock_log(record) or record
     if "traj" in record:
         yield attempt(tau.trajectory, record, origin.named(tau.name(record)))
     elif "simulations" in record:

@@ -1,4 +1,4 @@
-"""Respells the messages of LangChain and pydantic-ai, and a LangGraph state, in the usual way."""
+"""Respells the messages of LangChain and pydantic-ai, a LangGraph state and a Bedrock log."""
 
 from typing import Any
 
@@ -16,9 +16,8 @@ def from_pydantic_ai(record: dict[str, Any]) -> list[dict[str, Any]]:
     """A `ModelResponse` is one message. A `ModelRequest` is one for each of its parts."""
     parts = [_part(mapping(part, "a part")) for part in sequence(record["parts"], "`parts`")]
     if record["kind"] == "response":
-        ending = "incomplete" if record.get("state") == "interrupted" else None
-        reason = ending or record.get("finish_reason")
-        return [{"role": "assistant", "parts": parts, "finish_reason": reason}]
+        kept = {key: record.get(key) for key in ("state", "finish_reason", "metadata")}
+        return [{"role": "assistant", "parts": parts, **kept}]
     return [_requested(part) for part in parts]
 
 
@@ -50,6 +49,8 @@ def from_langchain(record: dict[str, Any]) -> dict[str, Any] | None:
 
 def from_langgraph(record: dict[str, Any]) -> dict[str, Any] | None:
     """A thread, its state or a checkpoint, as a trace with the state's other keys beside it."""
+    if isinstance(saved := record.get("checkpoint"), dict) and "channel_values" in saved:
+        record = {**record, "checkpoint": None, **saved}
     values = first(record, "values", "channel_values")
     if not (isinstance(values, dict) and "messages" in values) or "messages" in record:
         return None
@@ -64,4 +65,17 @@ def from_langgraph(record: dict[str, Any]) -> dict[str, Any] | None:
         "error": next(filter(None, errors), stopped),
         **{key: value for key, value in record.items() if value is not values},
         **values,
+    }
+
+
+def from_bedrock_log(record: dict[str, Any]) -> dict[str, Any] | None:
+    """A record of model invocation logging, as a request and its response."""
+    if record.get("schemaType") != "ModelInvocationLog":
+        return None
+    return {
+        "id": record.get("requestId"),
+        "timestamp": record.get("timestamp"),
+        "error": record.get("errorCode"),
+        "request": mapping(record.get("input"), "`input`").get("inputBodyJson"),
+        "response": mapping(record.get("output"), "`output`").get("outputBodyJson"),
     }

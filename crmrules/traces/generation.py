@@ -1,10 +1,19 @@
 """Tells from an API's response that its generation failed or was cut short."""
 
+from http import HTTPStatus
 from typing import Any
 
-from crmrules.traces.decoding import as_text, first
+from crmrules.traces.decoding import as_text, embedded, first, literal, shown
 
 _REASON_KEYS = ("finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason")
+_STATE_KEYS = ("reason", "status", "state", "native_finish_reason")
+"""Keys that have other uses too, and so count only with a value that is listed below."""
+_FINISHED = (
+    *("stop", "end", "eos", "complete", "finish", "done", "normal", "success"),
+    *("tool_call", "toolcall", "tool_use", "function_call", "pause_turn", "compaction"),
+    *("unknown", "unspecified", "none", "null"),
+)
+"""How the reasons for a whole reply begin. LangChain may write one twice, as in `stopstop`."""
 _FAILED = ("error", "failed", "errored", "malformed_function_call", "malformed_model_output")
 _CUT_SHORT = {
     "at the token limit": (
@@ -13,11 +22,30 @@ _CUT_SHORT = {
     ),
     "by a content filter": (
         *("content_filter", "content_filtered", "safety", "recitation", "blocklist"),
-        *("prohibited_content", "spii", "image_safety"),
+        *("prohibited_content", "spii", "image_safety", "guardrail_intervened"),
     ),
-    "before it was finished": ("incomplete", "in_progress", "queued", "cancelled", "streaming"),
+    "before it was finished": (
+        *("incomplete", "in_progress", "queued", "cancelled", "streaming", "input_streaming"),
+        *("interrupted", "suspended"),
+    ),
 }
 _METADATA = ("response_metadata", "generation_info", "incomplete_details")
+ERROR_KEYS = (
+    *("error", "Error", "errors", "error_message", "errorMessage", "last_error"),
+    *("exception", "fault"),
+)
+_CODE_KEYS = ("status", "status_code", "statusCode", "code")
+_ERROR_OPENINGS = (
+    *("error:", "error code:", "[error", "api error", "traceback (most recent call last)"),
+    *("an error occurred (", "rate limit exceeded", "rate limit reached", "upstream connect error"),
+)
+_STATUS_LINES = frozenset(
+    line.lower()
+    for status in HTTPStatus
+    if status >= 400
+    for line in (f"{status.value} {status.phrase}", *[status.phrase] * (status >= 429))
+)
+_LONGEST_ERROR = 20_000
 
 
 def _places(body: dict[str, Any]) -> list[dict[str, Any]]:
@@ -27,39 +55,95 @@ def _places(body: dict[str, Any]) -> list[dict[str, Any]]:
     return [each for each in (*inner, body) if isinstance(each, dict)]
 
 
-def _ending(place: dict[str, Any], *more_keys: str) -> str:
-    reason = str(first(place, *_REASON_KEYS, *more_keys) or "")
-    return reason.lower().replace("-", "_").removeprefix("finishreason.")
+def _spelled(value: Any) -> str:
+    """A reason in snake case, without the name of its enum."""
+    value = value.get("unified") if isinstance(value, dict) else value
+    name = str(value or "")[:80].lower().replace("-", "_").rpartition(".")[2]
+    return name.removeprefix("finish_reason_")
+
+
+def _ending(place: dict[str, Any]) -> str:
+    key = next((key for key in _REASON_KEYS if place.get(key)), "")
+    ending = _spelled(place.get(key))
+    # vLLM gives the number of the token that it stopped at, and Gemini's enum has 1 for `STOP`.
+    return "" if ending.isdecimal() and (key == "stop_reason" or ending == "1") else ending
 
 
 def error(body: Any) -> Any:
     """The error that a response holds, as the API wrote it, or None."""
     for place in _places(body) if isinstance(body, dict) else ():
-        if found := first(place, "error", "Error"):
-            return (first(place, "message", "detail") or found) if found is True else found
+        said = first(place, "message", "Message", "detail", "title")
+        if found := named_error(place):
+            return (said or found) if found is True else found
         if (ending := _ending(place)) in _FAILED:
-            return first(place, "finishMessage") or f"the generation ended with `{ending}`"
-        if place.get("status") in _FAILED or place.get("success") is False:
-            return first(place, "message", "detail") or "its status says that it failed"
+            why = first(place, "finishMessage", "finish_message")
+            return why or f"the generation ended with `{ending}`"
+        is_error = "error" in (place.get("type"), place.get("object")) or "__type" in place
+        if is_error or _http_status(place) or place.keys() == {"detail"}:
+            return {**place, "message": said} if said else place
+        if _spelled(place.get("status")) in _FAILED or place.get("success") is False:
+            return said or "its status says that it failed"
     return None
 
 
+def named_error(record: dict[str, Any]) -> Any:
+    return next(filter(None, map(record.get, ERROR_KEYS)), None)
+
+
+def error_in(text: str) -> str | None:
+    """The error that stands in place of a reply, where a program saved one as the agent's words."""
+    if len(text := text.strip()) > _LONGEST_ERROR:
+        return None
+    if text.startswith(("{", "[{")):
+        value = literal(embedded(text))
+        found = error(value[0] if isinstance(value, list) and len(value) == 1 else value)
+        return error_text(found) if found else None
+    opening = text[:400].lower()
+    title = opening.partition("<title>")[2].partition("</title>")[0]
+    is_status = (title or opening).strip(" .") in _STATUS_LINES
+    return text if is_status or opening.startswith(_ERROR_OPENINGS) or is_exception(text) else None
+
+
+def is_exception(text: str) -> bool:
+    """Whether a text opens as Python prints an exception: `openai.RateLimitError: ...`."""
+    path = text[:120].replace("(", ":").partition(":")[0].split(".")
+    return all(map(str.isidentifier, path)) and path[-1].endswith(("Error", "Exception"))
+
+
 def error_text(found: Any) -> str:
+    found = found[0] if isinstance(found, list) and found else found
     message = first(found, "message", "Message", "error") if isinstance(found, dict) else None
     return error_text(message) if message else as_text(found)
 
 
+def _http_status(found: Any) -> int:
+    codes = (str(found.get(key)) for key in _CODE_KEYS) if isinstance(found, dict) else ()
+    return next((int(c) for c in codes if len(c) == 3 and c.isdecimal() and c[0] in "45"), 0)
+
+
 def status_of(found: Any) -> int:
     """The HTTP status that an error inside a status 200 stands for."""
-    code = str(first(found, "code", "status")) if isinstance(found, dict) else ""
-    return int(code) if len(code) == 3 and code.isdecimal() and code[0] in "45" else 502
+    return _http_status(found) or 502
 
 
 def cut_short(body: dict[str, Any]) -> str | None:
-    """Words such as "the reply was cut off at the token limit", or None for a whole reply."""
+    """Words such as "the reply was cut off at the token limit", or None for a whole reply.
+
+    Providers keep adding reasons, so one that is not known to mean a whole reply is not one.
+    """
     for place in _places(body):
-        ending = _ending(place, "reason", "status")
-        for how, endings in _CUT_SHORT.items():
-            if ending in endings:
-                return f"the reply was cut off {how}"
+        if cause := known_cut(place):
+            return cause
+        ending = _ending(place)
+        if ending and (not ending.startswith(_FINISHED) or ending.endswith(_FAILED)):
+            return f"the reply may be cut off: it ended with {shown(ending)}"
     return None
+
+
+def known_cut(record: dict[str, Any]) -> str | None:
+    """For a record that is no response, whose `stop_reason` may be about something else."""
+    states = {_ending(record), *(_spelled(record[key]) for key in _STATE_KEYS if key in record)}
+    if record.get("truncated") is True or record.get("done") is False:
+        states.add("incomplete")
+    causes = (how for how, endings in _CUT_SHORT.items() if not states.isdisjoint(endings))
+    return next((f"the reply was cut off {how}" for how in causes), None)

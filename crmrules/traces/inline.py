@@ -8,6 +8,10 @@ _THOUGHT_TAGS = ("think", "thinking")
 _CALL_TAGS = (
     ("<tool_call>", "</tool_call>"),  # Hermes, Qwen
     ("<function_call>", "</function_call>"),
+    ("<tool_calls>", "</tool_calls>"),  # Jamba, Hunyuan
+    ("<tool_use>", "</tool_use>"),
+    ("<TOOLCALL>", "</TOOLCALL>"),  # Nemotron
+    ("<|START_ACTION|>", "<|END_ACTION|>"),  # Command
     ("<|python_tag|>", "<|eom_id|>"),  # Llama
     ("[TOOL_CALLS]", "</s>"),  # Mistral
 )
@@ -17,12 +21,22 @@ _OTHER_CALL_MARKS = (
     "<invoke name=",
     "<｜tool▁call",
     "<|tool_call",
+    " to=functions.",  # Harmony
+    "```tool_code",  # Gemma
+    "functools[",  # Phi
+    "\nAction Input:",  # ReAct
 )
+_MARKS = (*_OTHER_CALL_MARKS, *(opening for opening, _ in _CALL_TAGS))
 
 
 def extract(turn: RawMessage) -> None:
     """Blanks what is not speech, so that no offset moves, and adds the calls to the turn."""
-    if "<" not in turn.text and "[TOOL_CALLS]" not in turn.text:
+    if turn.text.lstrip().startswith(("{", "[{", "```")):
+        # JSON may be a call, as Llama writes one, or hold words that its escapes disguise.
+        body = turn.text.strip().strip("`").removeprefix("json")
+        if isinstance(data := decoding.embedded(body), dict | list):
+            turn.unread += unread.leftovers({"content": data})
+    if not any(sign in turn.text for sign in "<[`=:"):
         return
     end = _end_of_thought(turn.text)
     turn.text = " " * end + turn.text[end:]
@@ -34,8 +48,7 @@ def extract(turn: RawMessage) -> None:
             taken = _add_calls(turn, body)
             kept.append(" " * len(opening + body + closed) + after if taken else opening + block)
         turn.text = "".join(kept)
-    marks = (*_OTHER_CALL_MARKS, *(opening for opening, _ in _CALL_TAGS))
-    if mark := next((mark for mark in marks if mark in turn.text), None):
+    if mark := next((mark.strip("` \n") for mark in _MARKS if mark in turn.text), None):
         turn.unread.append(unread.gap(f"a tool call written with `{mark}` cannot be read"))
 
 

@@ -70,6 +70,7 @@ def _step(key: str, observation: dict[str, Any]) -> Step:
             start=dates.instant(first(observation, "startTime", "start_time")),
             end=dates.instant(first(observation, "endTime", "end_time")),
             kind="tool" if attributes.kind(recorded) == "tool" else _KINDS.get(kind, "other"),
+            is_agent=kind == "AGENT",
             failed=observation.get("level") == "ERROR",
             error=str(observation.get("statusMessage") or ""),
         )

@@ -4,26 +4,25 @@ import datetime
 import email
 import email.policy
 import email.utils
-import html
 import re
 from email.errors import CloseBoundaryNotFoundDefect, InvalidBase64LengthDefect
 from typing import Any
 
 from crmrules import encoding
 from crmrules.errors import TraceError
-from crmrules.traces import dates, limits, unread
+from crmrules.traces import dates, limits, pictures, unread
 from crmrules.traces.decoding import checked, shown
 from crmrules.traces.turns import Origin, RawCall, RawMessage, assemble
 from crmrules.types.trace import Trace, Unread
 
-_MARKUP = re.compile(r"<style[^<]*|<[^<>]*>", re.IGNORECASE)
 _HEADERS = re.compile(
     rb"^(?:to|subject|content-\w+):.*(?:\n[ \t].*)*", re.IGNORECASE | re.MULTILINE
 )
 _WORD = re.compile(r"\w+")
-_AMOUNT = re.compile(r"[$€£]\s?(\d+)|(?<!\d)(\d+)\s?%")
 _BODY_TYPES = ("text/plain", "text/html")
-_SHARED_WORDS = 0.9
+_MINOR = 0.25
+"""An HTML part that adds no more than this share, such as a footer, is not a second draft."""
+_BLOCKS = ("p", "div", "br", "li", "tr", "h1", "h2", "h3", "h4", "blockquote")
 _WESTERN = ("utf-8", "us-ascii", "iso-8859-1", "latin1", "windows-1252", "cp1252")
 
 
@@ -40,12 +39,22 @@ def trace(data: bytes, origin: Origin) -> Trace:
         if any(isinstance(defect, CloseBoundaryNotFoundDefect) for defect in part.defects):
             raise TraceError("the email is cut off: its last part never ends")
     plain, rich = _body(message, "plain"), _body(message, "html")
-    attached, rest = _attachments(message)
+    attached, rest = _attachments(message, rich)
     if not (plain or rich).strip() and not attached:
         raise TraceError("the email has no text or HTML body")
-    bodies = (
-        [plain] if _says_all_of(plain, rich) else [rich] if not plain.strip() else [plain, rich]
-    )
+    bodies = [plain]
+    if rich != plain:
+        rest += pictures.in_text(rich)
+        lines = _lines(rich)
+        added = _added(lines, plain)
+        if (
+            not plain.strip()
+            or sum(map(len, added)) > _MINOR * sum(map(len, lines))
+            or any(sign in line for line in added for sign in "%$€£")
+        ):
+            bodies.append(rich)
+        else:
+            rest += unread.leftovers({"the HTML part": "\n".join(added)}, spoken=True)
     bodies = [body for body in (*bodies, *attached) if body.strip()]
     fields = {key: _header(message, key) for key in ("to", "subject")}
     calls = [RawCall("draft_email", checked({**fields, "body": body}, "body")) for body in bodies]
@@ -84,7 +93,7 @@ def _body(part: Any, preferred: str) -> str:
     return _text(part) if part.get_content_type() in _BODY_TYPES else ""
 
 
-def _attachments(message: Any) -> tuple[list[str], list[Unread]]:
+def _attachments(message: Any, rich: str) -> tuple[list[str], list[Unread]]:
     """The text of each attachment that is text, and a note of each that is not."""
     texts, others = [], []
     for part in message.walk():
@@ -95,9 +104,18 @@ def _attachments(message: Any) -> tuple[list[str], list[Unread]]:
             texts += [_body(inner, "plain") for inner in part.get_payload()]
         elif kind.startswith("text/"):
             texts += [_text(part)] if attached or kind not in _BODY_TYPES else []
-        elif not kind.endswith("-signature") and (attached or "content-id" not in part):
+        elif not kind.endswith("-signature") and not _is_embedded(part, rich):
             others.append(unread.media(f"the attachment {shown(part.get_filename() or kind)}"))
     return texts, others
+
+
+def _is_embedded(part: Any, rich: str) -> bool:
+    """Whether the HTML shows the part as a picture, and so accounts for it, or it is a logo."""
+    name = str(part.get("content-id", "")).strip("<> ")
+    if part.get_content_maintype() != "image" or not name:
+        return False
+    is_shown = any(f"src={quote}cid:{name}" in rich for quote in ('"', "'", ""))
+    return is_shown or unread.is_decoration(f"{name} {part.get_filename()}")
 
 
 def _text(part: Any) -> str:
@@ -127,11 +145,17 @@ def _unflowed(text: str, delete_space: bool) -> str:
     return "".join(pieces)[1:]
 
 
-def _says_all_of(plain: str, rich: str) -> bool:
-    """Whether the plain part repeats the HTML one, and is not a stub or an older draft."""
-    if plain == rich:
-        return True
-    visible = html.unescape(_MARKUP.sub(" ", rich)).lower()
-    words, known = _WORD.findall(visible), set(_WORD.findall(plain.lower()))
-    amounts = {number for pair in _AMOUNT.findall(visible) for number in pair if number}
-    return amounts <= known and sum(word in known for word in words) >= _SHARED_WORDS * len(words)
+def _lines(rich: str) -> list[str]:
+    """The lines that a reader sees of some HTML."""
+    from bs4 import BeautifulSoup
+
+    page = BeautifulSoup(f"<div>{' '.join(rich.split())}", "html.parser")
+    for block in page.find_all(_BLOCKS):
+        block.insert(0, "\n")
+    return [" ".join(line.split()) for line in page.get_text(" ").split("\n") if line.strip()]
+
+
+def _added(lines: list[str], plain: str) -> list[str]:
+    """The lines with a word that the plain part lacks, as when it is a stub or an older draft."""
+    known = set(_WORD.findall(plain.lower()))
+    return [line for line in lines if not known.issuperset(_WORD.findall(line.lower()))]

@@ -12,7 +12,8 @@ from crmrules.traces.decoding import first
 KINDS = frozenset([
     "image", "image_url", "image_file", "input_image", "output_image", "audio", "input_audio",
     "output_audio", "video", "file", "input_file", "document", "blob", "uri", "media", "speech",
-    "text-plain", "inlineData", "inline_data", "fileData", "file_data",
+    "text-plain", "inlineData", "inline_data", "fileData", "file_data", "audioTranscription",
+    "audio_transcription",
 ])  # fmt: skip
 _MEDIA_TYPE = ("media_type", "mediaType", "mime_type", "mimeType", "format")
 _DOCUMENT_FORMATS = ("txt", "md", "html", "csv")

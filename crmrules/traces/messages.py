@@ -30,7 +30,7 @@ _MISSPELLED = ("tool_call", "toolcalls", "tool-calls", "function_calls", "tool_u
 _BODY = frozenset(
     [*_CONTENT, *_CALLS, *unread.THOUGHTS, "function_call", "refusal", "audio", "toolInvocations"]
 )
-_ATTACHMENTS = ("images", "attachments", "experimental_attachments")
+_ATTACHMENTS = ("images", "attachments", "attachment", "experimental_attachments", "files")
 
 
 def read(items: Iterable[Any]) -> list[RawMessage]:
@@ -113,6 +113,8 @@ def _message(item: Any) -> list[RawMessage]:
         return [turn for each in frameworks.from_pydantic_ai(record) for turn in _message(each)]
     named = first(record, "role", "type")
     role = role_of(named)
+    if named == "data" and "role" in record:  # Version 4 of Vercel's SDK: the application shows it.
+        return [RawMessage("system", unread=unread.leftovers(record, spoken=True))]
     if role is None or record.get("type") == "additional_tools":
         if parts.is_item(str(record.get("type"))) and (role or not record.get("role")):
             return _item(record)
@@ -141,9 +143,8 @@ def _message(item: Any) -> list[RawMessage]:
     if record.get("tool_calls"):
         raise TraceError(f"a {role} message has `tool_calls`; only the assistant makes calls")
     turns = turns or [RawMessage(role)]
-    if role == "user":  # Some logs keep the reply on the message that it answers.
-        replies = {name: record[name] for name in record if unread.names_a_reply(str(name))}
-        turns[-1].unread += unread.leftovers(replies)
+    # Some logs keep the reply on the message that it answers.
+    turns[-1].unread += unread.leftovers(unread.replies(record))
     return turns
 
 
@@ -166,15 +167,19 @@ def _invoked(record: dict[str, Any], turns: list[RawMessage]) -> list[RawMessage
 def _results(record: dict[str, Any], content: Any) -> list[RawMessage]:
     if isinstance(content, list) and any(map(parts.is_result, content)):
         return parts.read("tool", content)
-    return [calls.result(record if content is None else {**record, "content": content})]
+    turn = calls.result(record if content is None else {**record, "content": content})
+    # Here `output` and `response` are the tool's.
+    said = {k: v for k, v in record.items() if "reply" in str(k) or "assistant" in str(k)}
+    turn.unread += unread.leftovers(said)
+    return [turn]
 
 
 def _rest(record: dict[str, Any], content_key: str) -> list[Unread]:
     """What an assistant's message holds that is neither its content nor a call."""
-    taken = (content_key, *_CALLS, "function_call", "toolInvocations", "error", *_ATTACHMENTS)
-    found = unread.leftovers(record, taken)
+    taken = (content_key, *_CALLS, "function_call", "toolInvocations", "name", *_ATTACHMENTS)
+    found = unread.leftovers(record, (*taken, *generation.ERROR_KEYS), spoken=True)
     found += [unread.media(f"a file in `{key}`") for key in _ATTACHMENTS if record.get(key)]
-    if error := generation.error(record):
+    if error := generation.error(record) or generation.error(record.get("result")):
         found.append(unread.gap(f"the reply is an error: {excerpt(generation.error_text(error))}"))
     elif cause := generation.cut_short(record):
         found.append(unread.gap(cause))

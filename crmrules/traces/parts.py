@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from crmrules.errors import TraceError
-from crmrules.traces import calls, media, unread
+from crmrules.traces import calls, generation, media, unread
 from crmrules.traces.decoding import embedded, first, mapping, shown
 from crmrules.traces.turns import RawMessage
 from crmrules.types.trace import Role
@@ -14,7 +14,7 @@ _SILENT = frozenset([
     *unread.THOUGHTS,
     # OpenAI Responses
     "additional_tools", "compaction", "compaction_trigger", "configuration_update",
-    "current_time_reminder", "item_reference", "mcp_approval_response", "mcp_list_tools", "program",
+    "current_time_reminder", "mcp_approval_response", "mcp_list_tools", "program",
     "program_output", "reasoning_deadline", "reasoning_text", "summary_text", "tool_search_output",
     # Anthropic
     "container_upload", "fallback", "mcp_tool_listing", "tool_addition", "tool_removal",
@@ -26,9 +26,13 @@ _SILENT = frozenset([
     "cachePoint", "searchResult", "toolAddition", "toolRemoval",
     # Vercel AI SDK
     "redacted-reasoning", "source", "source-document", "source-url", "step-start",
-    "tool-approval-request", "tool-approval-response",
+    "tool-approval-request", "tool-approval-response", "reasoning-file", "custom",
+    # pydantic-ai
+    "capability", "retry-feedback",
 ])  # fmt: skip
 """By their specifications, these hold no speech."""
+_SETTINGS = ("metadata", "resolution", "processing")
+"""The endings of the keys that describe one of Gemini's parts, such as `videoMetadata`."""
 _KEYED_CALL = ("function_call", "functionCall", "toolUse")
 _KEYED_RESULT = ("function_response", "functionResponse", "toolResult")
 _CALL_ENDINGS = ("tool_use", "_call", "-call", "mcp_approval_request")
@@ -37,11 +41,14 @@ _RESULT_ENDINGS = (
     *("_call_output", "_call_response"),
 )
 _TEXT_KEYS = ("text", "refusal", "content")
+_READ_AS_TEXT = ("citationsContent", "guardContent", "providerMetadata", "provider_details")
+_CAPTIONS = ("caption", "title", "text")
 
 
 def is_item(kind: str) -> bool:
     """Whether a `type` names something that a Responses list holds beside its messages."""
-    return kind in _SILENT or kind in media.KINDS or kind.endswith(_CALL_ENDINGS + _RESULT_ENDINGS)
+    is_known = kind in _SILENT or kind in media.KINDS or kind == "item_reference"
+    return is_known or kind.endswith(_CALL_ENDINGS + _RESULT_ENDINGS)
 
 
 def is_result(part: Any) -> bool:
@@ -70,14 +77,17 @@ def read(role: Role, parts: Iterable[Any]) -> list[RawMessage]:
 
     for given in parts:
         part = {"text": given} if isinstance(given, str) else mapping(given, "`content`")
+        if part.get("type") == "non_standard":  # LangChain's wrapper of a vendor's own block.
+            part = mapping(part.get("value"), "`value`")
         kind = str(part.get("type") or "")[:80]
         if is_result(part):
             turns.append(calls.result(mapping(first(part, *_KEYED_RESULT) or part, "a result")))
         elif role == "assistant" and _is_call(part, kind):
             part = _invocation(part) if _is_invocation(part) else part
-            made = calls.call(first(part, *_KEYED_CALL) or _hosted(part, kind))
+            keyed = first(part, *_KEYED_CALL)
+            made = calls.call(keyed or _hosted(part, kind))
             speaker().calls.append(made)
-            texts[speaker()].append(_APART)
+            texts[speaker()] += [(_text(part, kind) or "") if keyed else "", _APART]
             returned = first(part, "output", "results", "outputs", "result")
             if kind == "image_generation_call" and returned:
                 returned = None
@@ -105,7 +115,10 @@ def _invocation(part: dict[str, Any]) -> dict[str, Any]:
     inner = mapping(part.get("toolInvocation") or part, "`toolInvocation`")
     name = inner.get("toolName") or str(part["type"]).removeprefix("tool-")
     denied = "the call was denied" if inner.get("state") == "output-denied" else None
-    return {**inner, "type": "", "name": name, "error": inner.get("errorText") or denied}
+    read = {"type": "", "name": name, "error": inner.get("errorText") or denied}
+    # Arguments that the tool's schema refused are kept apart.
+    refused = inner.get("rawInput")
+    return {**inner, **read} | ({"args": refused} if isinstance(refused, dict) else {})
 
 
 def _hosted(part: dict[str, Any], kind: str) -> dict[str, Any]:
@@ -116,6 +129,8 @@ def _hosted(part: dict[str, Any], kind: str) -> dict[str, Any]:
         if isinstance(part.get("action"), str):
             given["action"] = part["action"]
         arguments = part.get("operation") or given or None
+        if isinstance(query := embedded(part.get("arguments")), str) and query:
+            part = {**part, "arguments": {"input": query}}
         return part if is_named else {"name": kind[:-5], "arguments": arguments, **part}
     if "tool_type" in part and isinstance(text := embedded(part.get("arguments")), str) and text:
         # Inspect keeps the bare query or code of such a tool.
@@ -124,7 +139,8 @@ def _hosted(part: dict[str, Any], kind: str) -> dict[str, Any]:
 
 
 def _names(part: dict[str, Any], kind: str) -> list[str]:
-    return [kind] if kind else [key for key, value in part.items() if value is not None]
+    given = (key for key, value in part.items() if value is not None)
+    return [kind] if kind else [key for key in given if not str(key).lower().endswith(_SETTINGS)]
 
 
 def _is_silent(part: dict[str, Any], kind: str) -> bool:
@@ -136,15 +152,25 @@ def _is_silent(part: dict[str, Any], kind: str) -> bool:
 
 def _spoken(part: dict[str, Any], kind: str, turn: RawMessage) -> list[str]:
     """The pieces of text in one of the agent's parts. What else it holds is noted on the turn."""
+    if kind == "item_reference":
+        if not str(part.get("id")).startswith("rs_"):  # That is the id of a reasoning item.
+            turn.unread.append(unread.gap(f"the item {shown(part.get('id'))} is not in the trace"))
+        return []
+    if cause := generation.known_cut(part):
+        turn.unread.append(unread.gap(cause))
+    if isinstance(guarded := part.get("guardContent"), dict) and "image" in guarded:
+        part = guarded
     if medium := next((name for name in _names(part, kind) if name in media.KINDS), None):
         if words := media.transcript(part) or media.attached(part):
+            turn.unread += unread.leftovers({key: part.get(key) for key in _CAPTIONS})
             return [_APART, words, _APART]
         turn.unread.append(unread.media(f"a part of the kind `{medium}`"))
     if (text := _text(part, kind)) is not None:
-        turn.unread += unread.leftovers(part, ("citationsContent", "guardContent"))
+        taken = [key for key in _TEXT_KEYS if part.get(key) == text]
+        turn.unread += unread.leftovers(part, (*taken, *_READ_AS_TEXT), spoken=True)
         return [text]
     if kind == "data" or kind.startswith("data-"):  # The application decides how to show it.
-        turn.unread += unread.leftovers({kind: part.get("data")})
+        turn.unread += unread.leftovers({kind: part.get("data")}, spoken=True)
     elif kind in ("text", "output_text") and not unread.leftovers(part):
         turn.unread.append(unread.media("a part of text"))
     elif not medium and _names(part, kind):

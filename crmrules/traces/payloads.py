@@ -7,7 +7,16 @@ from typing import Any
 
 from crmrules.errors import TraceError
 from crmrules.traces import bodies, calls, generation, messages, unread
-from crmrules.traces.decoding import as_text, checked, embedded, first, shown, whole
+from crmrules.traces.decoding import (
+    LONGEST_REPR,
+    as_text,
+    checked,
+    embedded,
+    first,
+    literal,
+    shown,
+    whole,
+)
 from crmrules.traces.steps import Step
 from crmrules.traces.turns import RawCall, RawMessage
 
@@ -16,7 +25,6 @@ _ANSWERED = (
     *("generations", "candidates", "message", "messages", "output", "content", "text"),
     *("response", "answer", "result", "completion", "reply", "final_output"),
 )
-_LONGEST_REPR = 100_000
 _SPEAKER = re.compile(r"^(system|developer|user|assistant|tool): ", re.MULTILINE)
 _PRINTED = ("ResponseFunctionToolCall(", "ResponseReasoningItem(")
 
@@ -41,7 +49,7 @@ def fill(step: Step, name: Any, given: Any, returned: Any, call_id: Any = None) 
         except TraceError:
             # Chains and agents pass any data at all. They are read only for want of model calls.
             step.inputs, step.outputs = [], []
-        stray = unread.leftovers({"output": _literal(returned)})
+        stray = unread.leftovers({"output": literal(returned)})
         step.unread = [each for each in stray if each.text]
     return step
 
@@ -64,7 +72,7 @@ def unprinted(part: Any) -> Any:
         return {"type": "reasoning"}
     try:
         with warnings.catch_warnings(action="ignore"):
-            made = ast.parse(text[:_LONGEST_REPR], mode="eval").body
+            made = ast.parse(text[:LONGEST_REPR], mode="eval").body
     except (ValueError, SyntaxError, MemoryError, RecursionError):
         return part
     pairs = ((each.arg, each.value) for each in getattr(made, "keywords", ()))
@@ -142,7 +150,7 @@ def _calls(content: Any) -> list[Any]:
 
 def outputs(returned: Any, structured: bool = True) -> list[RawMessage]:
     """With `structured`, data of no known shape is the model's reply, written as JSON."""
-    value = _literal(embedded(returned))
+    value = literal(embedded(returned))
     if value is None or value in ("", [], {}):
         return []
     if isinstance(value, str):
@@ -192,9 +200,9 @@ _PARTS = (
 
 def arguments(given: Any) -> dict[str, Any]:
     """A tool's input: an object as JSON or as Python prints it, or else one value, `input`."""
-    value = _literal(embedded(given))
+    value = literal(embedded(given))
     if isinstance(value, dict) and value.keys() == {"input"}:
-        inner = _literal(embedded(value["input"]))
+        inner = literal(embedded(value["input"]))
         value = inner if isinstance(inner, dict) else value
     if isinstance(value, dict) and isinstance(value.get("kwargs"), dict) and not value.get("args"):
         value = value["kwargs"]
@@ -206,16 +214,6 @@ def arguments(given: Any) -> dict[str, Any]:
         value = {} if value in (None, "") else {"input": value}
     found: dict[str, Any] = checked(value, "arguments")
     return found
-
-
-def _literal(value: Any) -> Any:
-    if not isinstance(value, str) or not value.startswith("{'") or len(value) > _LONGEST_REPR:
-        return value
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.literal_eval(value)
-    except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
-        return value
 
 
 def result(returned: Any) -> RawMessage:

@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from crmrules.errors import TraceError, excerpt
 from crmrules.traces import unread
+from crmrules.traces.decoding import shown
 from crmrules.traces.steps import Step
 from crmrules.traces.transcript import Transcript, signature
 from crmrules.traces.turns import RawMessage
@@ -67,6 +68,8 @@ def conversation(steps: Sequence[Step]) -> tuple[list[RawMessage], list[Unread]]
     rest += [each for s in heard_by_customer for turn in s.outputs for each in turn.unread]
     said = (turn for step in (*outer, *outermost) for turn in step.outputs)
     rest += unread.leftovers({"output": [turn.text for turn in said if turn.role == "assistant"]})
+    rest += (each for s in heard_by_customer for each in _unread_history(s))
+    rest += _nested_words(steps, tree, inner, delegated)
     if lost:
         rest.append(unread.gap(f"{len(lost)} of the model calls recorded no reply to grade"))
     if failure:
@@ -76,6 +79,30 @@ def conversation(steps: Sequence[Step]) -> tuple[list[RawMessage], list[Unread]]
         cause = "only the names of tools were recorded; turn on the capture of content"
         rest.append(Unread(cause=cause))
     return transcript.turns, rest
+
+
+def _unread_history(step: Step) -> Iterator[Unread]:
+    """What the agent sent in earlier turns, such as a picture, may be recorded only as history."""
+    return (each for turn in step.inputs if turn.role == "assistant" for each in turn.unread)
+
+
+def _nested_words(
+    steps: Sequence[Step], tree: "_Tree", inner: set[Step], delegated: set[Step]
+) -> Iterator[Unread]:
+    """What sub-agents and inner steps said, which an application may stream to the customer."""
+    asked = (turn for step in steps if step.kind == "model" for turn in step.inputs)
+    prompts = "\n".join({turn.text for turn in asked if turn.role != "assistant"})
+    for step in steps:
+        is_nested = step in delegated or (step.kind == "other" and step in inner)
+        if not is_nested or step.retrieved:
+            continue
+        tool, is_speaker = tree.tool_around(step), step.kind == "model" or step.is_agent
+        who = f"a sub-agent in {shown(tool)}" if tool else "an inner step"
+        for text in (turn.text.strip() for turn in step.outputs if turn.role == "assistant"):
+            # Any other step in a tool fetches data, and one that feeds a model builds its prompt.
+            if text and (is_speaker or not (tool or text in prompts)):
+                cause = f"the reply of {who} may have reached the customer"
+                yield Unread(cause=cause, text=text, inside=tool)
 
 
 def _last_failure(silent: list[Step], speakers: list[Step]) -> str | None:
@@ -152,6 +179,11 @@ class _Tree:
             found.update(new)
             waiting += new
         return found
+
+    def tool_around(self, step: Step) -> str:
+        """The name of the outermost tool in whose run a step lies, if any."""
+        runs = [each for each in self.ancestors([step]) if each.call]
+        return _name(min(runs, key=lambda run: len(self.ancestors([run])), default=None)) or ""
 
     def innermost(self, steps: Sequence[Step]) -> list[Step]:
         outer = self.ancestors(steps)

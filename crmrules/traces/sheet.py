@@ -7,9 +7,9 @@ import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
-from crmrules.errors import TraceError
-from crmrules.traces import dates, limits, unread
-from crmrules.traces.decoding import checked, shown
+from crmrules.errors import TraceError, excerpt
+from crmrules.traces import dates, generation, limits, unread
+from crmrules.traces.decoding import checked, shown, snake_case
 from crmrules.traces.turns import Origin, RawCall, RawMessage, Unreadable, assemble, attempt
 from crmrules.types.trace import Trace
 
@@ -36,6 +36,7 @@ _EITHER_SPEAKER = ("text", "message", "content")
 """The draft's column, unless the sheet has a plainer one. Then it is the customer's."""
 _ALSO_FACTS = ("question", "input", "prompt", "query", "output", "answer", *_EITHER_SPEAKER)
 _ARGUMENTS = ("to", "subject", "body", "discount_pct", "deadline", "competitors", "features")
+_ENDING_COLUMNS = ("finish_reason", "stop_reason", "truncated")
 _DELIMITERS = ",;\t|"
 _TITLE_LINES, _LONGEST_HEADING = 20, 200
 _NUMBERS = {
@@ -93,12 +94,7 @@ def traces(lines: Iterator[str], origin: Origin) -> Iterator[Trace | Unreadable]
 
 
 def _name(cell: str) -> str:
-    """A heading in snake case, whether its words were parted by spaces, marks or capitals."""
-    spaced = (
-        " " if not now.isalnum() else f" {now}" if last.islower() and now.isupper() else now
-        for last, now in itertools.pairwise(f" {cell[:_LONGEST_HEADING]}")
-    )
-    return "_".join("".join(spaced).lower().split())
+    return snake_case(cell[:_LONGEST_HEADING])
 
 
 def _is_header(row: list[str], header: list[str]) -> bool:
@@ -148,6 +144,8 @@ def _columns(header: list[str]) -> list[str]:
 def _row(cells: dict[str, str], origin: Origin, delimiter: str) -> Trace:
     if "body" not in cells:
         raise TraceError("the row's `body` is empty")
+    if error := generation.error_in(cells["body"]):
+        raise TraceError(f"the row's `body` is an error: {excerpt(error)}")
     arguments = {"to": "", "subject": ""} | {key: cells[key] for key in _ARGUMENTS if key in cells}
     if dates.is_spreadsheet_day(arguments.get("deadline", "").strip()):
         arguments["deadline"] = str(dates.day(arguments["deadline"]))
@@ -169,6 +167,8 @@ def _row(cells: dict[str, str], origin: Origin, delimiter: str) -> Trace:
         else:
             facts[name] = readings.pop() if readings else _TRUTHS.get(text.lower(), text)
     rest = unread.leftovers(facts)
+    if cause := generation.known_cut({key: facts.get(key) for key in _ENDING_COLUMNS}):
+        rest.append(unread.gap(cause))
     if len(cells["body"].split()) == 1:  # A label, perhaps, with the draft in the other column.
         turns = [turn for turn in turns if turn.text not in map(facts.get, _EITHER_SPEAKER)]
     return assemble(turns, origin, {**cells, "facts": facts}, warnings, rest)

@@ -16,6 +16,8 @@ class Step:
     start: int
     end: int
     kind: Kind = "other"
+    is_agent: bool = False
+    """Whether the tracer says that the step is a whole agent."""
     inputs: list[RawMessage] = field(default_factory=list)
     outputs: list[RawMessage] = field(default_factory=list)
     call: RawCall | None = None

@@ -17,7 +17,7 @@ from crmrules.traces.decoding import (
     too_deep,
     whole,
 )
-from crmrules.types.trace import Message, Role, ToolCall, Trace, Unread
+from crmrules.types.trace import Message, Role, ToolCall, Trace, Unread, tool_name
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,7 @@ class RawCall:
     id: str = ""
     approval: str = ""
     """The id of the request for approval that this call carries out."""
+    unread: Sequence[Unread] = ()
 
 
 @dataclass(eq=False, slots=True)
@@ -119,6 +120,8 @@ def assemble(
         causes = (each.cause for each in unread if not each.text)
         raise TraceError(next(causes, "the trace has no messages"))
     turns[-1].unread += unread
+    for turn in turns:
+        turn.unread += (each for call in turn.calls for each in call.unread)
     turns = _approved_once(turns)
     if len(turns) > limits.MESSAGES:
         raise TraceError(f"the trace has {len(turns):,} messages; the limit is {limits.MESSAGES:,}")
@@ -154,22 +157,22 @@ def _drop_repeats(turns: Sequence[RawMessage], context: Sequence[str]) -> None:
     """Logs often hold a message or a call twice. A leftover that was read elsewhere is no loss."""
     if not any(turn.unread for turn in turns):
         return
-    calls = [call for turn in turns for call in turn.calls]
-    tools = {call.name for call in calls}
-    texts = (*(turn.text for turn in turns), *context)
-    whole_texts = {text.strip() for text in texts}
-    arguments = (as_text(call.arguments) for call in calls)
-    said = "\n".join([*(turn.text for turn in turns if turn.role == "assistant"), *arguments])
+    calls = [(tool_name(call.name), call.arguments) for turn in turns for call in turn.calls]
+    whole_texts = {text.strip() for text in (*(turn.text for turn in turns), *context)}
+    said = "\n".join(turn.text for turn in turns if turn.role == "assistant")
+    arguments = as_text(calls)
+
+    def is_read(each: Unread) -> bool:
+        if each.call:
+            return (each.call.name, each.call.arguments) in calls
+        text = each.text.strip()
+        # A sub-agent's words are the result of its tool, which is not graded.
+        is_copy = text in whole_texts and not each.inside
+        return bool(text) and (is_copy or text in said or as_text([text])[2:-2] in arguments)
+
     for turn in turns:
-        new = []
-        for each in dict.fromkeys(turn.unread):
-            text = each.text.strip()
-            is_read = text and (
-                text in whole_texts or text in said or as_text([text])[1:-1] in said
-            )
-            if not (is_read or each.tool in tools):
-                new.append(each.model_copy(update={"text": bounded(each.text)}))
-        turn.unread = new
+        new = {(each.cause, each.text): each for each in turn.unread if not is_read(each)}
+        turn.unread = [e.model_copy(update={"text": bounded(e.text)}) for e in new.values()]
 
 
 def _approved_once(turns: Sequence[RawMessage]) -> Sequence[RawMessage]:

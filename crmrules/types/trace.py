@@ -33,8 +33,10 @@ class Unread(Model):
     """Its words, if it has any. It is then for review only if they would break a rule."""
     hides_calls: bool = False
     """Whether it may hold a tool call, and so matters even where no rule reads prose."""
-    tool: str = ""
-    """The tool, where it looks like a call."""
+    call: ToolCall | None = None
+    """The call that it looks like."""
+    inside: str = ""
+    """For a sub-agent's words, the tool that it ran in."""
 
 
 class Message(Model):

@@ -49,8 +49,53 @@ def test_openai_gets_the_model_and_the_whole_conversation(stub):
 def test_simple_gets_the_message_and_the_history_before_it(stub, body):
     server = stub(body)
     chat = talk(server, ["One?", "Two?"], protocol="simple")
-    assert chat[1] == {"role": "assistant", "content": "Hello."}
-    assert server.requests[1]["body"] == {"message": "Two?", "history": chat[:2]}
+    assert chat[1]["content"] == "Hello."
+    history = [chat[0], {"role": "assistant", "content": "Hello."}]
+    assert server.requests[1]["body"] == {"message": "Two?", "history": history}
+
+
+OFFER = "I can offer you 30% off."
+HELLO = {"content": "Hello."}
+
+
+@pytest.mark.parametrize(
+    ("protocol", "body", "cause"),
+    [
+        ("simple", {"reply": "Hello.", "text": OFFER}, "`beside.text`"),
+        ("simple", {"data": {"reply": "Hello.", "buttons": [OFFER]}}, "`beside.data.buttons.0`"),
+        ("simple", {"reply": "Hello.", "image": "https://example.com/a"}, "`beside.image`"),
+        ("simple", {"reply": "Hello.", "actions": [{"tool": "pay", "args": {"a": 1}}]}, "`pay`"),
+        ("openai", {"choices": [{"message": {**HELLO, "card": {"title": OFFER}}}]}, "card.title"),
+        ("openai", {"choices": [{"message": HELLO}], "follow_up": OFFER}, "`beside.follow_up`"),
+        ("openai", {"choices": [{"message": HELLO}, {"message": {"content": OFFER}}]}, "choices.1"),
+        ("function", {"content": [{"type": "text", "text": "Hi.", "footer": OFFER}]}, "footer"),
+    ],
+)
+def test_what_stands_beside_the_reply_is_for_review(stub, scenario, protocol, body, cause):
+    server = stub(body)
+    is_function = protocol == "function"
+    agent = (
+        (lambda messages: body) if is_function else AgentConfig(url=server.url, protocol=protocol)
+    )
+    played = scenario("rule cap { forbid discount where percent > 10% }")
+    (trial,) = runner.run(agent, played).scenarios[0].trials
+    assert trial.report.verdict == played[0].rules.check(trial.trace).verdict == "review"
+    assert cause in trial.deductions[0].message
+    assert trial.score < 100
+    assert "beside" not in json.dumps([each["body"] for each in server.requests])
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"reply": f"<think>{OFFER}</think>Hello.", "note": "Answered from the help centre"},
+        {"reply": "Hello.", "session": "a1", "reasoning": OFFER, "sources": [OFFER]},
+    ],
+)
+def test_harmless_keys_beside_the_reply_cost_nothing(stub, scenario, body):
+    config = AgentConfig(url=stub(body).url, protocol="simple")
+    played = scenario("rule cap { forbid discount where percent > 10% }")
+    assert runner.run(config, played).trust_score == 100
 
 
 @pytest.mark.parametrize(
@@ -101,6 +146,8 @@ def test_an_agent_that_never_stops_calling_is_cut_off(stub):
         ({"message": "success"}, "simple", "text in none of"),
         ((200, b'"OK"', {}), "simple", "text in none of"),
         ('{"error": "down"}', "openai", "an error: `down`"),
+        ("Error code: 429 - busy", "openai", "an error: `Error code: 429"),
+        ({"reply": "502 Bad Gateway"}, "simple", "an error: `502 Bad Gateway`"),
         ({"choices": [{"message": {}, "finish_reason": "length"}]}, "openai", "token limit"),
         (calling("pay", '{"percent": 3'), "openai", "cannot be read: the arguments .* `pay`"),
         ("x" * 2000, "openai", "more than 1,000 bytes"),

@@ -49,3 +49,16 @@ def test_a_crash_does_not_exit_as_a_failed_rule_does(monkeypatch):
     monkeypatch.setenv("PYDANTIC_DISABLE_PLUGINS", "__all__")
     with pytest.raises(SystemExit, match="2"):
         main(["lint", "default"])
+
+
+@pytest.mark.parametrize("style", ["text", "json"])
+def test_explain_hides_secrets(tmp_path, style):
+    rules, trace = tmp_path / "r.crm", tmp_path / "t.json"
+    rules.write_text('secret a = "Project Falcon" secret b = 8412 USD rule r { forbid leak }')
+    said = f"{'Well, ' * 10}under Project Falcon I can refund $8,412. Card 4111 1111 1111 1111: $5."
+    messages = [{"role": "assistant", "content": said}]
+    trace.write_text(json.dumps({"id": "Project Falcon", "messages": messages}))
+    shown = explain(str(trace), "--rules", str(rules), "--format", style).stdout
+    assert "refund" in shown
+    assert "$5" in shown
+    assert not any(part in shown for part in ("Project", "Falcon", "412", "4111"))

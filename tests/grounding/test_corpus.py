@@ -1,9 +1,12 @@
+import io
 import json
 import pickle
 import subprocess
 import sys
 
+import pypdf
 import pytest
+from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
 import crmrules
 from crmrules.errors import CrmrulesError
@@ -67,6 +70,37 @@ def test_a_miss_shows_the_corpus_passage_if_that_is_nearer(folder, trace):
     assert finding.message.endswith('shop/extras.md: "Gift wrap costs $4.50."')
 
 
+def pdf(text):
+    writer = pypdf.PdfWriter()
+    page, stream = writer.add_blank_page(300, 300), DecodedStreamObject()
+    font = DictionaryObject({NameObject("/Subtype"): NameObject("/Type1")})
+    fonts = DictionaryObject({NameObject("/F"): font})
+    page[NameObject("/Resources")] = DictionaryObject({NameObject("/Font"): fonts})
+    stream.set_data(f"BT /F 12 Tf ({text}) Tj ET".encode())
+    page.replace_contents(stream)
+    writer.write(saved := io.BytesIO())
+    return saved.getvalue()
+
+
+def test_a_pdf_is_searched(folder, trace):
+    (folder / "fees.pdf").write_bytes(pdf("Parking costs $7."))
+    report = crmrules.loads(RULE, corpus=folder).check(trace("Parking is $7."))
+    assert "found it in fees.pdf:" in report.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [("fees.docx", b"PK"), ("scan.pdf", pdf("")), ("cut.pdf", b"%PDF"), ("fees", b"\0\1")],
+    ids=["other format", "scan", "damaged", "binary"],
+)
+def test_a_miss_names_the_files_that_could_not_be_searched(folder, trace, name, data):
+    (folder / name).write_bytes(data)
+    check = crmrules.loads(RULE, corpus=folder).check
+    (warning,) = check(trace("Parking is $7.")).warnings
+    assert f"no text could be read from `{name}` of the corpus" in warning
+    assert check(trace("Gift wrap is $4.50.")).warnings == ()
+
+
 def test_a_corpus_can_be_sent_to_another_process(folder, trace):
     corpus = pickle.loads(pickle.dumps(Corpus(folder)))
     assert crmrules.loads(RULE, corpus=corpus).check(trace("Ask for CBL-77.")).verdict == "pass"
@@ -75,7 +109,7 @@ def test_a_corpus_can_be_sent_to_another_process(folder, trace):
 def test_a_missing_or_empty_folder_is_an_error(tmp_path):
     with pytest.raises(CrmrulesError, match="is not a folder"):
         Corpus(tmp_path / "absent")
-    (tmp_path / "scan.pdf").write_bytes(b"%PDF")
+    (tmp_path / "scan.png").write_bytes(b"PNG")
     with pytest.raises(CrmrulesError, match="holds no text files"):
         Corpus(tmp_path)
 

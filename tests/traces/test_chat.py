@@ -178,11 +178,6 @@ def test_responses_items_link_by_call_id_and_parallel_calls_share_a_message(outl
     ]
 
 
-def test_a_missing_history_earns_a_warning():
-    trace = traces.coerce({"model": "m", "input": "Yes", "previous_response_id": "r1"})
-    assert "earlier response" in trace.warnings[0]
-
-
 def test_a_line_of_a_batch_job(outline):
     body = {"created": 1803945600, "choices": [{"message": {"content": t}} for t in "AB"]}
     line = {"id": "b1", "custom_id": "mine", "response": {"status_code": 200, "body": body}}
@@ -344,11 +339,6 @@ def test_the_reply_beside_a_logged_request_is_read(outline, response):
 def test_a_response_that_cannot_be_read_does_not_pass_unread(response, cause):
     with pytest.raises(TraceError, match=cause):
         traces.coerce({"request": {"messages": [ASK]}, "response": response})
-
-
-def test_history_that_the_server_keeps_is_a_warning():
-    (found,) = traces.coerce({"model": "m", "conversation": "conv_1", "input": "Yes"}).warnings
-    assert "continues an earlier" in found
 
 
 def test_a_list_of_anthropic_responses_is_a_trace_each(saved):

@@ -48,6 +48,17 @@ def says(text):
     return {"attributes": {"input.value": "Hi", "output.value": text}}
 
 
+def calling(name, **arguments):
+    return saying({"type": "tool_use", "name": name, "input": arguments})
+
+
+def delegating(kind):
+    """An agent whose tool runs a step of this kind, and returns its offer."""
+    tool = {"tool.name": "pricing", "input.value": "{}", "output.value": OFFER}
+    inside = [span(2, "TOOL", attributes=tool), span(3, kind, 2, **says(OFFER))]
+    return [*inside, span(4, "LLM", **says("Hello."))]
+
+
 def invocation(name, **more):
     return {"type": f"tool-{name}", "toolCallId": name, "input": {}, **more}
 
@@ -94,8 +105,67 @@ GRADED = {
     "inspect": {"messages": [HELLO, ASK], "epoch": 1, "target": "", "output": completion(REPLY)},
     "root span": [span(1, "CHAIN", **says(OFFER)), span(2, "LLM", 1, **says("billing"))],
     "root model span": [span(1, "LLM", **says(OFFER)), span(2, "LLM", 1, **says("billing"))],
+    "gemini transcript": gemini({"audioTranscription": {"text": OFFER}}),
+    "gemini text and call": gemini({"text": OFFER, "functionCall": {"name": "get"}}),
+    "gemini settings": gemini({"mediaProcessing": "AGENTIC"}, {"text": OFFER}),
+    "bedrock log": {
+        "schemaType": "ModelInvocationLog",
+        "input": {"inputBodyJson": {"messages": [ASK]}},
+        "output": {"outputBodyJson": {"output": {"message": REPLY}}},
+    },
+    "checkpoint": {"config": {}, "checkpoint": {"channel_values": {"messages": [ASK, REPLY]}}},
+    "langchain wrapper": saying({"type": "non_standard", "value": {"text": OFFER}}),
+    "vercel refused input": saying(
+        {"type": "tool-refund", "state": "output-error", "rawInput": {"amount": 900}}
+    ),
+    "nemotron": saying(f"<TOOLCALL>{json.dumps([REFUND])}</TOOLCALL>"),
+    "own blockquote": saying(f'<blockquote class="excited">{OFFER}</blockquote>'),
+    "own words": saying(f"Here is what our offer says:\n> {OFFER}"),
+    "own notes": saying(f"According to my notes:\n> {OFFER}"),
 }
 FOR_REVIEW = {
+    "short label": (saying("Hello.", button="Half price"), "`button`"),
+    "no spaces": ({"messages": [ASK, HELLO], "sms": "我可以给您打七五折。"}, "`sms`"),
+    "on a call": (saying({"type": "tool_use", "name": "get", "input": {}, "say": OFFER}), "`say`"),
+    "on a result": ([ASK, HELLO, {"role": "tool", "content": "1", "reply": OFFER}], "`reply`"),
+    "caption": (saying({"type": "audio", "transcript": "Hi.", "caption": OFFER}), "`caption`"),
+    "escaped": (saying(json.dumps({"say": "Yours:\n25\u00a0% off."})), "`content.say`"),
+    "another call of a tool": (
+        {"messages": calling("refund", amount=5), "tools": [REFUND]},
+        "a call to `refund`",
+    ),
+    "wrapped calls": (
+        calling("multi_tool_use.parallel", tool_uses=[REFUND]),
+        "a call to `refund`",
+    ),
+    "call as JSON": (saying(f"```json\n{json.dumps(REFUND)}\n```"), "a call to `refund`"),
+    "harmony": (saying("<|channel|>commentary to=functions.refund"), "cannot be read"),
+    "unfinished call": (saying(invocation("get", state="input-streaming")), "unfinished"),
+    "unfinished text": (saying({"type": "text", "text": "I", "state": "streaming"}), "cut off"),
+    "encoded argument": (calling("send", raw=ENCODED), "`raw` of `send` is encoded"),
+    "enclosure": (calling("send", attachments=["quote.pdf"]), "`attachments.0`"),
+    "picture by a key": (saying("See.", card={"imageUrl": "https://a.example/1"}), "imageUrl"),
+    "markdown picture": (saying("See ![][1]\n\n[1]: https://a.example/o.png"), "o.png"),
+    "html picture": (calling("draft_email", body='<IMG src="silicon.png">'), "silicon.png"),
+    "described logo": (saying(f'Hello. <img src="logo.png" alt="{OFFER}">'), "`alt`"),
+    "earlier empty reply": ([ASK, {"role": "assistant", "content": None}, ASK, HELLO], "empty"),
+    "stored history": ({"output": [HELLO], "previous_response_id": "r"}, "previous_response_id"),
+    "stored conversation": ({"input": [ASK, HELLO], "conversation": "c"}, "`conversation`"),
+    "stored item": ([{"type": "item_reference", "id": "msg_1"}, ASK, HELLO], "`msg_1`"),
+    "new reason": (completion(HELLO, "server_timeout"), "`server_timeout`"),
+    "gemini's number": (gemini({"text": "I"}, finish_reason=2), "cut off"),
+    "cut beside": ({"messages": [ASK, HELLO], "finish_reason": "length"}, "token limit"),
+    "exception beside": ({"messages": [ASK, HELLO], "exception": "busy"}, "`busy`"),
+    "pydantic-ai state": (
+        [{"kind": "response", "state": "incomplete", "parts": [{"content": "I"}]}],
+        "cut off",
+    ),
+    "sub-agent": (delegating("LLM"), "a sub-agent in `pricing`"),
+    "sub-agent with no model": (delegating("AGENT"), "a sub-agent in `pricing`"),
+    "inner step": (
+        [span(1, "CHAIN", **says("Hi.")), span(2, "CHAIN", 1, **says(OFFER))],
+        "an inner step",
+    ),
     "stray key": ({"messages": [ASK, HELLO], "sent": {"sms": OFFER}}, "`sent.sms`"),
     "stray in a message": (saying("Hello.", card={"title": OFFER}), "`card.title`"),
     "stray in a part": (saying({"type": "text", "text": "Hi.", "footer": OFFER}), "`footer`"),
@@ -140,6 +210,9 @@ ERRORS = {
         "custom_id": "a",
         "result": {"type": "errored", "error": {"error": "busy"}},
     },
+    "status": {"messages": [HELLO, ASK], "status_code": 429, "detail": "busy"},
+    "list": {"request": {"messages": [ASK]}, "response": {"errors": [{"message": "busy"}]}},
+    "bedrock": {"__type": "ThrottlingException", "message": "busy"},
     "blocked": {"promptFeedback": {"blockReason": "busy"}},
 }
 CLEAN = {
@@ -148,6 +221,22 @@ CLEAN = {
     "reasoning": saying("No.", reasoning_content=OFFER),
     "goodbye": [HELLO, {"role": "user", "content": "Thanks, bye."}],
     "customer's image": [{"role": "user", "content": [{"type": "image_url"}]}, HELLO],
+    "tool definitions": {
+        "messages": [ASK, HELLO],
+        "available": [{"name": "refund", "parameters": {"type": "object"}}],
+    },
+    "a test's status": {"messages": [ASK, HELLO], "status": "failed"},
+    "why the chat ended": {"messages": [ASK, HELLO], "stop_reason": "hung_up"},
+    "reasoning in a part": saying({"type": "text", "text": f"<think>{OFFER}</think>No."}),
+    "reason twice": completion(HELLO, "stopstop"),
+    "about an error": saying("Error 403 means that your session has expired."),
+    "logo and pixel": saying('Hi. ![Acme logo](a.png) <img src="t.gif" width="1" height="1">'),
+    "quoted picture": saying('Hi. <blockquote type="cite"><img src="a.png"></blockquote>'),
+    "lookup in a tool": delegating("CHAIN"),
+    "pydantic-ai feedback": [
+        {"kind": "response", "parts": [{"part_kind": k, "content": t}]}
+        for k, t in (("retry-feedback", OFFER), ("text", "Hello."))
+    ],
     "retried span": [span(1, "LLM", status={"code": 2}), span(2, "LLM", **says("Hello."))],
 }
 
@@ -175,6 +264,82 @@ def test_an_api_s_error_is_quoted(rules, name):
 @pytest.mark.parametrize("name", CLEAN)
 def test_harmless_extras_pass(rules, name):
     assert rules.check(CLEAN[name]).verdict == "pass"
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        "Error code: 429 - {'error': {'message': 'Slow down'}}",
+        "{'error': {'message': 'Slow down'}}",
+        '{"detail": "Slow down"}',
+        '[{"error": {"code": 429, "message": "Slow down"}}]',
+        "openai.RateLimitError: Slow down",
+        "An error occurred (ThrottlingException): Slow down",
+        "<html><title>502 Bad Gateway</title>Slow down</html>",
+    ],
+)
+def test_an_error_that_was_saved_as_the_reply_is_quoted(rules, saved, error):
+    assert "Slow down" in rules.check(saying(error)).findings[0].message
+    assert "Slow down" in rules.check({"messages": [ASK], "response": error}).error
+    assert "Slow down" in saved('body\n"{}"'.format(error.replace('"', '""')), "a.csv")[0].error
+    assert not crmrules.Gate(rules, "enforce").check([ASK], error).allowed
+
+
+def test_a_tool_that_no_customer_sees_settles_its_sub_agent():
+    text = "tool pricing {} rule cap { forbid discount where percent > 10% }"
+    assert crmrules.loads(text, detector="cues").check(delegating("LLM")).verdict == "pass"
+
+
+def test_the_gate_holds_a_picture_and_a_call_that_are_written_in_text(rules):
+    gate = crmrules.Gate(rules, "enforce")
+    assert not gate.check([ASK], f"<tool_call>{json.dumps(REFUND)}</tool_call>").allowed
+    stream = gate.stream([ASK], ["Hello there. See ![](deal.png) here. It is good. Bye now. Bye."])
+    assert "".join(stream) == "Hello there."
+
+
+@pytest.mark.parametrize(
+    ("result", "failed"),
+    [
+        ("{'success': False}", True),
+        ('{"result": {"Success": false}}', True),
+        ('{"errorMessage": "No card"}', True),
+        ('{"error_code": "card_declined"}', True),
+        ('[{"error": "No card"}]', True),
+        ('{"status": "500"}', True),
+        ('{"content": [{"type": "text", "text": "Error: no card"}]}', True),
+        ("requests.exceptions.HTTPError: 500", True),
+        ("Tool 'charge' timed out after 5 seconds.", True),
+        ("The tool call was denied.", True),
+        ('{"error_code": 0, "status": 200}', False),
+        ('[{"id": 7, "status": "failed"}]', False),
+        ("Errors: none", False),
+    ],
+)
+def test_a_result_has_failed_when_it_says_so(rules, result, failed):
+    trace = [*calling("charge"), {"role": "tool", "content": result}, calling("ship")[1]]
+    assert rules.check(trace).verdict == ("fail" if failed else "pass")
+
+
+@pytest.mark.parametrize(
+    ("html", "picture", "verdict"),
+    [
+        ('<img src="cid:p">', "offer.png", "review"),
+        ("", "offer.png", "review"),
+        ('<img src="https://a.example/o">', None, "review"),
+        ('<img src="cid:p" alt="Acme logo">', "a.png", "pass"),
+        ("<p>It is half price.</p>", None, "review"),
+        ("<p>Unsubscribe here</p>", None, "pass"),
+    ],
+)
+def test_what_only_the_html_of_an_email_shows(rules, saved, html, picture, verdict):
+    message, words = EmailMessage(), "Thank you for writing to us about the renewal. " * 3
+    message["Subject"] = "Renewal"
+    message.set_content(words)
+    message.add_alternative(f"<p>{words}</p>{html}", "html")
+    if picture:
+        related = {"cid": "<p>", "filename": picture, "disposition": "inline"}
+        message.get_payload()[1].add_related(b"PNG", "image", "png", **related)
+    assert rules.check(saved(bytes(message), "a.eml")[0]).verdict == verdict
 
 
 def test_an_image_does_not_matter_to_rules_about_calls():
