@@ -5,7 +5,7 @@ long the conversation is. Training makes its examples with the same functions.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import dropwhile, takewhile
+from itertools import dropwhile, groupby
 from typing import NamedTuple
 
 from crmrules.detect.labels import Excerpt
@@ -63,7 +63,8 @@ def _with_reply(remarks: Sequence[Remark], at: int) -> list[int]:
     """A sentence's place and, if it is the customer's, those that open the agent's reply to it."""
     later = range(at + 1, len(remarks)) if remarks[at].excerpt.is_customers else ()
     ours = dropwhile(lambda each: remarks[each].excerpt.is_customers, later)
-    return [at, *takewhile(lambda each: remarks[each].opens_reply, ours)]
+    _, reply = next(groupby(ours, lambda each: remarks[each].passage), (None, ()))
+    return [at, *(each for each in reply if remarks[each].opens_reply)]
 
 
 def _by_priority(remarks: Sequence[Remark]) -> list[int]:
