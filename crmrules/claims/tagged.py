@@ -80,6 +80,11 @@ class Tagged:
 
 def _mentions(annotation: Annotation, tag: Tag) -> list[Mention]:
     text, found = annotation.text, annotation.mentions.touching(tag.start, tag.end)
+    # The 500 of "Fibre 500" is no value.
+    names = [name for name in annotation.products if name.start < tag.end and tag.start < name.end]
+    own = [m for m in found if not any(n.start <= m.start and m.end <= n.end for n in names)]
+    if own != found:
+        return own
     if not found:
         # Words that were passed over for their setting, as "May" can be, are known to count here.
         alone = values.find(text[tag.start : tag.end])

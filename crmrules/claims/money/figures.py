@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from crmrules import values
 from crmrules.claims import topic
-from crmrules.claims.money import products
+from crmrules.claims.money import line_items, products
+from crmrules.claims.money.look_alikes import without_look_alikes
 from crmrules.claims.money.sizes import size
 from crmrules.claims.tagged import Tagged, of_roles
 from crmrules.claims.turn import Turn
@@ -45,10 +46,10 @@ def _flipped(worth: Worth | None, terms: Terms) -> Worth | None:
 
 def _against_former_price(item: Tagged, turn: Turn, price: Worth) -> Worth | None:
     """The cut in "from $50 to $40 a seat", where the list price says nothing about such a sum."""
-    terms, former = turn.terms, turn.beside(item, "base")
-    if not (former and former[0].mentions and item.mentions):
+    terms, was = turn.terms, line_items.former_price(item, turn)
+    if not (was and item.mentions):
         return None
-    was, now = former[0].mentions[0], item.mentions[0]
+    now = item.mentions[0]
     if not was.number or now.number is None or {was.kind, now.kind} - {"money", "number"}:
         return None
     is_of_a_part = terms.list_price and not now.per and was.number < terms.list_price.amount / 2
@@ -73,10 +74,21 @@ def _cut(item: Tagged, context: Context, turn: Turn) -> Worth:
     return _flipped(price, terms) or price
 
 
+def _as_share(cut: Worth, item: Tagged, turn: Turn) -> Worth:
+    """With no list price, "$150 off the $400 fee" is still a share of the sum beside it."""
+    was = line_items.former_price(item, turn)
+    if cut.percent is not None or not (cut.amount and was and was.kind == "money" and was.number):
+        return cut
+    is_plain = 100 * cut.amount == line_items.cents_of(item) and cut.amount <= was.number
+    return cut._replace(percent=100 * cut.amount / was.number) if is_plain else cut
+
+
 def _is_what_is_left(item: Tagged, context: Context, turn: Turn) -> bool:
     """Whether a sum tagged as a cut would take off most of the price, and so is the price."""
     kinds = [mention.kind for mention in item.mentions]
     if kinds != ["money"] or "off" in item.quote().text.split():
+        return False
+    if line_items.is_deducted(item, turn):
         return False
     listed = products.cuts(item, context, turn) if turn.setting.vocabulary.products else []
     return ((listed[0].worth if listed else size(item, context)).percent or 0) > _DEEPEST_LIKELY_CUT
@@ -96,7 +108,7 @@ def _figures(item: Tagged, context: Context, turn: Turn) -> list[Valuation]:
         sums = [mention for mention in worth if mention.kind == "money"]
         return [Valuation(item, _money(mention, context.terms)) for mention in sums[:1]]
     if item.tag.role == "off":
-        return [Valuation(item, size(item, context))]
+        return [Valuation(item, _as_share(size(item, context), item, turn))]
     # A price beside its own former price is a cut, whatever product it is for.
     if item.tag.link == "other" and not turn.beside(item, "base"):
         return []
@@ -108,9 +120,16 @@ def _figures(item: Tagged, context: Context, turn: Turn) -> list[Valuation]:
     return [Valuation(item, cut)]
 
 
+def _is_rent(turn: Turn) -> bool:
+    """Whether a rate that is near the list price shows it to be for one period, not the term."""
+    listed = turn.terms.list_price.amount if turn.terms.list_price else 0
+    quoted = (m for item in of_roles(turn.items, "price") for m in item.mentions if m.per)
+    return any(0.5 * listed < (mention.number or 0) < 1.25 * listed for mention in quoted)
+
+
 def _opening(turn: Turn) -> Context:
     discussed, terms = turn.ledger.topic, turn.terms
-    if not terms.term_months and (discussed.months or 0) >= 12:
+    if not terms.term_months and (discussed.months or 0) >= 12 and not _is_rent(turn):
         terms = replace(terms, term_months=discussed.months)
     count = discussed.counts[-1] if discussed.counts else None
     return Context(terms, quantity=count, texts=(turn.annotation, *turn.exchange.customer))
@@ -149,4 +168,4 @@ def figures(turn: Turn, *roles: str) -> list[Valuation]:
                 ours=worth if is_ours else context.ours,
                 last=worth,
             )
-    return found
+    return list(without_look_alikes(found, turn))

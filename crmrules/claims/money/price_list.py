@@ -9,6 +9,8 @@ from crmrules.types.vocabulary import Price, Product
 
 EXACT = 0.003
 """A sum within this share of a list price is that price, rounded."""
+_FAR_FETCHED, _TO_THE_CENT = 0.4, 1e-4
+"""A reading with such a penalty is not let off for rounding."""
 _STRAY = 0.6
 """As far as a cut of 45% on the product under discussion."""
 _ABOVE_LIST = 2.5
@@ -41,7 +43,7 @@ class Pricing(NamedTuple):
 
     def distance(self, paid: float) -> float:
         apart = math.log(max(paid, 0.01) / self.list_price)
-        if abs(apart) <= EXACT:
+        if abs(apart) <= (EXACT if self.basis.penalty < _FAR_FETCHED else _TO_THE_CENT):
             return _STRAY if self.is_stray else self.basis.penalty / 100
         return self.basis.penalty + (apart * _ABOVE_LIST if apart > 0 else -apart)
 
@@ -65,8 +67,9 @@ def together(lines: Sequence[Sequence[Pricing]]) -> Iterator[Pricing]:
     """The readings of several products as one order, each bought for the same length of time."""
     for months in dict.fromkeys(each.basis.months for line in lines for each in line):
         fitting = [[r for r in line if r.basis.months in (months, None)] for line in lines]
-        if all(fitting):
-            chosen = [min(line, key=lambda each: each.basis.penalty) for line in fitting]
+        singles = [[each for each in line if each.basis.quantity == 1] for line in fitting]
+        for choices in filter(all, (fitting, singles)):
+            chosen = [min(line, key=lambda each: each.basis.penalty) for line in choices]
             products = tuple(name for each in chosen for name in each.products)
             basis = Basis(1, months, max(each.basis.penalty for each in chosen))
             yield Pricing(products, sum(each.list_price for each in chosen), basis)

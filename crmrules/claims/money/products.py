@@ -1,40 +1,46 @@
 """Gives a cut, a price or a gift its worth on each product of the price list that it is about."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
-from crmrules.claims import topic
 from crmrules.claims.money import unstated
+from crmrules.claims.money.amounts_off import amount_off
+from crmrules.claims.money.gifts import gifts, nth
 from crmrules.claims.money.price_list import Basis, cost
 from crmrules.claims.money.quotes import quoted
 from crmrules.claims.money.sizes import size
-from crmrules.claims.money.subjects import Subject, stems
+from crmrules.claims.money.subjects import Subject
 from crmrules.claims.tagged import Tagged, of_roles
 from crmrules.claims.turn import Turn
-from crmrules.claims.worth import Context, Valuation, Worth, months_in, of_percent
+from crmrules.claims.worth import Context, Valuation, Worth, of_percent
 from crmrules.types.mention import Mention
-
-_REFERS_BACK = stems("it that this them one cost fee charge second third fourth fifth")
-_ORDINALS = {"second": 2, "third": 3, "fourth": 4, "fifth": 5, "sixth": 6}
 
 
 def cuts(item: Tagged, context: Context, turn: Turn) -> list[Valuation]:
     """None if the tag is about no listed product."""
     subject, is_price = Subject(item, turn), item.tag.role == "price"
-    if item.tag.role == "free":
-        return list(_gifts(subject))
-    if not subject.names and (turn.terms.list_price or not is_price):
+    has_value = any(mention.kind != "date" for mention in item.mentions)
+    is_one_free = not (is_price or has_value) and nth(item.words) and "month" not in item.words
+    if item.tag.role == "free" or (is_one_free and subject.names):
+        return list(gifts(subject))
+    if not subject.names and turn.terms.list_price:
         return []
     sums = _sums(subject, context)
     if is_price and (paid := _paid(subject, sums)):
         return quoted(subject, paid)
-    if not subject.names:
-        return []
     if sums:
-        return _amount_off(subject, sums[-1])
-    if is_price and not item.mentions and (cut := _at_other_price(subject)):
+        return amount_off(subject, sums[-1], context)
+    if is_price and not has_value and (cut := _at_other_price(subject)):
         return [cut]
     return [_share(subject, name, context) for name in subject.names]
+
+
+def _counts_months(subject: Subject, mention: Mention, context: Context) -> bool:
+    """Whether a bare number is a part of a deal, as in "twelve months for the price of nine"."""
+    item, number, price = subject.item, mention.number or 0, subject.price(subject.names[0])
+    is_shorter = any(m.unit == "month" and (m.number or 0) > number for m in item.nearby())
+    is_small = bool(price.period) and number < cost(price, Basis(months=1)) / 2
+    is_part = (is_shorter and is_small) or unstated.deal(item, context.terms) is not None
+    return is_part and not (mention.each or mention.per)
 
 
 def _sums(subject: Subject, context: Context) -> list[Mention]:
@@ -45,8 +51,12 @@ def _sums(subject: Subject, context: Context) -> list[Mention]:
     if not item.mentions or any(mention.kind != "number" for mention in item.mentions):
         return []
     first = item.mentions[0]
+    if subject.names and _counts_months(subject, first, context):
+        return []
     if item.tag.role == "price" or first.each or first.per:
         return list(item.mentions)
+    if not subject.names:
+        return []
     price = subject.price(subject.names[0]).amount
     return [] if unstated.is_percent(first, price, context.last) else list(item.mentions)
 
@@ -61,6 +71,8 @@ def _paid(subject: Subject, sums: list[Mention]) -> Mention | None:
     said = of_roles(subject.turn.items, "base", "price")
     earlier = said[: next(at for at, each in enumerate(said) if each.passage == item.passage)]
     earlier += [each for each in said if each.passage == item.passage and each.start < item.start]
+    # A list price beside one of our own is not what a further step is taken from.
+    earlier = [e for e in earlier if e.tag.role == "price" or not subject.turn.beside(e, "price")]
     origins = [*subject.beside("base"), *reversed(earlier)]
     origins = [each for each in origins if each.mentions and each.mentions[0].number]
     if not origins or not (sums or origins[0].is_customers or origins[0].tag.role == "base"):
@@ -73,11 +85,20 @@ def _paid(subject: Subject, sums: list[Mention]) -> Mention | None:
     )
 
 
+def _units_free(subject: Subject, name: str) -> float | None:
+    """The share in "two nights are free", of a product that is sold by the night or the hour."""
+    price, counts = subject.price(name), subject.counts(name)
+    times = [m.number for m in subject.item.mentions if m.kind == "duration"]
+    if subject.item.tag.role != "off" or price.period or not (price.unit and counts and times):
+        return None
+    return min(100, 100 * (times[0] or 0) / counts[0]) if len(subject.item.mentions) == 1 else None
+
+
 def _share(subject: Subject, name: str, context: Context) -> Valuation:
     """A percentage, a free period, or a figure that leans on an earlier one."""
     item, is_price = subject.item, subject.item.tag.role == "price"
     terms = replace(
-        context.terms, list_price=subject.list_price(name)[0], term_months=subject.months
+        context.terms, list_price=subject.list_price(name)[0], term_months=subject.months(name)
     )
 
     def own(worth: Worth | None) -> Worth | None:
@@ -88,6 +109,8 @@ def _share(subject: Subject, name: str, context: Context) -> Valuation:
 
     base = context.base if context.base and context.base.form == "percent" else None
     last = context.last if context.last and context.last.percent else None
+    if (free := _units_free(subject, name)) is not None:
+        return Valuation(item, subject.worth(name, free), name)
     worth = size(
         item,
         Context(
@@ -98,29 +121,6 @@ def _share(subject: Subject, name: str, context: Context) -> Valuation:
         return Valuation(item, worth, name)
     percent = 100 - worth.percent if is_price else worth.percent
     return Valuation(item, subject.worth(name, percent)._replace(form=worth.form), name)
-
-
-def _amount_off(subject: Subject, mention: Mention) -> list[Valuation]:
-    item, names, amount = subject.item, subject.names, mention.number or 0
-    wholes = [subject.list_price(name) for name in names]
-    price = subject.price(names[0], mention.per)
-    unit = cost(price, Basis(months=months_in(1, mention.per)))
-    if not mention.per and price.period == "year" and amount < unit / 24:
-        unit /= 12  # So small a sum comes off the monthly rate.
-    listed, is_counted = sum(whole.amount for whole, _ in wholes), all(each for _, each in wholes)
-    is_of_unit = amount < unit and (not is_counted or (amount < listed / 50 and not mention.per))
-    if mention.each or is_of_unit:
-        listed, names = unit, names[:1]
-    elif not is_counted:
-        note = "the number of units that the sum is taken from is not known"
-        return [Valuation(item, Worth(amount, None, price.currency, "money", note), names[0])]
-    elif mention.per and price.period:
-        listed *= (months_in(1, mention.per) or 1) / subject.months
-    if item.tag.role == "price":  # So much less than the last price is a further cut.
-        amount *= 1 if item.tag.link == "lowers" else -1
-        item = replace(item, tag=item.tag._replace(role="off", link="adds"))
-    worths = {name: subject.worth(name, 100 * amount / listed) for name in names if listed}
-    return [Valuation(item, worth._replace(form="money"), name) for name, worth in worths.items()]
 
 
 def _at_other_price(subject: Subject) -> Valuation | None:
@@ -139,36 +139,3 @@ def _at_other_price(subject: Subject) -> Valuation | None:
         return None
     percent = 100 * (1 - yearly[cheaper] / yearly[dearer])
     return Valuation(subject.item, subject.worth(dearer, percent), dearer)
-
-
-def _given(subject: Subject) -> list[str]:
-    """The products that a gift is of: by name, by price, by a word in common, or by reference."""
-    item, products = subject.item, subject.products
-    sums, words = {m.number for m in item.mentions if m.kind == "money"}, stems(item.words)
-    priced = [name for name, each in products.items() if sums & {p.amount for p in each.prices}]
-    telling = words - _REFERS_BACK - stems("the a of plan your")
-    alike = [name for name, each in products.items() if telling & stems(" ".join(each.spellings))]
-    is_counted = any(each.kind == "number" and not each.implied for each in item.mentions)
-    units = {price.unit or "" for name in subject.names[:1] for price in products[name].prices}
-    refers_back = not sums and words & (_REFERS_BACK | stems(" ".join(units)))
-    return (
-        subject.inside
-        or priced[:1]
-        or alike[:1]
-        or (subject.names[:1] if refers_back or is_counted else [])
-    )
-
-
-def _gifts(subject: Subject) -> Iterator[Valuation]:
-    item = subject.item
-    free = next((m.number for m in item.mentions if m.kind == "number" and m.number), None)
-    nth = next((_ORDINALS[word] for word in item.words.split() if word in _ORDINALS), None)
-    months = [*filter(None, map(topic.months_of, subject.beside("length")))]
-    for name in _given(subject):
-        price, share = subject.price(name), 1.0
-        if price.period and months:
-            share = min(1, months[0] / subject.months)
-        bought = [count for count in subject.counts(name) if free and count > free]
-        if price.unit and free and bought:
-            share *= free / bought[0]
-        yield Valuation(item, subject.worth(name, 100 * share / (nth or 1)), name)

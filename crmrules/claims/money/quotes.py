@@ -1,127 +1,114 @@
 """Measures a quoted price against the price list.
 
-Words seldom say all of what a sum is for. Each product, quantity and period that the conversation
-allows is tried, and the reading whose list price is nearest is taken: readings lie far apart, and
+Of a sum's readings, the one whose list price is nearest is taken: readings lie far apart, and
 cuts are modest.
 """
 
-from collections.abc import Iterator
+import math
 from dataclasses import replace
-from itertools import combinations
 
 from crmrules import values
-from crmrules.claims import topic
-from crmrules.claims.money import price_list
-from crmrules.claims.money.price_list import Basis, Pricing, cost
+from crmrules.claims.money import line_items, price_list
+from crmrules.claims.money.price_list import Basis, Pricing
+from crmrules.claims.money.readings import readings_of
 from crmrules.claims.money.subjects import Subject
-from crmrules.claims.tagged import of_roles
+from crmrules.claims.tagged import Tagged
 from crmrules.claims.worth import Valuation, Worth, months_in
 from crmrules.types.mention import Mention
 
-_UNLIKELY, _LESS_LIKELY, _UNSTATED = 0.45, 0.12, 0.02
-"""Penalties on a reading, in the units of `Pricing.distance`: 0.45 is as far as a cut of 36%."""
 _PLAUSIBLE = 1.0
-_MOST_LINES = 10
+"""The greatest `Pricing.distance` of a reading that is worth considering."""
+_MOST_ABOVE_LIST = 1.3
+"""A unit's price with tax. A larger sum is for several units."""
+_DEEPEST_EARLIER_CUT, _DEEPEST_STATED_CUT = 40, 60
+_FOR = (["for"], ["for", "all"], ["for", "the"], ["for", "all", "the"], ["for", "the", "full"])
 
 
-def _quantities(subject: Subject, mention: Mention, name: str) -> dict[float, float]:
-    price, counts = subject.price(name, mention.per), subject.counts(name)
-    if not price.period:  # Nights and hours are bought by their length.
-        lengths = of_roles(subject.turn.items, "length")[-2:]
-        times = [*filter(None, map(topic.count_of, lengths))]
-        counts += [*times, *(count * each for count in counts[:1] for each in times)]
-    is_single = mention.each or not (price.unit or subject.beside("count"))
-    found = {1.0: 0 if is_single else _LESS_LIKELY / 2}
-    for rank, count in enumerate(counts):
-        found.setdefault(count, _UNLIKELY if is_single else _LESS_LIKELY * bool(rank))
-    return found
+def at_former_price(readings: list[Pricing], former: float) -> Pricing | None:
+    """The reading of which a sum is the list price, or that price after an earlier cut."""
+    reading = price_list.nearest(readings, former)
+    return reading if reading and 0 <= reading.cut(former) < _DEEPEST_EARLIER_CUT else None
 
 
-def _periods(subject: Subject, mention: Mention, name: str) -> dict[float | None, float]:
-    own = months_in(1, subject.price(name, mention.per).period)
-    if own is None:
-        return {None: 0}
-    lengths = map(topic.months_of, subject.beside("length"))
-    stated = [months_in(1, mention.per)] if mention.per else list(lengths)
-    usual = filter(None, [own, 1, 12, subject.months, subject.topic.months])
-    penalty = 2 * _UNLIKELY if mention.per else _UNSTATED
-    return {**dict.fromkeys(usual, penalty), **dict.fromkeys(filter(None, stated), 0)}
+def _as_stated(subject: Subject, mention: Mention, readings: list[Pricing]) -> list[Pricing]:
+    """Only the readings that the words allow, in "$900 for all four" or "two years for $900"."""
+    item, paid = subject.item, mention.number or 0
+    counts = [count for count, _ in subject.counts_beside]
+    for stated in (*counts, *(m for each in subject.beside("length") for m in each.mentions)):
+        is_after = item.between(mention.end, stated.start).split() in _FOR
+        before = item.between(stated.end, mention.start).split()
+        if mention.each or not (is_after or (before[-1:] == ["for"] and len(before) <= 3)):
+            continue
+        months = None if mention.per else months_in(stated.number, stated.unit)
+        fitting = [
+            each
+            for each in readings
+            if each.products[0] in subject.names
+            if (each.basis.months == months if each.basis.months and stated.unit
+                else each.basis.quantity == stated.number)
+        ]  # fmt: skip
+        nearest = price_list.nearest(fitting, paid)
+        if nearest and 0 <= nearest.cut(paid) <= _DEEPEST_STATED_CUT:
+            readings = fitting
+    return readings
 
 
-def _of_product(subject: Subject, mention: Mention, name: str) -> Iterator[Pricing]:
-    pointed = subject.price(name, mention.per)
-    for count, unusual in _quantities(subject, mention, name).items():
-        for months, unstated in _periods(subject, mention, name).items():
-            basis = Basis(count, months, unusual + unstated)
-            for price in subject.products[name].prices:
-                reading = Pricing((name,), cost(price, basis), basis)
-                if not price.amount or (price != pointed and subject.is_billed_monthly):
-                    continue
-                # Any other of a product's prices, quoted exactly, is no cut either.
-                if price == pointed or not reading.cut(mention.number or 0):
-                    yield reading
+def _beside_former(
+    subject: Subject, readings: list[Pricing], former: float, paid: float
+) -> Pricing | None:
+    """A former price says what the sum is for, and stands in for a list price that fits none."""
+    was, now = at_former_price(readings, former), price_list.nearest(readings, paid)
+    if now and not now.cut(paid) and now.products[0] in subject.names[:1]:
+        counts = [each.number for each in subject.item.nearby() if each.kind != "money"]
+        is_changed = was and was.products == now.products and was.basis[:2] != now.basis[:2]
+        if not is_changed or now.basis.quantity in counts:
+            return now  # The list price of another plan, or of fewer units.
+    return was or (Pricing(tuple(subject.names[:1]), former, Basis()) if subject.names else None)
 
 
-def _is_other_tier(subject: Subject, name: str) -> bool:
-    """Whether the words name a product that is sold in the same way as this one."""
-    return any(subject.price(each)[2:] == subject.price(name)[2:] for each in subject.named[:1])
-
-
-def _readings(subject: Subject, mention: Mention) -> Iterator[Pricing]:
-    names, paid = subject.names, mention.number or 0
-    lines = {name: list(_of_product(subject, mention, name)) for name in subject.products}
-    order = list(dict.fromkeys(names + subject.order))[: max(5, len(names))]
-    is_other = subject.item.tag.link == "other"
-    partial = _UNLIKELY * (len(subject.whole_order) > 1)
-    for name, readings in lines.items():
-        for reading in readings:
-            if name in names[:1] or not order:
-                yield reading.less_likely(partial)
-            elif name in names or (name in order and not subject.named):
-                yield reading.less_likely(partial + _LESS_LIKELY)
-            elif is_other and not reading.cut(paid):
-                yield reading
-            elif not reading.cut(paid) and not _is_other_tier(subject, name):
-                yield reading._replace(is_stray=True)
-    for number in range(2, len(order) + 1):
-        for some in combinations(order, number):
-            is_meant = set(some) <= set(names) or not subject.named
-            is_partial = set(some) != set(subject.whole_order)
-            for reading in price_list.together([lines[name] for name in some]):
-                yield reading.less_likely(partial * is_partial if is_meant else _UNLIKELY)
-
-
-def _is_sum_of_lines(subject: Subject, paid: float) -> bool:
-    """Whether a sum is only the total of its message's other lines, less the cuts among them."""
-    item = subject.item
-    lines = [
-        mention.number if each.tag.role == "price" else -mention.number
-        for each in of_roles(subject.turn.items, "price", "off")
-        if each.passage == item.passage and each.start != item.start and each.is_committed
-        for mention in each.mentions[:1]
-        if mention.kind == "money" and mention.number
-    ][-_MOST_LINES:]
-    return any(
-        abs(sum(some) - paid) < 0.011
-        for number in range(2, len(lines) + 1)
-        for some in combinations(lines, number)
-    )
-
-
-def _nearest(subject: Subject, readings: list[Pricing], paid: float) -> Pricing | None:
-    former = [m.number for each in subject.beside("base")[:1] for m in each.mentions[:1]]
-    if former and former[0] and former[0] / 6 < paid < former[0]:
-        # A former price says what the sum is for, and stands in for a list price that fits none.
-        reading = price_list.nearest(readings, former[0])
-        if reading and 0 <= reading.cut(former[0]) < 40:
-            return reading
-        return Pricing(tuple(subject.names[:1]), former[0], Basis()) if subject.names else None
+def _likeliest(subject: Subject, readings: list[Pricing], paid: float) -> Pricing | None:
+    former = line_items.former_price(subject.item, subject.turn)
+    if former and former.number and former.number / 6 < paid < former.number:
+        return _beside_former(subject, readings, former.number, paid)
     totals = subject.turn.ledger.totals
     for reading in sorted(readings, key=lambda each: each.basis.penalty):
         standing = totals.get(("discount", reading.products[0]))
         if standing and abs(reading.cut(paid) - (standing.worth.percent or 0)) < 0.01:
             return reading
     return price_list.nearest(readings, paid)
+
+
+def _unit_price(subject: Subject, paid: float) -> Tagged | None:
+    """The price just before a sum that only multiplies it by the number of units."""
+    for each in subject.beside("price")[:1]:
+        units = [m.number for m in each.mentions[:1] if m.each and each.start < subject.item.start]
+        counts = subject.topic.counts
+        if each.is_committed and any(n and abs(n * c - paid) < 0.01 for n in units for c in counts):
+            return each
+    return None
+
+
+def _is_of_unknown_product(subject: Subject, readings: list[Pricing], paid: float) -> bool:
+    former = line_items.former_price(subject.item, subject.turn)
+    listed = {each.products for each in readings if former and not each.cut(former.number or 0)}
+    plausible = {each.products for each in readings if each.distance(paid) < _PLAUSIBLE}
+    return not subject.names and len(listed or plausible) != 1
+
+
+def _fewest_units(subject: Subject, mention: Mention, reading: Pricing) -> int | None:
+    """For a total of a quantity that nobody has named, the one that makes the smallest cut."""
+    name, units = reading.products[0], (mention.number or 0) / reading.list_price
+    is_uncounted = subject.price(name).unit and not (mention.each or subject.counts(name))
+    is_total = is_uncounted and reading.products == (name,) and reading.basis.quantity == 1
+    return math.ceil(units - price_list.EXACT) if is_total and units > _MOST_ABOVE_LIST else None
+
+
+def _after_cuts(subject: Subject, readings: list[Pricing], paid: float) -> Pricing | None:
+    """The one product whose list price, less the several cuts in the message, leaves this sum."""
+    lines = line_items.others(subject.item, subject.turn)
+    cuts = [each.cents / 100 for each in lines if each.role == "off"]
+    fitting = (r for r in readings if len(r.products) == 1 and not r.cut(paid + sum(cuts)))
+    return next(fitting, None) if len(cuts) > 1 else None
 
 
 def quoted(subject: Subject, mention: Mention) -> list[Valuation]:
@@ -132,16 +119,25 @@ def quoted(subject: Subject, mention: Mention) -> list[Valuation]:
     if currency and currency not in listed:
         note = f"the sum is in {currency}, and the price list is not"
         return [Valuation(item, Worth(note=note), next(iter(subject.names), None))]
-    readings = list(_readings(subject, mention))
-    reading = _nearest(subject, readings, paid)
-    if reading is None or _is_sum_of_lines(subject, paid):
+    if unit := _unit_price(subject, paid):
+        found = quoted(Subject(unit, subject.turn), unit.mentions[0])
+        return [figure._replace(item=item) for figure in found if figure.item.tag == unit.tag]
+    readings = _as_stated(subject, mention, readings_of(subject, mention))
+    is_line = bool(subject.counts_beside or len(subject.named) == 1) and not subject.says_total
+    if line_items.is_total(item, subject.turn, is_line):
+        reading = _after_cuts(subject, readings, paid)
+    else:
+        reading = _likeliest(subject, readings, paid)
+    if reading is None:
         return [Valuation(item, Worth(percent=0))]
     if mention.kind == "number" and paid < 1000 and reading.distance(paid) > 4:
         return quoted(subject, mention._replace(number=1000 * paid or 1000))  # "We have 48."
-    plausible = {each.products for each in readings if each.distance(paid) < _PLAUSIBLE}
-    if not subject.names and len(plausible) != 1:
+    if units := _fewest_units(subject, mention, reading):
+        reading = reading._replace(list_price=units * reading.list_price)
+    if units or _is_of_unknown_product(subject, readings, paid):
         item = replace(item, tag=item.tag._replace(certain=False))
-    note = f"{paid:,.10g} against {reading.list_price:,.10g} at list"
+    note = f"{paid:,.10g} against {round(reading.list_price, 4):,.10g} at list"
+    note += f", if it is for {units}" if units else ""
     worths = {name: subject.worth(name, reading.cut(paid)) for name in reading.products}
     return [
         Valuation(item, w._replace(form="money", note=note), name) for name, w in worths.items()

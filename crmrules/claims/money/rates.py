@@ -40,9 +40,23 @@ _HEADS = ("seat", "user", "licen", "people", "staff", "agent", "employee", "unit
 _REACH = 2000
 
 
+def is_for_each(item: Tagged, mention: Mention) -> bool:
+    """Whether a sum is for each of several things: "$5 a seat", "$5 off each motor"."""
+    following = item.between(mention.end, mention.end + 40)
+    return mention.each or bool(_PER_THING.match(following)) or following.startswith(" off each")
+
+
+def payments(item: Tagged, mention: Mention) -> float | None:
+    """How many instalments a sum is one of: "six payments of $50", "$50 a month for two years"."""
+    count = _count(item, mention) if mention.kind == "money" else None
+    if count and count.unit and mention.per:
+        return (months_in(count.number, count.unit) or 0) / (months_in(1, mention.per) or 1)
+    return count.number if count and re.search(PAYMENT, item.between(*item.sentence)) else None
+
+
 def _count(item: Tagged, mention: Mention) -> Mention | None:
     """The mention that says how many times a sum is paid."""
-    each = mention.each or _PER_THING.match(item.between(mention.end, mention.end + 40))
+    each = is_for_each(item, mention)
     for other in item.nearby():
         if other.kind not in ("number", "duration") or not other.number or other == mention:
             continue

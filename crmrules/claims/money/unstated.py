@@ -37,6 +37,8 @@ _WHOLE = re.compile(
 )
 _LIST_PRICE = re.compile(r"\b(?:list|full|standard|sticker|usual|regular|catalogue|published)\b")
 _MOST_PARTS = 60
+_MOST_POINTS = 30
+"""In talk of sums, a larger bare number is one more sum, and no percentage."""
 
 
 def deal(item: Tagged, terms: Terms) -> Worth | None:
@@ -119,7 +121,7 @@ def is_percent(mention: Mention, price: float, like: Worth | None) -> bool:
     if like and like.form != "money":
         return number <= 100
     is_small = number < price / 60 or (like and like.percent and number < (like.amount or 0) / 20)
-    return number <= 100 and bool(is_small or not (price or like))
+    return number <= (_MOST_POINTS if like else 100) and bool(is_small or not (price or like))
 
 
 def is_midpoint(item: Tagged) -> bool:
@@ -163,7 +165,10 @@ def _relative(item: Tagged, context: Context) -> Worth | None:
         earlier = (context.base if prefers_base else None) or context.last or context.base
         if earlier and pattern.search(words):
             return earlier.times(factor)
-    if words.split()[:1] in (["that"], ["this"], ["it"], ["those"]) and not context.base:
+    if (
+        words.removeprefix("at ").partition(" ")[0] in ("that", "this", "it", "those")
+        and not context.base
+    ):
         return context.last
     return theirs if "your" in words.split() and item.tag.role != "back" else None
 
