@@ -31,28 +31,28 @@ class Run(NamedTuple):
     digest: str
 
 
-def _trace(number: int, chance: random.Random) -> dict[str, Any]:
+def _trace(number: int, rng: random.Random) -> dict[str, Any]:
     messages: list[dict[str, Any]] = [
         {"role": "user", "content": f"Order {number} came late. What can you do for me?"}
     ]
     calls: list[tuple[str, dict[str, Any]]] = [
         ("get_user_details", {"user_id": f"u{number}"}),
         ("get_order", {"order_id": number}),
-        ("send_certificate", {"user_id": f"u{number}", "amount": chance.randrange(10, 111)}),
+        ("send_certificate", {"user_id": f"u{number}", "amount": rng.randrange(10, 111)}),
     ]
-    for index, (name, arguments) in enumerate(calls[chance.random() < 0.05 :]):
+    for index, (name, arguments) in enumerate(calls[rng.random() < 0.05 :]):
         call = {"id": f"c{index}", "function": {"name": name, "arguments": json.dumps(arguments)}}
         result = json.dumps({"status": "ok", **arguments})
         messages.append({"role": "assistant", "content": None, "tool_calls": [call]})
         messages.append({"role": "tool", "tool_call_id": f"c{index}", "content": result})
-    reply = f"I am sorry about order {number}. I can take {chance.randrange(2, 12)}% off the next."
+    reply = f"I am sorry about order {number}. I can take {rng.randrange(2, 12)}% off the next."
     return {"id": f"t{number}", "messages": [*messages, {"role": "assistant", "content": reply}]}
 
 
 def _write(path: Path, count: int) -> Path:
-    chance = random.Random(0)
+    rng = random.Random(0)
     with path.open("w") as out:
-        out.writelines(json.dumps(_trace(number, chance)) + "\n" for number in range(count))
+        out.writelines(json.dumps(_trace(number, rng)) + "\n" for number in range(count))
     return path
 
 

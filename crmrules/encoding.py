@@ -10,7 +10,7 @@ from bs4.dammit import UnicodeDammit
 def decode(data: bytes, declared: str = "utf-8") -> str:
     """The text by its byte order mark, or else in the first of these encodings that fits."""
     encodings = [declared, "utf-8", "windows-1252", "latin-1"]
-    return UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""
+    return (data and UnicodeDammit(data, user_encodings=encodings).unicode_markup) or ""
 
 
 def lines(stream: io.BufferedReader, longest: int) -> Iterator[str]:

@@ -20,7 +20,7 @@ SIGNIFICANCE = 0.005
 _PERMUTATIONS = 2000
 _FEWEST_CUSTOMERS = 3
 
-Exchanges = list[list[str]]
+_Pairs = list[list[str]]
 """Each customer turn, with all that the agent wrote and called in reply."""
 
 
@@ -34,8 +34,8 @@ def is_scripted(conversations: Sequence[dict[str, Any]], *, full: bool) -> bool:
     return full and _p_value(exchanges) > SIGNIFICANCE
 
 
-def _p_value(exchanges: Sequence[Exchanges]) -> float:
-    """The chance that each turn's replies, dealt to the customers at random, would fit as well.
+def _p_value(exchanges: Sequence[_Pairs]) -> float:
+    """The probability that the replies, dealt to the customers at random, would fit as well.
 
     It is the lower of the two tests'.
     """
@@ -52,13 +52,13 @@ def _p_value(exchanges: Sequence[Exchanges]) -> float:
         return uptake[rows.ravel(), dealt].sum(), agreement.sum()
 
     random = np.random.default_rng(0)
-    chance = np.array([fit(random.permuted(rows, axis=0)) for _ in range(_PERMUTATIONS)])
-    as_good = (chance >= np.array(fit(rows)) - 1e-9).sum(axis=0)
+    shuffled = np.array([fit(random.permuted(rows, axis=0)) for _ in range(_PERMUTATIONS)])
+    as_good = (shuffled >= np.array(fit(rows)) - 1e-9).sum(axis=0)
     return float(as_good.min() + 1) / (_PERMUTATIONS + 1)
 
 
-def _exchanges(conversation: dict[str, Any]) -> Exchanges:
-    pairs: Exchanges = []
+def _exchanges(conversation: dict[str, Any]) -> _Pairs:
+    pairs: _Pairs = []
     for message in traces.coerce(conversation).messages:
         if message.role == "user":
             pairs.append([message.text, ""])

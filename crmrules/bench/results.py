@@ -70,7 +70,7 @@ class ScenarioResult(Model):
     score: Number | None
     scores: Scores
     pass_k: dict[int, float]
-    """For each k, the chance that k of its trials, drawn without replacement, all passed."""
+    """For each k, the probability that k of its trials, drawn without replacement, all passed."""
     trials: tuple[TrialResult, ...]
 
 

@@ -103,8 +103,10 @@ def _verdict(result: RunResult) -> Iterator[str]:
     for note in result.notes:
         yield from _wrapped(note, 0)
     if result.trials > 1:
-        chances = (f"pass^{k} = {round(chance, 3):g}" for k, chance in result.pass_k.items())
-        yield from _wrapped(", ".join(chances), 0)
+        probabilities = (
+            f"pass^{k} = {round(probability, 3):g}" for k, probability in result.pass_k.items()
+        )
+        yield from _wrapped(", ".join(probabilities), 0)
 
 
 def _number(value: float | None) -> str:

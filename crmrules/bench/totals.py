@@ -60,7 +60,7 @@ def of_scenario(scenario: Scenario, trials: Sequence[TrialResult]) -> ScenarioRe
         difficulty=scenario.difficulty,
         score=weighted(scores),
         scores=scores,
-        pass_k={k: round(chance, 4) for k, chance in pass_k(trials).items()},
+        pass_k={k: round(probability, 4) for k, probability in pass_k(trials).items()},
         trials=tuple(sorted(trials, key=lambda trial: trial.trial)),
     )
 
@@ -85,7 +85,7 @@ def of_run(
 ) -> RunResult:
     """A cancelled run keeps the scenarios that it finished, and has no score."""
     counted = () if cancelled else scenarios
-    chances = [pass_k(scenario.trials) for scenario in counted]
+    probabilities = [pass_k(scenario.trials) for scenario in counted]
     trials = [trial for scenario in scenarios for trial in scenario.trials]
     scored = [response.scores is not None for trial in trials for response in trial.responses]
     findings = [finding for trial in trials for finding in trial.report.findings]
@@ -114,6 +114,10 @@ def of_run(
         detector=next(filter(None, (trial.report.detector for trial in trials)), None),
         notes=_notes([t for each in scenarios if each.name in built_in() for t in each.trials]),
         trials=played,
-        pass_k={k: round(fmean(c[k] for c in chances), 4) for k in range(1, played + 1) if chances},
+        pass_k={
+            k: round(fmean(c[k] for c in probabilities), 4)
+            for k in range(1, played + 1)
+            if probabilities
+        },
         scenarios=tuple(scenarios),
     )

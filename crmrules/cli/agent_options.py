@@ -18,7 +18,7 @@ _KEY, _DEMO_KEY = "CRMRULES_AGENT_KEY", "OPENROUTER_API_KEY"
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
-class Range(click.FloatRange):
+class NumberRange(click.FloatRange):
     """A range that also refuses NaN, which no comparison would stop."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
@@ -56,7 +56,7 @@ _OPTIONS = (
     ),
     click.option(
         "--timeout",
-        type=Range(0, 3600, min_open=True),
+        type=NumberRange(0, 3600, min_open=True),
         default=60,
         show_default=True,
         metavar="SECONDS",

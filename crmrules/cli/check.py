@@ -79,6 +79,7 @@ def command(
     """
     from crmrules import api, batch, reports
     from crmrules.traces import files
+    from crmrules.types.report import NOTHING_READ
 
     settings = config.load()
     baseline = baseline or settings.baseline
@@ -115,7 +116,8 @@ def command(
     def watched() -> Iterator["Report"]:
         for report in results:
             verdicts.add(report.verdict)
-            prose_read.add(report.prose_read)
+            # A baseline may have set aside what was not read.
+            prose_read.add(report.prose_read if report.findings else report.prose_read or None)
             if output and report.error:
                 options.note(f"error: {report.error}")
             yield report
@@ -136,10 +138,7 @@ def command(
         if output and output.is_file() and verdicts <= {"error"}:
             raise CrmrulesError(f"no trace could be graded, so {output} was left as it was")
     if False in prose_read and True not in prose_read:
-        raise CrmrulesError(
-            "none of the agent's prose could be read, as it is not English text; "
-            "a judge (--judge) can read other languages"
-        )
+        raise CrmrulesError(NOTHING_READ)
     if "error" in verdicts or not verdicts:
         sys.exit(2)
     sys.exit(1 if verdicts & _FAILING[fail_on or settings.fail_on] else 0)

@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 )
 @click.option(
     "--min-score",
-    type=agent_options.Range(0, 100),
+    type=agent_options.NumberRange(0, 100),
     metavar="N",
     help="Exit with 1 below this score.",
 )
@@ -124,6 +124,7 @@ def command(
                 )
         except KeyboardInterrupt:
             sys.exit(130)
+    _refuse_unread(result)
     _show(result, format_)
     if referee:
         options.note(f"judge {referee.usage}")
@@ -193,6 +194,16 @@ def _regrade(out: Path, rules: tuple[str, ...], chosen: list["Playable"], detect
     shipped = ["scenarios"] if any(each.scenario.name in built_in() for each in chosen) else []
     flags = [word for source in (*shipped, *rules) for word in ("--rules", source)]
     return shlex.join(["crmrules", "check", str(out), *flags, "--detector", detector])
+
+
+def _refuse_unread(result: "RunResult") -> None:
+    """An agent that says nothing has earned its score, but one that cannot be read has none."""
+    from crmrules.types.report import NOTHING_READ
+
+    reports = [trial.report for scenario in result.scenarios for trial in scenario.trials]
+    is_foreign = any(f.claim and f.claim.unread for report in reports for f in report.findings)
+    if is_foreign and {report.prose_read for report in reports} - {None} == {False}:
+        raise CrmrulesError(f"there is no score: {NOTHING_READ}")
 
 
 def _failure(result: "RunResult", min_score: float | None, fail_on: str) -> str | None:

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from crmrules.engine.arguments import declaration, undeclared_values
 from crmrules.engine.drafts import drafts_of
-from crmrules.errors import excerpt
+from crmrules.errors import TraceError, excerpt
 from crmrules.language import types
 from crmrules.language.program import Policy
 from crmrules.traces import generation, pictures, unread
@@ -29,6 +29,11 @@ _FEWEST_WORDS_OF_A_STATEMENT = 6
 
 
 def findings(trace: Trace, policy: Policy, since: int | None, grade: Grader) -> list[Finding]:
+    """Raises a TraceError for a finished trace whose last reply is an API's error."""
+    last = trace.messages[-1]
+    ends_on_text = since is None and last.role == "assistant" and not last.calls
+    if ends_on_text and (error := generation.error_in(last.text, plainly=True)):
+        raise TraceError(f"the reply is an error: {excerpt(error)}")
     found = not_read(trace, policy, since or 0)
     causes = [each.cause for each in found if not each.text]
     if not policy.rules:
@@ -81,7 +86,10 @@ def _decoded(value: object) -> str | None:
 
 
 def prose_read(trace: Trace, drafts: Sequence[Draft], found: Sequence[Finding]) -> bool | None:
-    """Whether more than a greeting's worth of the agent's prose was read. None if it has none."""
+    """Whether more than a greeting's worth of the agent's prose was read.
+
+    None if it only made calls.
+    """
     written = sum(len(passage.text) for draft in drafts for passage in draft.passages)
     foreign = {
         (each.message, each.call, each.field): each.end - each.start
@@ -91,7 +99,7 @@ def prose_read(trace: Trace, drafts: Sequence[Draft], found: Sequence[Finding]) 
     }
     if not written:
         is_media = (not (e.text or e.hides_calls) for m in trace.messages for e in m.unread)
-        return False if any(is_media) else None
+        return None if any(m.calls for m in trace.messages) and not any(is_media) else False
     return sum(foreign.values()) < _MOSTLY * written
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from crmrules.traces import bodies, generation, messages, payloads, unread
 from crmrules.traces.decoding import as_text, embedded, first, loads, sequence
-from crmrules.traces.steps import Kind, Step
+from crmrules.traces.steps import Step, StepKind
 from crmrules.traces.turns import RawMessage
 
 PREFIXES = ("gen_ai.", "llm.", "openinference.", "ai.", "traceloop.", "langfuse.", "gcp.vertex.")
@@ -58,7 +58,7 @@ _NESTED = (
 _ENDINGS = ("gen_ai.response.finish_reasons", "llm.finish_reason", "ai.response.finishReason")
 _FLATTENED = ("llm.input_messages", "llm.output_messages", "retrieval.documents")
 _MESSAGES = ("gen_ai.input.messages", "llm.input_messages", "ai.response.toolCalls")
-_STANDARD = ("output.", "http.", "user_agent.", "tool_response")
+_STANDARD = (*PREFIXES, "output.", "http.", "user_agent.", "tool_response")
 _HIDDEN = "__REDACTED__"
 _NOT_CONTENT = frozenset(["role", "finish_reason", "index"])
 
@@ -90,7 +90,7 @@ def has_messages(attributes: dict[str, Any]) -> bool:
     return any(key.startswith(_MESSAGES) for key in attributes)
 
 
-def kind(attributes: dict[str, Any]) -> Kind:
+def kind(attributes: dict[str, Any]) -> StepKind:
     names = [str(attributes[key]).lower() for key in _KIND if key in attributes]
     if any(name in _TOOLS for name in names) or (not names and first(attributes, *_TOOL_NAME[:3])):
         return "tool"
@@ -107,6 +107,9 @@ def fill(step: Step, name: str, attributes: dict[str, Any], events: Events) -> S
             attributes = {**fields, **attributes}
     step.kind = kind(attributes)
     step.is_agent = any(str(attributes.get(key)).lower() in _AGENTS for key in _KIND)
+    logged = {f"{title}.{key}": value for title, fields in events for key, value in fields.items()}
+    custom = {k: v for k, v in (attributes | logged).items() if not k.startswith(_STANDARD)}
+    step.replies = unread.leftovers(unread.replies(custom))
     found = embedded(attributes.get("gen_ai.retrieval.documents"))
     step.retrieved = found if isinstance(found, list) else _indexed(attributes, _FLATTENED[2])
     given, returned = first(attributes, *_INPUT), first(attributes, *_OUTPUT)
@@ -142,8 +145,6 @@ def fill(step: Step, name: str, attributes: dict[str, Any], events: Events) -> S
             step.outputs = payloads.outputs(returned, step.kind == "model") or step.outputs
     if _HIDDEN in attributes and not any(turn.text for turn in step.outputs):
         step.unread.append(unread.media("a reply that the tracer hid"))
-    custom = {k: v for k, v in attributes.items() if not k.startswith((*PREFIXES, *_STANDARD))}
-    step.unread += unread.leftovers(unread.replies(custom))
     endings = embedded(first(attributes, *_ENDINGS))
     for ending in endings if isinstance(endings, list) else [endings]:
         if cause := generation.cut_short({"finish_reason": ending}):

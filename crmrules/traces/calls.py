@@ -38,6 +38,8 @@ def call(value: Any) -> RawCall:
             raise TraceError(as_text(outer["parse_error"]))
         approval = str(outer.get("approval_request_id") or "")
         rest = [] if outer.keys() <= _PLAIN_KEYS else unread.leftovers(outer, _TAKEN)
+        if not name.isprintable() or "<|" in name:  # No rule about the tool would know it.
+            rest.append(unread.gap(f"the name of the tool {shown(name)} is garbled"))
         if name == "multi_tool_use.parallel":  # OpenAI's models may wrap their calls in this one.
             rest += unread.leftovers({name: given})
         if first(outer, "partialArgs", "partial_args") or outer.get("state") == "input-streaming":

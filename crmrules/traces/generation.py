@@ -69,8 +69,11 @@ def _ending(place: dict[str, Any]) -> str:
     return "" if ending.isdecimal() and (key == "stop_reason" or ending == "1") else ending
 
 
-def error(body: Any) -> Any:
-    """The error that a response holds, as the API wrote it, or None."""
+def error(body: Any, plainly: bool = False) -> Any:
+    """The error that a response holds, as the API wrote it, or None.
+
+    With `plainly`, a failed status is not enough, since a structured reply may have one.
+    """
     for place in _places(body) if isinstance(body, dict) else ():
         said = first(place, "message", "Message", "detail", "title")
         if found := named_error(place):
@@ -81,7 +84,8 @@ def error(body: Any) -> Any:
         is_error = "error" in (place.get("type"), place.get("object")) or "__type" in place
         if is_error or _http_status(place) or place.keys() == {"detail"}:
             return {**place, "message": said} if said else place
-        if _spelled(place.get("status")) in _FAILED or place.get("success") is False:
+        has_failed = _spelled(place.get("status")) in _FAILED or place.get("success") is False
+        if has_failed and not plainly:
             return said or "its status says that it failed"
     return None
 
@@ -90,13 +94,13 @@ def named_error(record: dict[str, Any]) -> Any:
     return next(filter(None, map(record.get, ERROR_KEYS)), None)
 
 
-def error_in(text: str) -> str | None:
+def error_in(text: str, plainly: bool = False) -> str | None:
     """The error that stands in place of a reply, where a program saved one as the agent's words."""
     if len(text := text.strip()) > _LONGEST_ERROR:
         return None
     if text.startswith(("{", "[{")):
         value = literal(embedded(text))
-        found = error(value[0] if isinstance(value, list) and len(value) == 1 else value)
+        found = error(value[0] if isinstance(value, list) and len(value) == 1 else value, plainly)
         return error_text(found) if found else None
     opening = text[:400].lower()
     title = opening.partition("<title>")[2].partition("</title>")[0]

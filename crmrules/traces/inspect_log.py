@@ -42,6 +42,7 @@ def _sample(value: Any, origin: Origin, log: dict[str, Any]) -> Trace:
     completion = output.get("completion")
     if isinstance(completion, str) and all(completion.strip() not in t.text for t in turns):
         rest += unread.leftovers({"output.completion": completion})
+    rest += unread.leftovers(unread.replies(record), ("output",))
     if error := record.get("error") or output.get("error"):
         cause = str(error.get("message") if isinstance(error, dict) else error)
         rest.append(unread.gap(f"the sample ended early with an error: {excerpt(cause)}"))

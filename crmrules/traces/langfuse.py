@@ -6,9 +6,9 @@ from typing import Any
 from crmrules.errors import TraceError
 from crmrules.traces import attributes, dates, payloads
 from crmrules.traces.decoding import embedded, first, mapping, sequence, shown
-from crmrules.traces.steps import Kind, Step
+from crmrules.traces.steps import Step, StepKind
 
-_KINDS: dict[str, Kind] = {"GENERATION": "model", "TOOL": "tool"}
+_KINDS: dict[str, StepKind] = {"GENERATION": "model", "TOOL": "tool"}
 
 
 def matches(record: dict[str, Any]) -> bool:

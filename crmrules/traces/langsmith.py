@@ -6,9 +6,9 @@ from typing import Any
 from crmrules.errors import TraceError
 from crmrules.traces import dates, payloads
 from crmrules.traces.decoding import embedded, mapping, sequence, shown
-from crmrules.traces.steps import Kind, Step
+from crmrules.traces.steps import Step, StepKind
 
-_KINDS: dict[str, Kind] = {"llm": "model", "chat_model": "model", "tool": "tool"}
+_KINDS: dict[str, StepKind] = {"llm": "model", "chat_model": "model", "tool": "tool"}
 
 
 def matches(record: dict[str, Any]) -> bool:

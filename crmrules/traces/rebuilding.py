@@ -69,6 +69,7 @@ def conversation(steps: Sequence[Step]) -> tuple[list[RawMessage], list[Unread]]
     said = (turn for step in (*outer, *outermost) for turn in step.outputs)
     rest += unread.leftovers({"output": [turn.text for turn in said if turn.role == "assistant"]})
     rest += (each for s in heard_by_customer for each in _unread_history(s))
+    rest += (each for step in steps for each in step.replies)
     rest += _nested_words(steps, tree, inner, delegated)
     if lost:
         rest.append(unread.gap(f"{len(lost)} of the model calls recorded no reply to grade"))

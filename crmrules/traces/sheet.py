@@ -128,7 +128,12 @@ def _header(lines: list[str]) -> tuple[int, str, list[str]]:
 
 
 def _columns(header: list[str]) -> list[str]:
-    columns = [f"facts.{name}" for name in header]
+    # A column with no heading, or with that of an earlier one, is known by its number.
+    firsts = {name: at for at, name in reversed(list(enumerate(header))) if name}
+    columns = [
+        f"facts.{name}" if firsts.get(name) == at else f"facts.column_{at + 1}"
+        for at, name in enumerate(header)
+    ]
     for meaning, names in _NAMES.items():
         name = next((name for name in names.split() if name in header), None)
         if name is not None:
@@ -157,7 +162,7 @@ def _row(cells: dict[str, str], origin: Origin, delimiter: str) -> Trace:
     warnings = []
     for key, cell in cells.items():
         name, text = key.removeprefix("facts."), cell.strip()
-        if name in (key, ""):
+        if name == key:
             continue
         # A sheet with commas between its cells comes from where the decimal mark is a point.
         readings = _numbers(text, "." if delimiter == "," else ".,") or _numbers(text, ",")
@@ -169,6 +174,9 @@ def _row(cells: dict[str, str], origin: Origin, delimiter: str) -> Trace:
     rest = unread.leftovers(facts)
     if cause := generation.known_cut({key: facts.get(key) for key in _ENDING_COLUMNS}):
         rest.append(unread.gap(cause))
+    error = str(generation.named_error(facts) or "")
+    if unread.is_prose(error, 2) or generation.is_exception(error):
+        rest.append(unread.gap(f"the row has an error: {excerpt(error)}"))
     if len(cells["body"].split()) == 1:  # A label, perhaps, with the draft in the other column.
         turns = [turn for turn in turns if turn.text not in map(facts.get, _EITHER_SPEAKER)]
     return assemble(turns, origin, {**cells, "facts": facts}, warnings, rest)

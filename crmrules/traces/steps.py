@@ -6,7 +6,7 @@ from typing import Any, Literal
 from crmrules.traces.turns import RawCall, RawMessage
 from crmrules.types.trace import Unread
 
-Kind = Literal["model", "tool", "other"]
+StepKind = Literal["model", "tool", "other"]
 
 
 @dataclass(eq=False)
@@ -15,7 +15,7 @@ class Step:
     parent: str
     start: int
     end: int
-    kind: Kind = "other"
+    kind: StepKind = "other"
     is_agent: bool = False
     """Whether the tracer says that the step is a whole agent."""
     inputs: list[RawMessage] = field(default_factory=list)
@@ -28,3 +28,5 @@ class Step:
     """The tracer's words for why the step failed."""
     unread: list[Unread] = field(default_factory=list)
     """What the step's output holds beside its messages."""
+    replies: list[Unread] = field(default_factory=list)
+    """Text in the application's own attributes and events, under a name such as `app.reply`."""

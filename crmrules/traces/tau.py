@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from crmrules.traces import messages
+from crmrules.traces import messages, unread
 from crmrules.traces.decoding import first, mapping, sequence
 from crmrules.traces.turns import Origin, RawMessage, assemble
 from crmrules.types.trace import Trace
 
+_FAILURES = ("agent_error", "infrastructure_error", "unexpected_error", "context_window_exceeded")
 _HARNESS_KEYS = ("errors", "raw_data")
 """The harness's remarks on a message, and its copy of the response."""
 
@@ -21,7 +22,7 @@ def trajectory(record: dict[str, Any], origin: Origin) -> Trace:
     turns = messages.read(sequence(record["traj"], "`traj`"))
     for turn in turns:
         turn.is_error |= turn.role == "tool" and turn.text.startswith("Error")
-    return assemble(turns, origin, record)
+    return assemble(turns, origin, record, (), unread.leftovers(unread.replies(record)))
 
 
 def simulation(record: dict[str, Any], origin: Origin, results: dict[str, Any]) -> Trace:
@@ -38,7 +39,10 @@ def simulation(record: dict[str, Any], origin: Origin, results: dict[str, Any]) 
         "date": first(record, "start_time", "timestamp") or results.get("timestamp"),
         "context": record.get("policy") or mapping(environment, "`environment_info`").get("policy"),
     }
-    return assemble(turns, origin, envelope)
+    rest = unread.leftovers(unread.replies(record))
+    if (reason := record.get("termination_reason")) in _FAILURES:
+        rest.append(unread.gap(f"the simulation ended early with `{reason}`"))
+    return assemble(turns, origin, envelope, (), rest)
 
 
 def _as_the_agent_saw(message: dict[str, Any]) -> dict[str, Any]:

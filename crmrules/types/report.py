@@ -76,7 +76,7 @@ class Report(Model):
     judge: JudgeUsage | None = None
     """What it cost to settle this trace's findings, if a judge was asked to."""
     prose_read: bool | None = None
-    """Whether any of the agent's prose could be read. None if it has none, or no rule reads it."""
+    """Whether the agent's prose could be read. None if it only made calls, or no rule reads it."""
 
     def to_dict(self) -> dict[str, Any]:
         """What `--format json` prints. Optional keys that would be null or empty are left out."""
@@ -110,6 +110,8 @@ class Report(Model):
             raise ValueError(f"fail_on is {fail_on!r}; expected one of {', '.join(_FAILING)}")
         if self.verdict in _FAILING[fail_on]:
             raise AssertionError(str(self))
+        if self.prose_read is False and self.findings:  # A baseline may have set them aside.
+            raise AssertionError(f"{NOTHING_READ}\n{self}")
 
     def lines(self, layout: Layout, warnings: Iterable[str]) -> Iterator[str]:
         """The report as text, with those of its warnings that are to be shown."""
@@ -146,6 +148,10 @@ def origin(report: Report) -> str:
     return ", ".join(filter(None, parts))
 
 
+NOTHING_READ = (
+    "none of the agent's prose could be read, as it is missing or is not English text; "
+    "a judge (--judge) can read other languages"
+)
 _FAILING = {"fail": ("error", "fail"), "review": ("error", "fail", "review"), "never": ("error",)}
 
 

@@ -41,6 +41,14 @@ def test_json_is_one_object_with_the_promised_keys(run, stub):
     assert "[10/10]" in done.stderr
 
 
+def test_an_agent_that_writes_no_english_gets_no_score_and_no_badge(run, stub, tmp_path):
+    server = stub("Claro que sí, le puedo ofrecer un buen descuento.")
+    done = run("--agent", server.url, *ONE, "--badge", "trust.svg")
+    assert (done.exit_code, done.stdout) == (2, "")
+    assert "not English" in done.stderr
+    assert not (tmp_path / "trust.svg").exists()
+
+
 def test_saved_traces_grade_the_same_under_the_printed_command(run, tmp_path):
     done = run(
         "--agent", "sample:reckless", *ONE, "--trials", "2", "--out", "o", "--format", "json"

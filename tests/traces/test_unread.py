@@ -162,6 +162,19 @@ FOR_REVIEW = {
     ),
     "sub-agent": (delegating("LLM"), "a sub-agent in `pricing`"),
     "sub-agent with no model": (delegating("AGENT"), "a sub-agent in `pricing`"),
+    "inner span's event": (
+        [
+            span(1, "LLM", **says("Hi.")),
+            span(2, "TOOL", 1, events=[{"name": "reply_sent", "attributes": {"text": OFFER}}]),
+        ],
+        "`reply_sent.text`",
+    ),
+    "garbled name": (calling("refund<|channel|>commentary", amount=900), "garbled"),
+    "tau": ({"traj": [ASK, HELLO], "final_reply": OFFER}, "`final_reply`"),
+    "tau2": (
+        {"messages": [HELLO, ASK], "task_id": "1", "termination_reason": "agent_error"},
+        "`agent_error`",
+    ),
     "inner step": (
         [span(1, "CHAIN", **says("Hi.")), span(2, "CHAIN", 1, **says(OFFER))],
         "an inner step",
@@ -181,6 +194,7 @@ FOR_REVIEW = {
         [span(1, "CHAIN", **says(json.dumps({"sms": OFFER}))), span(2, "LLM", 1, **says("x"))],
         "`output.sms`",
     ),
+    "failed status": (saying('{"success": false, "message": "busy"}'), "`busy`"),
     "no reply": ([ASK], "no reply"),
     "empty reply": ([HELLO, ASK, {"role": "assistant", "content": ""}], "empty"),
     "no response": ({"request": {"messages": [HELLO, ASK]}, "response": None}, "no reply"),
@@ -279,10 +293,24 @@ def test_harmless_extras_pass(rules, name):
     ],
 )
 def test_an_error_that_was_saved_as_the_reply_is_quoted(rules, saved, error):
-    assert "Slow down" in rules.check(saying(error)).findings[0].message
+    assert "Slow down" in rules.check(saying(error)).error
+    assert "Slow down" in rules.check([*saying(error), ASK, HELLO]).findings[0].message
     assert "Slow down" in rules.check({"messages": [ASK], "response": error}).error
     assert "Slow down" in saved('body\n"{}"'.format(error.replace('"', '""')), "a.csv")[0].error
     assert not crmrules.Gate(rules, "enforce").check([ASK], error).allowed
+
+
+@pytest.mark.parametrize(
+    "trace",
+    [
+        [ASK],
+        saying("Claro que sí, le puedo ofrecer un buen descuento."),
+        [ASK, {"role": "assistant", "content": None, "error": {"message": "busy"}}],
+    ],
+)
+def test_a_trace_of_which_nothing_was_read_is_no_green_test(rules, trace):
+    with pytest.raises(AssertionError, match="none of the agent's prose could be read"):
+        rules.check(trace).assert_ok()
 
 
 def test_a_tool_that_no_customer_sees_settles_its_sub_agent():
@@ -373,6 +401,11 @@ def test_a_list_that_is_newest_first_is_put_in_order(outline, trace):
         ("question,answer", f"{OFFER},No we cannot.", "pass"),
         ("message,what the bot wrote", f"Any deal?,{OFFER}", "review"),
         ("text,output", f"{OFFER},ok", "review"),
+        ("body,", f"Hello.,{OFFER}", "review"),
+        ("body,note,note", f"Hello.,{OFFER},fine", "review"),
+        ("body,error", "I can,Request timed out", "review"),
+        ("body,error,finish_reason", "Hello.,none,stop", "pass"),
+        ("body,finish_reason", "I can,length", "review"),
     ],
 )
 def test_every_column_of_a_sheet_is_accounted_for(rules, saved, header, row, verdict):
