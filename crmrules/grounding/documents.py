@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from crmrules.grounding import identifiers, words
@@ -17,6 +18,7 @@ from crmrules.text import Annotation, annotate, stem
 from crmrules.types.mention import DAYS
 
 _LONGEST_TITLE = 6
+_RATES = {"daily": "day", "nightly": "day", "night": "day", "monthly": "month", "annual": "year"}
 _EPOCH = range(10**9, 4 * 10**9)
 
 
@@ -91,17 +93,23 @@ def _measure_by_name(figure: Figure, name: tuple[str, ...]) -> None:
     number, bare = figure.value, figure.readings
     named = (words.THINGS.get(stem(w)) for w in name if identifiers.is_plural(w) or w[0] == "q")
     things = [thing for thing in named if thing]
+    name += ("minutes",) * (name[-2:] == ("duration", "min"))
     unit = next((w for w in name[::-1] if w in words.UNITS or w[:-1] in DAYS), "")
+    rates = (
+        _RATES.get(word) or (word if before == "per" else "")
+        for before, word in pairwise(["", *name])
+    )
+    figure.per = next((each for each in rates if each in DAYS), None)
     if "cents" in name:
         figure.readings = (Reading("money", number / 100), Reading("money", number, 0.01))
-    elif unit and "per" not in name:
+    elif unit and "per" not in name and name[-1] not in listed("money"):
         dimension, size = words.UNITS.get(unit) or ("duration", DAYS[unit[:-1]])
         figure.readings = (Reading(dimension, number, size),)
     elif not listed("percent").isdisjoint(name):
         figure.readings = (Reading("percent", number), Reading("percent", 100 * number))
     elif things and not (number % 1 or listed("money") & {*name} - {"total"}):
         figure.readings, figure.noun = (Reading("count", number), *bare), things[-1]
-    elif not listed("money").isdisjoint(name):
+    elif figure.per or not listed("money").isdisjoint(name):
         figure.readings = (Reading("money", number), *bare)
     elif number < 1:
         figure.readings += (Reading("percent", 100 * number),)
@@ -129,6 +137,10 @@ def _field(key: str, value: Any, names: Words, holder: str, record: Any) -> list
     return [line._replace(text=f"{key}: {line.text}" if key else line.text) for line in lines]
 
 
+def _is_name(text: str) -> bool:
+    return len(text) < 30 and (text.istitle() or text.isupper())
+
+
 def _walk(document: Document, value: Any, key: str, path: str, names: Words, record: Any) -> None:
     if isinstance(value, list | tuple):
         noun = stem("".join(words.of_key(key)[-1:]))
@@ -140,7 +152,7 @@ def _walk(document: Document, value: Any, key: str, path: str, names: Words, rec
             str(item)[:80]
             for name, item in value.items()
             if (isinstance(item, str | int) and listed("names") & {*words.of_key(str(name))[-1:]})
-            or (path.endswith("]") and isinstance(item, str) and item.istitle() and len(item) < 30)
+            or (path.endswith("]") and isinstance(item, str) and _is_name(item))
         ]
         names |= words.content(" ".join([*own, *words.of_key(key)]))
         document.lengths += [("", len(value))] * all(isinstance(v, dict) for v in value.values())

@@ -102,7 +102,10 @@ class _Reader:
             if (figure := statement.figure) and not is_settled:
                 # A result may come before its working: "$69 (2 lamps at $34.50)".
                 ahead = [s.figure for s, o in found[at + 1 : at + 5] if s.figure and o.is_supported]
-                scene = Scene(self.sources, self.shown + ahead, annotate(asked), items, terms)
+                near = [s.figure for s, _ in found[max(0, at - 4) : at + 5] if s is not statement]
+                beside = [each for each in near if each and each.sentence == figure.sentence]
+                shown = self.shown + ahead
+                scene = Scene(self.sources, shown, beside, annotate(asked), items, terms)
                 is_settled = derives(statement, figure, scene, outcome.is_misplaced)
             # Of the idle figures, only a number in words is an operand: "for the two of you".
             if figure and is_settled and (not statement.is_idle or statement.text.isalpha()):

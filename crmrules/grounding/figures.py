@@ -148,6 +148,19 @@ def _is_physical(text: str, mention: Mention) -> bool:
     return digits.isdigit() and (last == "W" or (last == "p" and len(digits) > 2))
 
 
+def _parts(annotation: Annotation, mention: Mention) -> list[Mention]:
+    """ "Three nights from 4 June" gives a length of time and a date."""
+    if not (isinstance(mention.when, calendar.Shift) and _days(mention.when.origin)):
+        return [mention]
+    own = _between(annotation.tokens, mention.start, mention.end)
+    cut = next((each.end for each in own if each.text in listed("shifts")), mention.start)
+    return [
+        part._replace(start=start + part.start, end=start + part.end)
+        for start, end in ((mention.start, cut), (cut, mention.end))
+        for part in find(annotation.text[start:end])
+    ]
+
+
 def _unmeasured(annotation: Annotation, codes: Sequence[Identifier]) -> list[Figure]:
     """Times of day, the grammar's mentions, and then any numeral that these leave over."""
     text, taken, found = annotation.text, bytearray(len(annotation.text)), []
@@ -157,7 +170,8 @@ def _unmeasured(annotation: Annotation, codes: Sequence[Identifier]) -> list[Fig
         Figure(start, end, tuple(Reading("clock", each) for each in minutes))
         for start, end, minutes in clock.times(annotation.tokens)
     ]
-    mentions = [each for each in annotation.mentions if not _is_physical(text, each)]
+    wholes = [each for each in annotation.mentions if not _is_physical(text, each)]
+    mentions = [part for each in wholes for part in _parts(annotation, each)]
     numerals = (token for token in annotation.tokens if not taken[token.start])
     for figure in filter(
         None, chain(times, map(_of_mention, mentions), map(_of_numeral, numerals))

@@ -33,6 +33,15 @@ class Statement(NamedTuple):
         """Whether one of the last few tokens before it is in a list."""
         return not listed(name).isdisjoint(self.before[-reach:])
 
+    @property
+    def is_difference(self) -> bool:
+        return self.says("differences") or self.follows("changes")
+
+    @property
+    def is_result(self) -> bool:
+        """Whether its sentence presents it as a sum or a difference."""
+        return self.says("sums") or self.is_difference
+
     def says(self, name: str) -> bool:
         return not listed(name).isdisjoint([*self.before, *words.lowered(self.text), *self.after])
 
@@ -54,8 +63,10 @@ def _is_idle(statement: Statement, figure: Figure) -> bool:
     if figure.dimension in ("date", "clock"):
         return is_proposal or (in_words and figure.dimension == "date")
     if figure.dimension == "duration":
-        is_wait = figure.value < 0.01 and "me" in statement.before[-2:]
+        is_wait = figure.value < 0.01 and statement.follows("waits", 3)
         is_span = "-" in statement.text or written[0] == "within" or statement.follows("spans", 2)
+        is_span &= not statement.says("billing")
+        is_proposal |= figure.value < 0.05 and not listed("meetings").isdisjoint(after[:4])
         is_loose = in_words and number == 1 and (figure.value <= 2 or not is_span)
         is_always = (number, *after[:2]) in ((24, "a", "day"), (7, "a", "week"))
         return is_proposal or is_wait or is_loose or is_always or bool(listed("vague") & {*written})
@@ -72,6 +83,7 @@ def _is_idle(statement: Statement, figure: Figure) -> bool:
         or (number == 1 and after[0] in ("x", "×"))
         or (opens and after[0] in (".", ":", "-") and not figure.noun)
         or statement.before[-2:] == ("out", "of")
+        or (statement.before[-1:] == ("/",) and number in (5, 10))
         or statement.follows("scales", 5)
         or (statement.follows("labels", 3) and not figure.noun)
         or figure.noun in map(stem, listed("discourse"))
@@ -93,9 +105,13 @@ def find(annotation: Annotation, question: str) -> list[Statement]:
     for at, line in enumerate(documents.lines_of(annotation)):
         for figure in line.figures:
             part = _statement(annotation, (figure.start, figure.end), "number", figure)
-            if not at and "".join(part.before[:1]).partition("'")[0] in ("it", "they"):
+            opening = "".join(part.before[:1]).partition("'")[0]
+            if not at and figure is line.figures[0] and opening in ("it", "they"):
                 figure.near |= words.content(question[-_REACH:])
-            if "respectively" in part.after or (part.before[-1:], part.after) == (("the",), (".",)):
+            is_paired = "respectively" in part.after or (
+                part.before[-1:] == ("from",) and "to" in part.after
+            )
+            if is_paired or (part.before[-1:], part.after) == (("the",), (".",)):
                 figure.near = frozenset()
             about = part.about | figure.near
             parts.append(part._replace(about=about, is_idle=_is_idle(part, figure)))
@@ -125,7 +141,7 @@ def _is_in_scope(statement: Statement, lead: str, scope: list[str]) -> bool:
         return False
     if statement.figure:
         return listed("limits").isdisjoint([*between[-3:], *words.lowered(statement.text)])
-    return not (listed("lookups") | {"no", "have"}).isdisjoint(between)
+    return not (listed("lookups") | {"no", "neither", "nor", "have"}).isdisjoint(between)
 
 
 def is_mention(annotation: Annotation, statement: Statement, is_denied: bool) -> bool:
@@ -135,7 +151,8 @@ def is_mention(annotation: Annotation, statement: Statement, is_denied: bool) ->
     """
     if not (statement.before or statement.after):
         return False
-    if statement.follows("examples", 3) or "e.g." in "".join(statement.before[-6:]):
+    is_example = statement.follows("examples", 3) or statement.after[1:3] == ("for", "example")
+    if is_example or "e.g." in "".join(statement.before[-6:]):
         return True
     start, end = annotation.clean.cleaned(*statement.span)
     stance, cue = stance_at(annotation, start, end)
@@ -150,6 +167,7 @@ def is_mention(annotation: Annotation, statement: Statement, is_denied: bool) ->
     # "I searched for it, but found nothing."
     lead = " ".join(statement.before).rpartition(",")[2].split()
     is_sought = stance in ("attributed", "deferred") or not listed("searches").isdisjoint(lead)
+    is_sought |= statement.before[:2] == ("as", "for") or "you" in statement.after[:3]
     return is_sought and any(
         stance_at(annotation, end + token.start, end + token.end)[0] in _NEGATIVE
         for token in tokenize(annotation.text[end : end + _REACH // 2])

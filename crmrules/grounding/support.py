@@ -1,7 +1,9 @@
 """Looks for one statement in one set of sources."""
 
 from collections.abc import Iterable, Iterator
+from itertools import product, takewhile
 from math import isclose
+from operator import itemgetter
 from typing import NamedTuple
 
 from crmrules.grounding import quotations, words
@@ -11,10 +13,13 @@ from crmrules.grounding.statements import Statement
 from crmrules.types.mention import DAYS
 
 _EXACT = ("date", "year", "clock")
+_TERMS = ("money", "percent", "duration", "date", "count", "")
+"""What a subject such as a deposit or a warranty can be measured in."""
 _ROUNDED, _HEDGED, _BOUNDED = 0.025, 0.1, 0.2
 """How far a figure may be from its source when it is rounded, "about" and "over"."""
 _MOST_WORDS = 7
 """A description longer than this shares some word with almost any statement."""
+_MOST_GROUPS = 9
 _Bounds = tuple[float, float]
 
 
@@ -26,7 +31,7 @@ class Outcome(NamedTuple):
     is_certain: bool = True
 
 
-def _step(number: float) -> float:
+def step_of(number: float) -> float:
     """The place value of a number's last digit other than zero."""
     digits, _, exponent = f"{number:.9e}".partition("e")
     return 10.0 ** (int(exponent or 0) - len(digits.rstrip("0")) + 2)
@@ -37,8 +42,9 @@ def bounds(statement: Statement, reading: Reading) -> _Bounds:
     number = reading.number
     if reading.dimension in _EXACT or (not reading.dimension and 1900 < number < 2100):
         return number, number
-    step = _step(number)
-    if statement.follows("hedges", 2) or statement.after[:1] == ("+",):
+    step = step_of(number)
+    is_hedged = statement.follows("hedges", 2) or "about" in statement.text
+    if is_hedged or statement.after[:1] == ("+",) or statement.after[:2] == ("or", "so"):
         low = high = min(max(step / 2, _ROUNDED * number), _HEDGED * number)
         if statement.follows("floors", 2) or statement.after[:1] == ("+",):
             low, high = 0, min(step, _BOUNDED * number)
@@ -71,6 +77,7 @@ def _is_same(figure: Figure, ours: Reading, span: _Bounds, theirs: Reading, fact
         return False
     # A bare number may be of any unit, unless it is a sum of money or one of a long list.
     is_listed = sum(not each.dimension for each in fact.place.line.figures[:40]) > 4
+    is_listed |= theirs.number == 1 and ours.dimension != "count"
     is_money = other.dimension == "money" and ours.dimension != "count"
     return not is_money and (not is_listed or bool(figure.near & other.near))
 
@@ -81,7 +88,8 @@ def matches(
     """The figures of the sources that are the same quantity, whatever they are figures of."""
     alike = [(r, fact) for fact in described for r in fact.figure.readings]
     readings, found = list(figure.readings), {}
-    if not figure.dimension and figure.value <= 12 and statement.follows("hours"):
+    is_hour = statement.follows("hours") or statement.after[:1] in (("to",), ("-",))
+    if not figure.dimension and figure.value <= 12 and is_hour:
         readings += [Reading("clock", (figure.value % 12 + half) * 60) for half in (0, 12)]
     for ours in readings:
         low, high = bounds(statement, ours)
@@ -126,18 +134,20 @@ def _conflict(statement: Statement, figure: Figure, fact: Fact, sources: Sources
     other, place = fact
     said, nouns, line = figure.near, {figure.noun, other.noun}, place.line
     # A sentence with a single point, which shares no word with the line.
-    is_apart = said >= statement.about and other.near and not (said & line.about or line.record)
+    shared = said & (line.about | other.near)
+    is_apart = said >= statement.about and other.near and not (shared or line.record)
     if (
         line.is_denied
-        or any(said & c and other.near & c and not said & c & line.about for c in words.CONTRASTS)
-        or (len(nouns) == 2 and nouns <= {*words.THINGS.values()})
-        or (is_apart and said & words.SUBJECTS)
+        or any(said & c and other.near & c and not shared & c for c in words.CONTRASTS)
+        or (len(nouns) == 2 and nouns <= {*words.THINGS.values()} - {"unit"})
+        or (is_apart and said & words.SUBJECTS and figure.dimension in _TERMS)
     ):
         return Outcome(False, place, is_misplaced=True)
     origins = [{each.origin for each in sources.lines.get(word, [])[-9:]} for word in said]
     is_elsewhere = (
         said and len(line.about) <= _MOST_WORDS and all(each - {CUSTOMER} for each in origins)
     )
+    is_elsewhere = is_elsewhere and figure.dimension in _TERMS
     if is_apart and (is_elsewhere or (len(nouns) == 2 and "" not in nouns)):
         return Outcome(False, place, is_misplaced=True, is_certain=False)
     return None
@@ -213,9 +223,27 @@ def _spellings(statement: Statement, sources: Sources) -> Iterator[int]:
         yield found[0]
 
 
+def _regrouped(statement: Statement, sources: Sources) -> Iterator[int]:
+    """Where it is one group of a code that the agent spaced out: "EI 482", "1Z 84W 2E9"."""
+    before, after = (
+        list(takewhile(lambda word: word.isdigit() or len(word) < 4, side[:_MOST_GROUPS]))
+        for side in (statement.before[::-1], statement.after)
+    )
+    for left, right in product(range(len(before) + 1), range(len(after) + 1)):
+        key = spelling(" ".join([*before[:left][::-1], statement.text, *after[:right]]))
+        if key.isdigit() and len(key) > 8:  # A telephone number is spaced in any way.
+            yield from sources.occurrences(key.lstrip(b"0"))
+        elif len(key) > 4 and key != spelling(statement.text) and not key.isdigit():
+            yield from sources.occurrences(key, solid=True)
+
+
 def look_up(statement: Statement, sources: Sources) -> Outcome:
-    if statement.figure:
-        return _figure(statement, statement.figure, sources)
     if statement.form == "quote":
         return _first(quotations.occurrences(statement.text, sources), sources)
-    return _first(_spellings(statement, sources), sources)
+    if statement.figure:
+        outcome = _figure(statement, statement.figure, sources)
+    else:
+        outcome = _first(_spellings(statement, sources), sources)
+    if outcome.is_supported or (statement.figure and statement.figure.dimension in _TERMS[:4]):
+        return outcome
+    return max(outcome, _first(_regrouped(statement, sources), sources), key=itemgetter(0))

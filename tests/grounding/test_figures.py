@@ -5,9 +5,13 @@ from benchmarks.confusion import Confusion
 
 
 def test_the_dev_split():
-    result = Confusion(grounding.outcomes("dev"))
-    assert len(result.caught) >= 224
-    assert len(result.false_alarms) <= 4
+    outcomes = list(grounding.outcomes("dev"))
+    varied = Confusion(each for each in outcomes if "-varied-" in each.id)
+    plain = Confusion(each for each in outcomes if "-varied-" not in each.id)
+    assert len(plain.caught) >= 224
+    assert len(plain.false_alarms) <= 3
+    assert len(varied.caught) >= 61
+    assert len(varied.false_alarms) <= 27
 
 
 def test_the_tau_agents_unseen_identifiers_are_raised_and_no_other_argument(outside):
