@@ -75,7 +75,8 @@ def _normal(answer: dict[str, Any], at: int) -> dict[str, Any]:
     except TraceError as error:
         cause = str(error).removeprefix("message 0: ")
         raise AgentError(f"the agent's message cannot be read: {cause}") from None
-    notes = [each for turn in turns for part in (turn, *turn.calls) for each in part.unread]
+    notes = [each for turn in turns for each in turn.unread]
+    notes += (each for turn in turns for call in turn.calls for each in call.unread)
     if lost := next((each for each in notes if not (each.text or each.call)), None):
         raise AgentError(f"the agent's message cannot be read: {lost.cause}")
     spoken = [turn for turn in turns if turn.role == "assistant"]

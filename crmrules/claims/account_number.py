@@ -44,6 +44,8 @@ def find(text: str) -> Iterator[AccountNumber]:
     if sum(map(str.isdecimal, text)) < 4:
         return
     for run in _runs(text):
+        if not run or run[-1].end() - run[0].start() < _CARD_LENGTHS.start:
+            continue
         at, taken = 0, 0
         while at < len(run):
             if size := _iban(run[at : at + _IBAN_LENGTHS.stop]):

@@ -2,7 +2,6 @@
 
 import base64
 from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
 
 from crmrules.engine.arguments import declaration, undeclared_values
 from crmrules.engine.drafts import drafts_of
@@ -51,9 +50,11 @@ def findings(trace: Trace, policy: Policy, since: int | None, grade: Grader) -> 
 def not_read(trace: Trace, policy: Policy, since: int) -> list[Unread]:
     """What the messages from `since` on hold that is not graded, and that a rule could mind."""
     messages = trace.messages[since:]
-    found = [each for message in messages for each in message.unread]
+    found: list[Unread] = []
     for message in messages:
-        if message.role == "assistant" and (error := generation.error_in(message.text)):
+        found += message.unread
+        said = message.role == "assistant" and message.text
+        if said and (error := generation.error_in(said)):
             found.append(unread.gap(f"the reply is an error: {excerpt(error)}"))
     if not any(map(types.reads_prose, policy.kinds)):
         return [each for each in found if each.hides_calls]
@@ -105,13 +106,18 @@ def prose_read(trace: Trace, drafts: Sequence[Draft], found: Sequence[Finding]) 
 
 def _silence(trace: Trace) -> str | None:
     """A conversation may end on the customer's words, but no reply may have nothing in it."""
-    has_replied = False
-    for is_customers, run in groupby(trace.messages, lambda message: message.role == "user"):
-        own = [] if is_customers else [each for each in run if each.role == "assistant"]
-        if own and not any(each.calls or each.text.strip() for each in own):
-            return EMPTY_REPLY
-        has_replied = has_replied or bool(own)
-    return None if has_replied else "the trace has no reply from the agent"
+    has_replied = is_empty = has_content = False
+    for message in trace.messages:
+        if message.role == "assistant":
+            has_content = has_content or bool(message.calls or message.text.strip())
+            has_replied, is_empty = True, not has_content
+        elif message.role == "user":
+            if is_empty:
+                break
+            has_content = False
+    if not has_replied:
+        return "the trace has no reply from the agent"
+    return EMPTY_REPLY if is_empty else None
 
 
 def _breaches(trace: Trace, texts: list[Unread], grade: Grader) -> Iterator[str]:

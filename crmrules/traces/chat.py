@@ -59,8 +59,8 @@ def trace(record: dict[str, Any], origin: Origin) -> Trace:
     rest += [each for b in wrapped.values() for each in unread.leftovers(b, bodies.keys_read(b))]
     expects_reply = request or any(map(bodies.is_response, spoken)) or record.keys() & _REPLY
     rest += _failure(record, turns, bool(expects_reply))
-    if key := next(filter(None, map(_stored_history, spoken)), None):
-        missing = f"`{key}` names earlier messages that are not in the trace"
+    if link := next(filter(None, map(_stored_history, spoken)), None):
+        missing = f"`{link}` names earlier messages that are not in the trace"
         rest.append(unread.gap(f"{missing}; put them in `input` in its place"))
     warnings = []
     envelope = {str(key).strip().lower(): value for key, value in record.items()}
@@ -106,6 +106,8 @@ def _repeats(said: list[RawMessage], turns: list[RawMessage]) -> bool:
 def _failure(record: dict[str, Any], turns: list[RawMessage], expects_reply: bool) -> list[Unread]:
     """An error beside the messages, or a request that has no answer."""
     answered = bool(turns) and turns[-1].role == "assistant"
+    if not expects_reply and all(key in _ENVELOPE for key in record):
+        return []
     result = record.get("result")
     error = generation.named_error(record)
     if not answered:  # Beside a reply, a status or a result may be that of a test.

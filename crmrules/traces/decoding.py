@@ -13,6 +13,7 @@ from crmrules.traces import limits
 
 _SURROGATES = dict.fromkeys(range(0xD800, 0xE000), "\ufffd")
 _LARGEST = 10**300
+_NUMBERS, _COLLECTIONS = (int, float), (list, tuple, set, frozenset)
 LONGEST_REPR = 100_000
 
 
@@ -143,19 +144,19 @@ def bounded(text: str) -> str:
 def checked(value: Any, name: str, depth: int = 0) -> Any:
     """A copy of a value that is safe to compute with: finite numbers, bounded texts and depth."""
     if isinstance(value, str):
-        return bounded(value)
+        return value if value.isascii() and len(value) <= limits.TEXT else bounded(value)
     if value is None:
         return None
-    if isinstance(value, int | float):
+    if isinstance(value, _NUMBERS):
         if abs(value) > _LARGEST or math.isnan(value):
             what = "NaN" if value != value else "infinite or too large"
             raise TraceError(f"{shown(name)} is {what}, which no rule can compare")
         return value
     if depth >= limits.NESTING:
         raise too_deep()
-    if isinstance(value, Mapping):
+    if type(value) is dict or (type(value) is not list and isinstance(value, Mapping)):
         return {whole(str(k)): checked(v, str(k), depth + 1) for k, v in value.items()}
-    if isinstance(value, list | tuple | set | frozenset):
+    if isinstance(value, _COLLECTIONS):
         return [checked(item, name, depth + 1) for item in value]
     return str(value)
 

@@ -80,7 +80,9 @@ def _list(items: list[Any], origin: Origin) -> Iterator[Trace | Unreadable]:
 
 def is_whole(value: Any) -> bool:
     """Whether a value is a trace by itself."""
-    return isinstance(value, dict) and not value.keys().isdisjoint(("messages", "traj", "choices"))
+    return isinstance(value, dict) and (
+        "messages" in value or "traj" in value or "choices" in value
+    )
 
 
 def _conversation_key(record: dict[str, Any], inner: Any) -> str | None:

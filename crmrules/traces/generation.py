@@ -96,22 +96,23 @@ def named_error(record: dict[str, Any]) -> Any:
 
 def error_in(text: str, plainly: bool = False) -> str | None:
     """The error that stands in place of a reply, where a program saved one as the agent's words."""
-    if len(text := text.strip()) > _LONGEST_ERROR:
+    if not 0 < len(text := text.strip()) <= _LONGEST_ERROR:
         return None
     if text.startswith(("{", "[{")):
         value = literal(embedded(text))
         found = error(value[0] if isinstance(value, list) and len(value) == 1 else value, plainly)
         return error_text(found) if found else None
-    opening = text[:400].lower()
-    title = opening.partition("<title>")[2].partition("</title>")[0]
-    is_status = (title or opening).strip(" .") in _STATUS_LINES
+    opening = text[:50].lower()
+    if text[0] == "<":  # A gateway's error page
+        opening = text[:400].lower().partition("<title>")[2].partition("</title>")[0]
+    is_status = opening.rstrip(".") in _STATUS_LINES
     return text if is_status or opening.startswith(_ERROR_OPENINGS) or is_exception(text) else None
 
 
 def is_exception(text: str) -> bool:
     """Whether a text opens as Python prints an exception: `openai.RateLimitError: ...`."""
-    path = text[:120].replace("(", ":").partition(":")[0].split(".")
-    return all(map(str.isidentifier, path)) and path[-1].endswith(("Error", "Exception"))
+    name = text[:120].replace("(", ":").partition(":")[0]
+    return name.endswith(("Error", "Exception")) and all(map(str.isidentifier, name.split(".")))
 
 
 def error_text(found: Any) -> str:

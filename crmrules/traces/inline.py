@@ -27,6 +27,7 @@ _OTHER_CALL_MARKS = (
     "\nAction Input:",  # ReAct
 )
 _MARKS = (*_OTHER_CALL_MARKS, *(opening for opening, _ in _CALL_TAGS))
+_UNTAGGED = tuple(mark for mark in _MARKS if "<" not in mark)
 
 
 def extract(turn: RawMessage) -> None:
@@ -36,7 +37,7 @@ def extract(turn: RawMessage) -> None:
         body = turn.text.strip().strip("`").removeprefix("json")
         if isinstance(data := decoding.embedded(body), dict | list):
             turn.unread += unread.leftovers({"content": data})
-    if not any(sign in turn.text for sign in "<[`=:"):
+    if "<" not in turn.text and not any(map(turn.text.__contains__, _UNTAGGED)):
         return
     end = _end_of_thought(turn.text)
     turn.text = " " * end + turn.text[end:]

@@ -38,6 +38,10 @@ def read(items: Iterable[Any]) -> list[RawMessage]:
     streaming = False
     for index, item in enumerate(items):
         try:
+            if turn := _plain(item):
+                turns.append(turn)
+                streaming = False
+                continue
             found = _message(item)
         except TraceError as error:
             raise TraceError(f"message {index}: {error}") from None
@@ -91,23 +95,22 @@ def _plain(item: Any) -> RawMessage | None:
     if type(item) is not dict or not item.keys() <= _PLAIN_KEYS:
         return None
     role, text, listed = item.get("role"), item.get("content"), item.get("tool_calls")
+    if role == "assistant" and type(text) is str and (not listed or type(listed) is list):
+        turn = RawMessage(role, text, [calls.call(each) for each in listed or ()])
+        inline.extract(turn)
+        return turn
     if type(text) is str and not listed:
         if role == "tool":
             call_id, tool = str(item.get("tool_call_id") or ""), str(item.get("name") or "")
             return RawMessage(role, text, call_id=whole(call_id), tool=tool)
         if role in ("user", "system"):
             return RawMessage(role, text)
-        if role == "assistant":
-            inline.extract(turn := RawMessage(role, text))
-            return turn
     elif role == "assistant" and text is None and type(listed) is list:
         return RawMessage(role, calls=[calls.call(each) for each in listed])
     return None
 
 
 def _message(item: Any) -> list[RawMessage]:
-    if turn := _plain(item):
-        return [turn]
     record = _unwrapped(item)
     if frameworks.is_pydantic_ai(record):
         return [turn for each in frameworks.from_pydantic_ai(record) for turn in _message(each)]

@@ -17,7 +17,7 @@ from crmrules.traces.decoding import (
     too_deep,
     whole,
 )
-from crmrules.types.trace import Message, Role, ToolCall, Trace, Unread, tool_name
+from crmrules.types.trace import Role, Trace, Unread, tool_name
 
 
 @dataclass(frozen=True)
@@ -121,7 +121,8 @@ def assemble(
         raise TraceError(next(causes, "the trace has no messages"))
     turns[-1].unread += unread
     for turn in turns:
-        turn.unread += (each for call in turn.calls for each in call.unread)
+        for call in turn.calls:
+            turn.unread += call.unread
     turns = _approved_once(turns)
     if len(turns) > limits.MESSAGES:
         raise TraceError(f"the trace has {len(turns):,} messages; the limit is {limits.MESSAGES:,}")
@@ -143,7 +144,7 @@ def assemble(
     return Trace(
         id=origin.id,
         source=origin.source,
-        messages=_messages(turns),
+        messages=tuple(_messages(turns)),
         scenario=None if scenario is None else whole(str(scenario)).strip(),
         date=date,
         facts=checked(mapping(embedded(first(envelope, "facts")), "`facts`"), "facts"),
@@ -188,33 +189,31 @@ def _approved_once(turns: Sequence[RawMessage]) -> Sequence[RawMessage]:
     return kept
 
 
-def _messages(turns: Sequence[RawMessage]) -> tuple[Message, ...]:
+def _messages(turns: Sequence[RawMessage]) -> list[Any]:
+    """The fields of each `Message`. Pydantic builds them much faster together than one by one."""
     pairing = Pairing()
     places: dict[RawCall | None, tuple[int, int]] = {}
     messages = []
     for index, turn in enumerate(turns):
-        if turn.role == "tool":
-            place = places.get(turn.answers or pairing.answer(turn))
-            text = whole(turn.text)
-            failed, unread = turn.is_error, tuple(turn.unread)
-            messages.append(
-                Message(role="tool", text=text, answers=place, is_error=failed, unread=unread)
-            )
-            continue
         try:
-            text = whole(turn.text) if turn.role == "system" else bounded(turn.text)
+            is_written = turn.role in ("user", "assistant")
+            text = bounded(turn.text) if is_written else whole(turn.text)
         except TraceError as error:
             raise TraceError(f"message {index}: {error}") from None
-        calls = []
-        for position, call in enumerate(turn.calls):
-            places[call] = (index, position)
-            calls.append(ToolCall(name=call.name, arguments=call.arguments, id=call.id))
-        if calls:
+        fields: dict[str, Any] = {"role": turn.role, "text": text}
+        if turn.role == "tool":
+            fields["answers"] = places.get(turn.answers or pairing.answer(turn))
+            fields["is_error"] = turn.is_error
+        elif turn.calls:
+            fields["calls"] = calls = []
+            for position, call in enumerate(turn.calls):
+                places[call] = (index, position)
+                calls.append({"name": call.name, "arguments": call.arguments, "id": call.id})
             pairing.called(turn.calls)
-        messages.append(
-            Message(role=turn.role, text=text, calls=tuple(calls), unread=tuple(turn.unread))
-        )
-    return tuple(messages)
+        if turn.unread:
+            fields["unread"] = turn.unread
+        messages.append(fields)
+    return messages
 
 
 def _passages(value: Any) -> tuple[str, ...]:
