@@ -21,7 +21,7 @@ def _options() -> argparse.Namespace:
     add("--out", type=Path, default=_SHIPPED, help="the folder to write the adapter to")
     add("--epochs", type=float, default=1, help="passes over the conversations")
     add("--replay", type=float, default=0.25, help="the share of the single exchanges to learn")
-    add("--focus", metavar="SET", help="a folder of conversations to learn several times over")
+    add("--focus", metavar="SET", nargs="+", default=(), help="folders to learn twice more")
     add("--hardest", type=float, default=1, help="learn only about the hardest such share")
     add("--rate", type=float, default=1e-3)
     add("--perturbation", type=float, default=0, help="size of the adversarial one, such as 0.3")

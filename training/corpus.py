@@ -15,8 +15,8 @@ from training.examples import examples_of
 CONVERSATIONS = bundled("data", "conversations", "train")
 _HELD_OUT = 14
 """One company in so many is kept out of training, to set thresholds on."""
-_FOCUS_PASSES = 3
-"""Over a set of new conversations that a short run is to take in."""
+_FOCUS_PASSES = 2
+"""Further passes over the sets of new conversations that a run is to take in."""
 _PLAIN_TURNS = 0.4
 """The share that is learned of the turns with nothing marked in them, other than last turns."""
 
@@ -59,7 +59,7 @@ def mixed(
     epochs: float,
     replay: float,
     rng: random.Random,
-    focus: str | None = None,
+    focus: Sequence[str] = (),
 ) -> list[Example]:
     """So many passes over the conversations, with `replay` of a pass over the single exchanges."""
     made, order = list(examples(conversations)), []
@@ -78,9 +78,9 @@ def mixed(
     order = order[: round(len(order) * epochs / (int(epochs) + 1))]
     chosen = [case.conversation() for case in rng.sample(cases, round(len(cases) * replay))]
     replayed = [example for each in examples(chosen) for example in each]
-    new = [each for each in conversations if each.id.partition("/")[0] == focus]
-    focused = [example for each in examples(new) for example in each] * _FOCUS_PASSES
-    rng.shuffle(focused)
+    new = [each for each in conversations if each.id.partition("/")[0] in focus]
+    fresh = [example for each in examples(new) for example in each]
+    focused = [each for _ in range(_FOCUS_PASSES) for each in rng.sample(fresh, len(fresh))]
     places = [
         (at / len(part), each)
         for part in (order, replayed, focused)
