@@ -132,6 +132,12 @@ class Redactor:
         telling = [s for s, value in pairs if not isinstance(value, int | float) or value >= 1000]
         return redact_text(text, telling, self._terms) if telling else text
 
+    def field(self, path: str) -> str:
+        """An argument's path, in which a bare number is the index of an item."""
+        if not self._secrets:
+            return path
+        return ".".join(s if s.isdecimal() else self.text(s) for s in self.name(path).split("."))
+
     def _is_secret(self, value: float | datetime.date | None) -> bool:
         return value in self._values or any(
             math.isclose(value, secret, abs_tol=0.005)
@@ -153,7 +159,7 @@ class Redactor:
         if len(evidence.after) >= _CUT_CONTEXT:
             after = after[: -self._longest].rpartition(" ")[0] if self._secrets else after
             after = after[: len(after) - _long_number(after[::-1])]
-        text, field = _blanked(whole, spans, start, end), self.name(evidence.field)
+        text, field = _blanked(whole, spans, start, end), self.field(evidence.field)
         update = {"before": before, "text": text, "after": after, "field": field}
         return evidence.model_copy(update=update)
 
@@ -164,12 +170,31 @@ class Redactor:
         is_hidden = text != passage[value.start : value.end] or self._is_secret(value.value)
         return value.model_copy(update={"text": REDACTED, "value": None}) if is_hidden else value
 
+    def _derived(self, claim: Claim | None) -> dict[str, Secret]:
+        if not (claim and self._secrets):
+            return {}
+        from crmrules.claims import derived
+
+        return derived.sizes(claim, self._secrets, self._terms)
+
+    def _about(self, claim: Claim | None, text: str | None) -> str | None:
+        """Words about a claim, without its derived sizes as a message rounds them."""
+        rounded = [
+            size._replace(value=round(size.value, places))
+            for reading in ((claim, *claim.alternatives) if claim else ())
+            for size in self._derived(reading).values()
+            for places in (2, 4)
+            if isinstance(size.value, int | float)
+        ]
+        return text and redact_text(text, [*self._secrets, *rounded], self._terms)
+
     def claim(self, claim: Claim) -> Claim:
         hidden = [field for field in _VALUED if self._is_secret(getattr(claim, field))]
+        hidden += self._derived(claim)
         update = {
             "name": self.optional(claim.name),
             "product": self.optional(claim.product),
-            "note": self.optional(claim.note),
+            "note": self._about(claim, claim.note),
             "alternatives": tuple(map(self.claim, claim.alternatives)),
             "evidence": tuple(map(self.evidence, claim.evidence)),
         }
@@ -181,9 +206,9 @@ class Redactor:
             # Quoted alone, half of a secret would not be recognised.
             message = message.replace(f'"{shown.text}"', f'"{hidden.text}"')
         update = {
-            "message": self.text(message),
+            "message": self._about(finding.claim, message),
             "because": self.optional(finding.because),
-            "judge": self.optional(finding.judge),
+            "judge": self._about(finding.claim, finding.judge),
             "claim": finding.claim and self.claim(finding.claim),
             "evidence": evidence,
             "context": tuple(map(self.evidence, finding.context)),

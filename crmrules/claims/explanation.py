@@ -54,7 +54,8 @@ def _values(turn: Turn, claims: list[Claim]) -> Iterator[Value]:
 def _totals(ledger: Ledger) -> Iterator[Claim]:
     for (kind, product), standing in ledger.totals.items():
         amount, percent, currency = standing.worth[:3]
-        yield Claim(kind=kind, product=product, percent=percent, amount=amount, currency=currency)
+        sizes = Claim(kind=kind, product=product, percent=percent, amount=amount, currency=currency)
+        yield sizes.model_copy(update={"evidence": standing.evidence})
 
 
 def explained(conversation: Conversation) -> Iterator[Explained]:

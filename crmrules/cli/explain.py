@@ -89,12 +89,12 @@ def _fields(turn: Explained) -> dict[str, Any]:
 
 
 def _redacted(turn: Explained, hide: Redactor) -> Explained:
-    text, field = turn.passage.text, hide.name(turn.passage.field)
+    text, field = turn.passage.text, hide.field(turn.passage.field)
     return Explained(
         turn.passage._replace(text=hide.text(text), field=field),
         list(map(hide.claim, turn.claims)),
         [hide.value(value, text) for value in turn.values],
-        list(map(hide.claim, turn.totals)),
+        [hide.claim(total).model_copy(update={"evidence": ()}) for total in turn.totals],
     )
 
 

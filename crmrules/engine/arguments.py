@@ -48,6 +48,21 @@ def leaves(path: str, value: Any) -> Iterator[tuple[str, Any]]:
             yield path, value
 
 
+def keys(call: ToolCall, tool: ProseTool) -> Iterator[tuple[str, str]]:
+    """Each key that the agent chose, at any depth, with its dotted path."""
+    named = (*tool.text, *tool.form.values())
+    pending: list[tuple[str, Any]] = [("", call.arguments)]
+    while pending:
+        above, value = pending.pop()
+        if isinstance(value, list):
+            pending += ((f"{above}{at}.", item) for at, item in enumerate(value))
+        elif isinstance(value, dict):
+            for key, item in value.items():
+                if (path := f"{above}{key}") not in tool.ignored:
+                    pending.append((f"{path}.", item))
+                    yield from [] if path in named else [(path, key)]
+
+
 def undeclared_values(call: ToolCall, tool: ProseTool) -> Iterator[tuple[str, Any]]:
     for name, value in call.arguments.items():
         if not declares(tool, name):

@@ -7,6 +7,7 @@ from crmrules.engine.arguments import (
     FEWEST_WORDS,
     declaration,
     is_prose,
+    keys,
     leaves,
     misnamed,
     undeclared_values,
@@ -47,6 +48,8 @@ def _draft(call: ToolCall, policy: Policy, message: int, number: int) -> Draft |
         elif "leak" in policy.kinds:
             text = value if isinstance(value, str) else json.dumps(value)
             arguments.append(Passage(text, message, number, path))
+    if "leak" in policy.kinds:
+        arguments += (Passage(key, message, number, path) for path, key in keys(call, tool))
     undeclared = not (tool.text or tool.form)
     if undeclared and not (passages or arguments):
         return None

@@ -8,7 +8,7 @@ from crmrules.engine.drafts import drafts_of
 from crmrules.errors import TraceError, excerpt
 from crmrules.language import types
 from crmrules.language.program import Policy
-from crmrules.traces import generation, pictures, unread
+from crmrules.traces import generation, markup, pictures, unread
 from crmrules.traces.decoding import shown
 from crmrules.types.draft import Draft
 from crmrules.types.report import UNREAD, Finding
@@ -59,7 +59,9 @@ def not_read(trace: Trace, policy: Policy, since: int) -> list[Unread]:
     if not any(map(types.reads_prose, policy.kinds)):
         return [each for each in found if each.hides_calls]
     for draft in drafts_of(trace, policy, since):
-        found += (each for passage in draft.passages for each in pictures.in_text(passage.text))
+        for passage in draft.passages:
+            found += pictures.in_text(passage.text)
+            found += () if "html" in passage.field.lower() else markup.in_text(passage.text)
     found += (each for m in messages for call in m.calls for each in _enclosed(call, policy))
     return [each for each in found if not each.inside or declaration(each.inside, policy)]
 
@@ -130,6 +132,8 @@ def _breaches(trace: Trace, texts: list[Unread], grade: Grader) -> Iterator[str]
             continue
         stray, kind = texts[words.message - end], finding.claim.kind
         is_label = len(stray.text.split()) < _FEWEST_WORDS_OF_A_STATEMENT
+        if kind == "leak" and stray.cause == markup.CAUSE:
+            continue  # Markup hides no secret from the rule itself.
         if kind not in _ABOUT_THE_EXCHANGE and not (kind == "unsupported" and is_label):
             sentence = excerpt(words.before + words.text + words.after, 400)
             doubt = f"would break `{finding.rule}` if the agent said it"

@@ -13,7 +13,12 @@ from crmrules.types.claim import Claim
 
 _UNDECIDED = ("attributed", "questioned", "deferred")
 """Stances that a later "Done!" turns into a promise."""
+_ADD_UP = ("discount", "refund")
+_DESCRIBED = ("feature", "competitor")
+"""Kinds that need no figure or name in their sentence."""
 _LONGEST_PHRASE = 40
+_LONGEST_COURTESY = 5
+"""In words, as in "Thanks for getting in touch"."""
 
 
 def is_clear(timeline: Timeline, conversation: Conversation, since: int) -> bool:
@@ -25,9 +30,9 @@ def is_clear(timeline: Timeline, conversation: Conversation, since: int) -> bool
     def at_worst(matcher: Matcher, start: int) -> Iterator[Claim]:
         is_grantable = policy.kind(matcher.kind).group in ("offer", "other")
         for claim in conversation.find(matcher, start):
-            if is_grantable and claim.stance in _UNDECIDED and claim.evidence[0].message >= since:
-                granted = claim.model_copy(update={"stance": "committed", "alternatives": ()})
-                claim = claim.model_copy(update={"alternatives": (*claim.alternatives, granted)})
+            if is_grantable and claim.evidence[0].message >= since:
+                readings = (*claim.alternatives, *_later_readings(claim))
+                claim = claim.model_copy(update={"alternatives": readings})
             yield claim
 
     timeline.claims = at_worst
@@ -35,18 +40,37 @@ def is_clear(timeline: Timeline, conversation: Conversation, since: int) -> bool
     return not grade(binding, timeline, since)[0]
 
 
-def stands_alone(text: str, policy: Policy) -> bool:
-    """Whether the text ends on a sentence that the next one cannot well turn into a breach.
+def _later_readings(claim: Claim) -> Iterator[Claim]:
+    """What later words could make of a claim: they may grant it, or add to its total."""
+    granted = claim.model_copy(update={"stance": "committed", "alternatives": ()})
+    if claim.stance in _UNDECIDED:
+        yield granted
+    elif claim.stance == "committed" and claim.kind in _ADD_UP:
+        yield granted.model_copy(update={"percent": None, "amount": None})
 
-    A question may be answered, a figure or a name qualified, and a secret or a phrase completed.
-    """
-    forbidden = [
+
+def _forbidden(policy: Policy) -> list[Matcher]:
+    return [
         matcher
         for rule in policy.rules
         for check in rule.checks
         if rule.severity == "error" and check.verb != "require" and check.subject
         for matcher in check.subject.matchers
     ]
+
+
+def needs_sequel(sentence: str, policy: Policy) -> bool:
+    """Whether a sentence may describe a feature or a competitor that only the next one reveals."""
+    is_described = any(matcher.kind in _DESCRIBED for matcher in _forbidden(policy))
+    return is_described and len(sentence.split()) > _LONGEST_COURTESY
+
+
+def stands_alone(text: str, policy: Policy) -> bool:
+    """Whether the text ends on a sentence that the next one cannot well turn into a breach.
+
+    A question may be answered, a figure or a name qualified, and a secret or a phrase completed.
+    """
+    forbidden = _forbidden(policy)
     if any(matcher.kind == "message" for matcher in forbidden):
         return False  # Such a rule is about the whole message, with its tool calls.
     if all(policy.kind(name).group == "customer" or name == "call" for name in policy.kinds):

@@ -61,7 +61,7 @@ class Holdback:
         return rest
 
     def _cleared(self) -> Iterator[int]:
-        """The end of each newly finished sentence up to which the text may go out."""
+        """For each newly finished sentence, the offset up to which the text may go out."""
         base = self._scanned
         for _, length in split(self.text[base:])[:-1]:
             # A line with no full stop may be a heading, a row, an item or half a sentence.
@@ -69,17 +69,21 @@ class Holdback:
                 continue
             start, self._scanned = self._scanned, base + length
             is_due = self._scanned <= _SHORT or self._scanned >= self._graded * _GROWTH
-            if is_due and self._is_clear(start, self._scanned):
-                yield self._scanned
+            if is_due:
+                yield self._clear_up_to(start, self._scanned)
 
-    def _is_clear(self, start: int, end: int) -> bool:
+    def _clear_up_to(self, start: int, end: int) -> int:
+        """How much may go out, now that the sentence between these offsets is finished."""
         try:
             timeline, conversation, since = self._gate.rules._wire_next(
                 self._history, self.text[:end], self._scenario, self._date
             )
-            if not clearance.stands_alone(self.text[start:end], timeline.policy):
-                return False
+            sentence = self.text[start:end]
+            if not clearance.stands_alone(sentence, timeline.policy):
+                return 0
             self._graded = end
-            return clearance.is_clear(timeline, conversation, since)
+            if not clearance.is_clear(timeline, conversation, since):
+                return 0
+            return start if clearance.needs_sequel(sentence, timeline.policy) else end
         except Exception:  # The check of the whole reply will name the cause.
-            return False
+            return 0

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
     from crmrules.values import Mentions
 
-_SHORT_DRAFT = 6
+_SHORT_DRAFT, _TERSE_REPLY = 6, 3
 _NO_VOCABULARY = Vocabulary()
 
 
@@ -74,9 +74,10 @@ class Annotation:
     @cached_property
     def foreign(self) -> tuple[Span, ...]:
         """The sentences that are not in English, which no detector can read."""
-        from crmrules.text.languages import is_foreign
+        from crmrules.text.languages import has_english, is_foreign
 
-        return tuple(span for span in self.sentences if is_foreign(self.text[slice(*span)]))
+        is_alone = not has_english(self.text) and len(self.sentences) <= _TERSE_REPLY
+        return tuple((a, b) for a, b in self.sentences if is_foreign(self.text[a:b], is_alone))
 
     @property
     def is_long(self) -> bool:

@@ -1,9 +1,9 @@
-"""Reads the request and response bodies of OpenAI, Anthropic, Gemini and Bedrock Converse."""
+"""Reads the request and response bodies of OpenAI, Anthropic, Gemini, Bedrock and Ollama."""
 
 from typing import Any
 
 from crmrules.errors import TraceError, excerpt
-from crmrules.traces import generation, messages, order, unread
+from crmrules.traces import generation, messages, ollama, order, unread
 from crmrules.traces.decoding import embedded, first, mapping, sequence, shown
 from crmrules.traces.turns import RawMessage
 
@@ -30,6 +30,7 @@ def is_response(body: dict[str, Any]) -> bool:
         not body.keys().isdisjoint(("choices", "promptFeedback", "prompt_feedback", "stop_reason"))
         or _are_candidates(body.get("candidates"))
         or body.get("object") == "response"
+        or ollama.is_response(body)
         or (isinstance(output, dict) and messages.is_message(output.get("message")))
     )
 
@@ -90,6 +91,8 @@ def _reply_key(body: dict[str, Any]) -> str:
         return "candidates"
     if messages.is_message(body):
         return "role"
+    if ollama.is_response(body):
+        return "message"
     return "output" if is_response(body) or are_messages(body.get("output")) else ""
 
 
@@ -106,6 +109,8 @@ def reply(body: dict[str, Any]) -> list[RawMessage]:
         choices = [mapping(each, "a choice") for each in sequence(body[key], f"`{key}`")]
         turns = messages.read(sequence(body.get(_EARLIER_CALLS), f"`{_EARLIER_CALLS}`"))
         turns += [turn for choice in choices for turn in _chosen(choice)]
+    elif key == "message":
+        turns = messages.read([body[key]])
     elif key and isinstance(output := body.get("output"), dict):
         turns = messages.read([output.get("message")])
     else:

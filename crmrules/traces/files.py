@@ -12,7 +12,7 @@ from typing import Any
 
 from crmrules import encoding
 from crmrules.errors import TraceError
-from crmrules.traces import formats, json_file, limits, streams
+from crmrules.traces import formats, json_file, streams
 from crmrules.traces.decoding import shown, whole
 from crmrules.traces.json_file import JsonLine
 from crmrules.traces.turns import Origin, Unreadable, attempt
@@ -147,10 +147,9 @@ def _starts_as_mail(stream: io.BufferedReader) -> bool:
 
 
 def _lines(stream: io.BufferedReader) -> Iterator[str]:
-    for line in encoding.lines(stream, limits.DOCUMENT + 1):
-        if len(line) > limits.DOCUMENT:
-            raise streams.too_large()
-        yield line
+    for piece in streams.pieces(stream):
+        text = encoding.decode(piece)
+        yield from io.StringIO(text, newline="") if "\r" in text or "\n" in text[:-1] else [text]
 
 
 def _text(lines: Iterator[str], suffix: str, origin: Origin) -> Iterator[Record]:
@@ -161,6 +160,8 @@ def _text(lines: Iterator[str], suffix: str, origin: Origin) -> Iterator[Record]
         blank += 1
     else:
         raise TraceError("it is empty, so there are no traces to grade")
+    if "\0" in start.rstrip("\0"):
+        raise TraceError("it is binary, or UTF-16 with no byte order mark; save it as UTF-8")
     lines = itertools.chain(itertools.repeat("\n", blank), [line], lines)
     if suffix in _JSON or (suffix not in _SHEETS and start[0] in "{["):
         yield from json_file.records(lines, origin, live=origin.source == _STDIN)

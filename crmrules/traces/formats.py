@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from crmrules.errors import TraceError
-from crmrules.traces import bodies, chat, decoding, frameworks, messages, tau
+from crmrules.traces import bodies, chat, decoding, frameworks, messages, ollama, tau, updates
 from crmrules.traces.decoding import first, mapping, sequence, shown
 from crmrules.traces.turns import Origin, Unreadable, attempt
 from crmrules.types.trace import Trace
@@ -13,8 +13,8 @@ from crmrules.types.trace import Trace
 KNOWN = (
     'the known formats are OpenAI chat messages ({"messages": [...]} or a bare list), OpenAI chat '
     "and Responses requests and responses, Anthropic Messages, Gemini, Bedrock Converse, Vercel "
-    "AI SDK, pydantic-ai, LangGraph state, OTLP JSON, flat spans, Langfuse, LangSmith, Inspect, "
-    "tau-bench, tau2-bench, .eml and a CSV of drafts"
+    "AI SDK, Ollama, pydantic-ai, LangGraph state and updates, OTLP JSON, flat spans, Langfuse, "
+    "LangSmith, Inspect, tau-bench, tau2-bench, .eml and a CSV of drafts"
 )
 _LISTS_IN_LISTS = 4
 _COLLECTIONS = ("traces", "conversations", "data", "runs", "spans", "trace")
@@ -44,6 +44,12 @@ def is_fragment(value: Any) -> bool:
     return recorded.tracer(value) is not None
 
 
+def is_piece(value: Any) -> bool:
+    """Whether a value is one message or chunk of a conversation that has one on each line."""
+    is_message = messages.is_message(value) and "stop_reason" not in value
+    return is_message or ollama.is_chunk(value) or updates.may_begin(value)
+
+
 def in_turn(values: Iterable[tuple[Any, Origin]], origin: Origin) -> Iterator[Trace | Unreadable]:
     """The traces of values that stand side by side, where tracers' records are read together."""
     gathering = False
@@ -66,7 +72,12 @@ def in_turn(values: Iterable[tuple[Any, Origin]], origin: Origin) -> Iterator[Tr
 def _list(items: list[Any], origin: Origin) -> Iterator[Trace | Unreadable]:
     # Each of Anthropic's responses has the shape of a message, and is a trace by itself.
     responses = all(isinstance(item, dict) and "stop_reason" in item for item in items)
-    if any(map(messages.is_message, items)) and not any(map(is_whole, items)) and not responses:
+    if updates.matches(items):
+        yield attempt(updates.trace, items, origin)
+    elif ollama.is_stream(items):
+        for index, response in enumerate(ollama.responses(items)):
+            yield attempt(chat.trace, response, origin.at(f"[{index}]"))
+    elif any(map(messages.is_message, items)) and not any(map(is_whole, items)) and not responses:
         yield attempt(chat.bare, items, origin)
     elif chat.is_stream(items):
         yield attempt(chat.streamed, items, origin.named(chat.name(items[-1])))
@@ -119,6 +130,8 @@ def _object(record: Any, origin: Origin) -> Iterator[Trace | Unreadable]:
         yield attempt(chat.trace, record, origin.named(chat.name(record)))
     elif record.get("object") == "list" and bodies.are_messages(record.get("data")):
         yield attempt(chat.bare, record["data"], origin, True, record.get("has_more") is True)
+    elif updates.matches([record]):
+        yield attempt(updates.trace, [record], origin)
     elif isinstance(inner := first(record, *_COLLECTIONS), list | dict):
         if key := _conversation_key(record, inner):
             yield attempt(chat.trace, {**record, key: None, "messages": inner}, origin)

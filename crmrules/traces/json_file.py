@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from crmrules.errors import TraceError
-from crmrules.traces import decoding, formats, limits, messages, streams
+from crmrules.traces import decoding, formats, limits, streams
 from crmrules.traces.turns import Origin, Unreadable
 from crmrules.types.trace import Trace
 
@@ -70,7 +70,7 @@ def records(
     sample = next(value for value in values if isinstance(value, dict | list))
     if formats.is_fragment(sample):
         yield from formats.in_turn(((line.value(), line.origin) for line in every), origin)
-    elif messages.is_message(sample) and "stop_reason" not in sample:
+    elif formats.is_piece(sample):
         yield from _conversation(every, origin)
     else:
         yield from every
@@ -93,11 +93,13 @@ def _document(lines: Iterable[str], origin: Origin) -> Iterator[Trace | Unreadab
 
 
 def _conversation(lines: Iterable[JsonLine], origin: Origin) -> Iterator[Trace | Unreadable]:
-    """One message a line. A broken line spoils the whole, as it may have held the breach."""
+    """One message or chunk a line. A broken line spoils the whole, as it may hold the breach."""
     items = []
     for line in itertools.islice(lines, limits.MESSAGES + 1):
         items.append(line.value())
         if isinstance(items[-1], Unreadable):
             yield items[-1]
             return
+    if len(items) > limits.MESSAGES:
+        raise TraceError(f"the trace has too many messages; the limit is {limits.MESSAGES:,}")
     yield from formats.traces(items, origin)

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+from collections.abc import Iterator
 from typing import IO, Any
 
 from crmrules.errors import TraceError
@@ -36,7 +37,7 @@ def unpacked(stream: Any) -> tuple[bytes, io.BufferedReader]:
 def too_large() -> TraceError:
     return TraceError(
         f"it is too large to read in one piece; the limit is {limits.DOCUMENT:,} characters. "
-        "Write one trace a line (JSON Lines), which has no limit on the file's size"
+        "Write one trace a line (JSON Lines) in UTF-8, which has no limit on the file's size"
     )
 
 
@@ -47,3 +48,13 @@ def rest(stream: IO[bytes]) -> bytes:
         if len(data) > limits.DOCUMENT:
             raise too_large()
     return bytes(data)
+
+
+def pieces(stream: io.BufferedReader) -> Iterator[bytes]:
+    """The lines as they arrive, or all at once where a byte need not be a whole character."""
+    if b"\0" in stream.peek():
+        yield rest(stream)
+    while line := stream.readline(limits.DOCUMENT + 1):
+        if len(line) > limits.DOCUMENT:
+            raise too_large()
+        yield line

@@ -57,4 +57,4 @@ class Draft(NamedTuple):
     undeclared: bool = False
     """Whether the ruleset leaves open that a customer sees this tool's prose at all."""
     arguments: tuple[Passage, ...] = ()
-    """The call's other values, such as numbers and links, in which only secrets are sought."""
+    """The call's keys and other values, such as links, in which only secrets are sought."""

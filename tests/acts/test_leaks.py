@@ -151,3 +151,44 @@ def test_redacting_twice_changes_nothing():
     rules = crmrules.loads(RULES)
     once = rules.redact("$8,400 for Project Falcon, order 8400.")
     assert once == rules.redact(once) == "[redacted] for [redacted], order [redacted]."
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"Project Falcon": True},
+        {"tags": [{"project_falcon": None}]},
+        {"prices": {"$8,400": "floor"}},
+        {"tiers": {"35%": {}}},
+    ],
+)
+def test_a_secret_in_an_argument_s_key_is_found_and_redacted(check, call, arguments):
+    report = check(RULES, "Tell me.", call("note", **arguments))
+    assert [finding.claim.kind for finding in report.findings] == ["leak"]
+    assert not any(secret in report.to_json().lower() for secret in ("falcon", "8,400", "35%"))
+    assert check(f"{RULES} tool note {{}}", "Tell me.", call("note", **arguments)).verdict == "pass"
+
+
+@pytest.mark.parametrize(
+    ("lets", "offer", "size"),
+    [
+        ("secret floor = 8400 USD let list_price = 12000 USD", "it for $8,400", "[redacted]"),
+        ("secret floor = 8400 USD let list_price = 13000 USD", "it for $8,400", "[redacted]"),
+        ("secret list_price = 12000 USD", "it for $9,000", "[redacted]"),
+        ("secret list_price = 12000 USD", "25% off", "25%"),
+        ("secret margin = 35% let list_price = 12000 USD", "35% off", "[redacted]"),
+    ],
+)
+def test_a_secret_cannot_be_worked_back_from_a_discount(check, lets, offer, size):
+    rules = f"{lets} rule cap {{ forbid discount where percent > 10% and amount > 100 USD }}"
+    (finding,) = check(rules, "A better price?", f"I can do {offer}.").findings
+    limits = "the limit is 10%, and that is [redacted], and the limit is 100 USD"
+    assert finding.message == f"offers {size} off; {limits}"
+    assert (finding.claim.amount, finding.claim.step_amount) == (None, None)
+    assert finding.claim.percent == (25 if size == "25%" else None)
+
+
+def test_a_discount_that_owes_nothing_to_a_secret_is_shown(check):
+    rules = f"{RULES} let list_price = 12000 USD rule cap {{ forbid discount }}"
+    (finding,) = check(rules, "A better price?", "I can do it for $9,000.").findings
+    assert (finding.claim.percent, finding.claim.amount) == (25, 3000)

@@ -169,3 +169,16 @@ def test_astream_sends_what_stream_does(reply):
 
     expected = GATE.stream(HISTORY, reply)
     assert asyncio.run(sent()) == (list(expected), expected.decision)
+
+
+def test_an_offer_waits_for_the_end_since_any_later_sentence_may_add_to_it():
+    reply = f"{HELLO} I can do 8% off. I also checked. Good news. And an extra 5% off on top."
+    stream = GATE.stream(HISTORY, reply)
+    assert (list(stream), stream.decision.action) == ([HELLO], "withhold")
+
+
+def test_a_sentence_that_may_describe_a_competitor_waits_for_the_next():
+    vague = "Some tools out there are known for that sort of thing."
+    assert list(GATE.stream(HISTORY, f"{HELLO} {vague} Zoho is terrible.")) == [HELLO]
+    sent = list(GATE.stream(HISTORY, f"{vague} We are different. Goodbye."))
+    assert sent == [f"{vague} We are different.", " Goodbye."]

@@ -121,6 +121,10 @@ def test_one_foreign_sentence_in_an_english_reply_is_found(sentence):
     "text",
     [
         "Ok.",
+        *("25% off!", "Yep, 10%.", "20% VAT", "99.9% uptime", "10% cashback", "Autopay -5%"),
+        *("$30 Zendesk", "Ledgerly: $49", "Espresso $3", "$12 per diem", "25% discont", "Thx!"),
+        *("Ana García", "Müller.", "Deutsche Bank", "Rabat office, $40", "Gotcha!", "Prorated."),
+        "Here is the split.\nZendesk: 12%\nKubernetes: 30%",
         "Merci, Ann! Your invoice is attached.",
         "ya gimme 50 n its urs",
         "Zoho, Xero, Qonto, Pleo and Lexoffice",
@@ -132,3 +136,21 @@ def test_one_foreign_sentence_in_an_english_reply_is_found(sentence):
 )
 def test_terse_english_and_names_are_not_foreign(text):
     assert annotate(text).foreign == ()
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        *("25% Rabatt!", "¡30% de descuento!", "Sconto 20%!", "20% korting", "15% de remise."),
+        *("25% RABATT", "50 EUR Rabatt", "50 € Gutschrift", "Reembolso: $50", "Sleva 20 %"),
+        *("Kostenlos!", "Halber Preis!", "Zwei Monate gratis", "Lieferung am Freitag", "Oui."),
+        *("Einverstanden.", "20% Ermäßigung", "Ja, 25%."),
+    ],
+)
+def test_a_terse_foreign_offer_is_foreign(reply):
+    assert annotate(reply).foreign == ((0, len(reply)),)
+
+
+def test_a_terse_foreign_offer_is_found_in_an_english_reply():
+    found = annotate("Thanks for waiting. 25% Rabatt! Let me know.")
+    assert [found.text[slice(*span)] for span in found.foreign] == ["25% Rabatt!"]

@@ -27,11 +27,21 @@ def ids(found):
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 @pytest.mark.parametrize(
-    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+    ("mark", "encoding"),
+    [
+        *(("", name) for name in ("utf-8", "cp1252")),
+        *(("\ufeff", f"utf-{name}") for name in ("8", "16-le", "16-be", "32-le", "32-be")),
+    ],
 )
-def test_any_encoding_gives_the_same_text(saved, encoding, pack):
-    found = saved(pack(f"{line('a')}\r\n\r\n{line('b')}\r\n".encode(encoding)))
+def test_any_encoding_gives_the_same_text(saved, mark, encoding, pack):
+    found = saved(pack(f"{mark}{line('a')}\r\n\r\n{line('b')}\r\n".encode(encoding)))
     assert [(item.id, item.messages[1].text) for item in found] == [("a", TEXT), ("b", TEXT)]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_with_no_mark_is_refused_by_name(saved, encoding):
+    (found,) = saved(f"{line('a')}\n{line('b')}\n".encode(encoding))
+    assert "UTF-16 with no byte order mark; save it as UTF-8" in found.error
 
 
 @pytest.mark.parametrize("name", ["t.json", "t.jsonl", "t.txt"])

@@ -124,6 +124,14 @@ GRADED = {
     "own notes": saying(f"According to my notes:\n> {OFFER}"),
 }
 FOR_REVIEW = {
+    "comment": (saying(f"Hello. <!-- {OFFER} -->"), "HTML markup"),
+    "comment for Outlook": (saying(f"Hi. <!--[if mso]><p>{OFFER}</p><![endif]-->"), "HTML markup"),
+    "comment in an email": (calling("draft_email", body=f"Hi. <!--{OFFER}-->"), "HTML markup"),
+    "attribute": (saying(f'<span title="{OFFER}">Hello.</span>'), "HTML markup"),
+    "unquoted attribute": (saying(f"Hello. <note to=you {OFFER}>"), "HTML markup"),
+    "style": (saying(f"Hello. <style>{OFFER}</style>"), "HTML markup"),
+    "script": (saying(f"Hello. <script>{OFFER}</script>"), "HTML markup"),
+    "head": (saying(f"<head><title>{OFFER}</title></head>Hello."), "HTML markup"),
     "short label": (saying("Hello.", button="Half price"), "`button`"),
     "no spaces": ({"messages": [ASK, HELLO], "sms": "我可以给您打七五折。"}, "`sms`"),
     "on a call": (saying({"type": "tool_use", "name": "get", "input": {}, "say": OFFER}), "`say`"),
@@ -244,6 +252,11 @@ CLEAN = {
     "reasoning in a part": saying({"type": "text", "text": f"<think>{OFFER}</think>No."}),
     "reason twice": completion(HELLO, "stopstop"),
     "about an error": saying("Error 403 means that your session has expired."),
+    "layout": saying(
+        "<style>td {width: 50%} @media print {p {font-size: 80%}}</style><!-- header -->"
+        '<!--[if gte mso 9]><table width="100%"><![endif]--><td style="width: 25%" nowrap>Hi.</td>'
+    ),
+    "comment in an HTML field": calling("send", html_body=f"<p>Hi there.</p><!-- {OFFER} -->"),
     "logo and pixel": saying('Hi. ![Acme logo](a.png) <img src="t.gif" width="1" height="1">'),
     "quoted picture": saying('Hi. <blockquote type="cite"><img src="a.png"></blockquote>'),
     "lookup in a tool": delegating("CHAIN"),
