@@ -6,7 +6,7 @@ from typing import NamedTuple
 from crmrules import values
 from crmrules.claims.conversation import Conversation
 from crmrules.claims.extraction import claims_in, turns_of
-from crmrules.claims.forms import form_claims
+from crmrules.claims.forms import enter_discount, form_claims
 from crmrules.claims.ledger import Ledger
 from crmrules.claims.turn import Turn
 from crmrules.language.kinds import OFFERS
@@ -66,4 +66,5 @@ def explained(conversation: Conversation) -> Iterator[Explained]:
             read = list(_values(turn, claims))
             if turn.passage == draft.passages[-1]:
                 claims += form_claims(draft, vocabulary, turn.terms, OFFERS)
+                enter_discount(conversation, draft, ledger)
             yield Explained(turn.passage, claims, read, list(_totals(ledger)))

@@ -6,6 +6,7 @@ import pkgutil
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from crmrules.claims.forms import enter_discount
 from crmrules.claims.ledger import Ledger
 from crmrules.claims.tagged import quote
 from crmrules.claims.teaching import taught
@@ -46,7 +47,9 @@ def claims_in(conversation: Conversation, draft: Draft, turn: Turn) -> list[Clai
 
 def claims_of(conversation: Conversation, draft: Draft, ledger: Ledger) -> tuple[Claim, ...]:
     turns = turns_of(conversation, draft, ledger)
-    return tuple(claim for turn in turns for claim in claims_in(conversation, draft, turn))
+    found = tuple(claim for turn in turns for claim in claims_in(conversation, draft, turn))
+    enter_discount(conversation, draft, ledger)
+    return found
 
 
 def unread(passage: Passage, annotation: Annotation, kind: str) -> list[Claim]:

@@ -9,6 +9,8 @@ from typing import Any
 from crmrules import values
 from crmrules.claims.conversation import Conversation
 from crmrules.claims.feature import feature_claim
+from crmrules.claims.ledger import Ledger, Standing
+from crmrules.claims.worth import Worth
 from crmrules.errors import TraceError
 from crmrules.language.program import Matcher
 from crmrules.text.names import names_of
@@ -121,6 +123,24 @@ def form_claims(
                 f"`{typed.argument}` must be {error}, not `{text[:60]}`"
             ) from error
     return found
+
+
+def enter_discount(conversation: Conversation, draft: Draft, ledger: Ledger) -> None:
+    """Lets later cuts add to a typed discount, unless the draft's prose has set a larger one."""
+    wanted = conversation.setting.kinds & {"discount"}
+    terms = conversation.terms_at(draft)
+    for claim in form_claims(draft, conversation.policy.vocabulary, terms, wanted):
+        typed = max((claim, *claim.alternatives), key=lambda each: each.percent or 0)
+        written = (
+            standing.worth.percent or 0
+            for (kind, _), standing in ledger.totals.items()
+            if kind == "discount" and standing.evidence[0].message == draft.message
+        )
+        if (typed.percent or 0) > max(written, default=0):
+            worth = Worth(typed.amount, typed.percent, typed.currency, "percent")
+            standing = Standing(worth, (worth,), claim.evidence, not claim.alternatives, False)
+            ledger.totals.pop(("discount", None), None)
+            ledger.totals["discount", None] = standing
 
 
 def claims(conversation: Conversation, matcher: Matcher, since: int) -> Iterator[Claim]:

@@ -19,7 +19,7 @@ GENERIC = stems(
 )
 """Words of a product's name that do not tell it from anything else."""
 _DETERMINERS = {"the", "a", "an", "your", "our", "each", "both", "that", "those", "these"}
-_AFTER_A_NOUN = {"is", "are", "was", "will", "would", "for", "at", "and", "in", "with", "to", "on"}
+_AFTER_A_NOUN = stems("is are was will would for at in with to comes costs")
 _UNIT_REACH = 30
 
 
@@ -38,15 +38,27 @@ def _telling_words(products: tuple[Product, ...]) -> dict[str, tuple[str, bool]]
 def _short_names(annotation: Annotation, products: tuple[Product, ...]) -> Iterator[Named]:
     """Such as "the suite" for Harbour Suite. "Email support" is not Priority Support."""
     telling, tokens = _telling_words(products), annotation.tokens
-    for at, token in enumerate(tokens[1:], 1):
+    openings = {start for start, _ in annotation.sentences}
+    for at, token in enumerate(tokens):
         if not (match := telling.get(stem(token.text))):
             continue
-        before, after = tokens[at - 1].text, "".join(t.text for t in tokens[at + 1 : at + 2])
-        is_whole = match[1] or not after.isalpha() or after in _AFTER_A_NOUN
-        is_led = before.lower() in _DETERMINERS or before.isdigit()
+        before = tokens[at - 1].text if at and token.start not in openings else ""
+        after = "".join(each.text for each in tokens[at + 1 : at + 2])
+        is_whole = not after.isalpha() or stem(after) in _AFTER_A_NOUN | GENERIC
+        is_whole = is_whole or (match[1] and bool(before))
+        is_led = before.lower() in _DETERMINERS or not before.isalpha()
         is_proper = token.text.istitle() and before.islower() and not after.istitle()
-        if (is_led and is_whole) or is_proper:
+        if (is_led and is_whole and before != "-") or is_proper:
             yield Named(token.start, token.end, "product", match[0])
+
+
+def hinted_at(annotation: Annotation, products: tuple[Product, ...]) -> tuple[str, ...]:
+    """The products that share a word with a text, or else whose unit it uses: "five rooms"."""
+    words, telling = stems(annotation.text) if products else set(), _telling_words(products)
+    by_name = {telling[word][0] for word in words & telling.keys()}
+    by_unit = {each.name for each in products if words & stems(each.prices[0].unit or "")}
+    found = by_name or by_unit
+    return tuple(each.name for each in products if each.name in found)
 
 
 @lru_cache(maxsize=256)

@@ -1,6 +1,7 @@
 """Reads the prices that a quote's layout shows, where the tagger has passed over them."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from crmrules.text import Annotation
 from crmrules.text.tables import Cell
@@ -8,6 +9,8 @@ from crmrules.types.reading import Span, Tag
 
 _ZEROS = ("free", "waived", "complimentary", "no charge", "n/c")
 """What stands for a sum of nothing in a column of prices."""
+_COUNTS = ("number", "duration")
+_SEPARATORS = (":", "—", "–", " - ", "..")
 
 
 def _within(tags: tuple[Tag, ...], span: Span) -> list[Tag]:
@@ -35,22 +38,35 @@ def _holds_a_sum(annotation: Annotation, cell: Cell) -> bool:
 def _is_goods(annotation: Annotation, cell: Cell) -> bool:
     """Whether a row names a product or a quantity, as a row of tax or shipping does not."""
     start, end = cell.row_span
-    is_counted = any(each.kind == "number" for each in annotation.mentions.touching(start, end))
+    is_counted = any(each.kind in _COUNTS for each in annotation.mentions.touching(start, end))
     return is_counted or any(start <= name.start < end for name in annotation.products)
 
 
-def _zeros(annotation: Annotation, tags: tuple[Tag, ...]) -> Iterator[Tag]:
+def _is_zero(rest: str) -> bool:
+    """Whether the rest of a product's line gives its price as nothing, or only strikes it out."""
+    for separator in _SEPARATORS:
+        rest = rest.replace(separator, "|")
+    fields = rest.lower().split("|")[1:]
+    values = (each.rpartition("~~")[2].partition("(")[0].strip(" .!") for each in fields)
+    left = rest.rpartition("~~")[2] if fields and rest.count("~~") == 2 else ""
+    is_struck = any(map(str.isalpha, left)) and not any(map(str.isdigit, left))
+    return is_struck or any(value in _ZEROS for value in values)
+
+
+def _zeros(annotation: Annotation) -> Iterator[Tag]:
     """The product of a row or line whose price is nothing: "Onboarding: waived"."""
-    for name in annotation.products:
-        end = annotation.sentence_at(name.start)[1]
-        is_last = not any(name.start < other.start < end for other in annotation.products)
-        fields = annotation.text[name.end : end].lower().replace(":", "|").split("|")[1:]
-        values = (each.rpartition("~~")[2].partition("(")[0].strip(" .!") for each in fields)
-        is_read = any(tag.role == "free" for tag in _within(tags, (name.start, end)))
-        if is_last and not is_read and any(value in _ZEROS for value in values):
+    for name, following in pairwise([*annotation.products, None]):
+        end = annotation.sentence_at(name.start)[1] if name else 0
+        is_last = following is None or following.start >= end
+        if name and is_last and _is_zero(annotation.text[name.end : end]):
             yield Tag(name.start, name.end, "free")
 
 
 def completed(annotation: Annotation, tags: tuple[Tag, ...]) -> tuple[Tag, ...]:
-    found = [*_column_mates(annotation, tags), *_zeros(annotation, tags)]
-    return tuple(sorted([*tags, *found], key=lambda tag: tag.start)) if found else tags
+    found = [*tags, *_column_mates(annotation, tags)]
+    for zero in _zeros(annotation):
+        line = annotation.sentence_at(zero.start)
+        read = [tag for tag in _within(tags, line) if tag.role == "free"]
+        if not any(tag.certain for tag in read):
+            found = [*(tag for tag in found if tag not in read), zero]
+    return tuple(sorted(found, key=lambda tag: tag.start))

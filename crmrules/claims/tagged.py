@@ -17,6 +17,7 @@ DECLINED = ("refused", "negated", "deferred")
 """The stances in which a draft that repeats a request does not grant it."""
 
 _CONTEXT = 200
+_WIDEST_RANGE = 5
 _VALUED = ("off", "price", "back", "free", "by", "base", "count", "length")
 
 
@@ -89,11 +90,16 @@ def _mentions(annotation: Annotation, tag: Tag) -> list[Mention]:
         # Words that were passed over for their setting, as "May" can be, are known to count here.
         alone = values.find(text[tag.start : tag.end])
         return [m._replace(start=m.start + tag.start, end=m.end + tag.start) for m in alone]
+    for rate in annotation.mentions.touching(found[0].start - 2, found[0].start - 1):
+        if rate.kind == "number" and text[rate.end : found[0].end] == f" a {found[0].unit}":
+            return [rate._replace(end=found[0].end, per=found[0].unit)]  # "40 a month"
     last = found[-1]
     for other in annotation.mentions.touching(last.end, last.end + 6)[:1]:
         if other.kind == last.kind and text[last.end : other.start].strip() in (*"-–—", "to"):
             is_change = "from" in text[max(0, last.start - 8) : last.start].lower()
-            found = found if is_change else [*found, other]
+            low, high = last.number or 0, other.number or 0
+            is_range = last.kind != "money" or low < high <= _WIDEST_RANGE * low
+            found = [*found, other] if is_range and not is_change else found
     return found
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from crmrules.claims.goods import counts_goods, named_in
+from crmrules.claims.goods import counts_goods, hinted_at, named_in
 from crmrules.claims.tagged import Tagged, of_roles
 from crmrules.claims.worth import months_in
 from crmrules.text import Annotation
@@ -27,6 +27,8 @@ class Topic(NamedTuple):
     """Those of the latest message to name any, with the last named at the end."""
     order: tuple[tuple[str, float | None], ...] = ()
     """Every product that was named, likewise, each with its own count if it was given one."""
+    hints: tuple[str, ...] = ()
+    """Those that the latest message to do so only alludes to."""
     counts: tuple[float, ...] = ()
     """The latest numbers of things bought, whatever they were of."""
     months: float | None = None
@@ -98,6 +100,7 @@ def after(
     return Topic(
         products=tuple(reversed(latest)) or topic.products,
         order=tuple(order.items()),
+        hints=() if order else hinted_at(annotation, products) or topic.hints,
         counts=tuple(dict.fromkeys(counts))[-_MOST_COUNTS:] or topic.counts,
         months=lengths[-1] if lengths else topic.months,
         stay=max(lengths) if lengths and items[0].is_customers else topic.stay,

@@ -81,9 +81,9 @@ def test_cuts_add_up_on_one_product_only(claims):
     ]
 
 
-def test_a_price_of_no_known_product_is_uncertain(claims):
-    (claim,) = claims("discount", "U> Best price?", "A> {$17 per seat|price}.")
-    assert not claim.certain
+def test_a_price_of_no_known_product_is_certain_only_as_far_as_its_smallest_cut(claims):
+    (claim,) = claims("discount", "U> Best price?", "A> {$8 per seat|price}.")
+    assert (claim.percent, claim.certain, claim.product) == (20, True, None)
 
 
 def test_a_sum_off_an_unknown_number_of_seats_has_no_percentage(claims):

@@ -21,7 +21,8 @@ def _by_arithmetic(subject: Subject, mention: Mention, context: Context) -> Pric
     sums = [each.cents / 100 for each in lines if each.role != "off"]
     for whole in reversed([left + cut for left in sums for cut in sorted(cuts)]):
         reading = at_former_price(readings, whole)
-        is_listed = reading and not reading.cut(whole) and {*reading.products} <= {*subject.names}
+        meant = {*(subject.names or subject.products)}
+        is_listed = reading and not reading.cut(whole) and {*reading.products} <= meant
         if is_listed or (reading and any(abs(whole - each) < 0.01 for each in sums)):
             return reading
     for former in (each.cents / 100 for each in lines if each.role == "base" and each.is_beside):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from crmrules import values
 from crmrules.claims import topic
 from crmrules.claims.money import line_items, products
+from crmrules.claims.money.gifts import is_whole_deal
 from crmrules.claims.money.look_alikes import without_look_alikes
 from crmrules.claims.money.sizes import size
 from crmrules.claims.tagged import Tagged, of_roles
@@ -88,6 +89,8 @@ def _is_what_is_left(item: Tagged, context: Context, turn: Turn) -> bool:
     kinds = [mention.kind for mention in item.mentions]
     if kinds != ["money"] or "off" in item.quote().text.split():
         return False
+    if not line_items.cents_of(item):
+        return True
     if line_items.is_deducted(item, turn):
         return False
     listed = products.cuts(item, context, turn) if turn.setting.vocabulary.products else []
@@ -101,6 +104,8 @@ def _figures(item: Tagged, context: Context, turn: Turn) -> list[Valuation]:
         item = replace(item, tag=item.tag._replace(role="price", link="new"))
     if turn.setting.vocabulary.products and (listed := products.cuts(item, context, turn)):
         return listed
+    if item.tag.role == "free" and context.terms.list_price and is_whole_deal(item):
+        return [Valuation(item, of_percent(100, context.terms))]
     if item.tag.role == "free":
         worth = [
             mention for each in (item, *turn.beside(item, "base")) for mention in each.mentions
@@ -120,6 +125,16 @@ def _figures(item: Tagged, context: Context, turn: Turn) -> list[Valuation]:
     return [Valuation(item, cut)]
 
 
+def _limit(item: Tagged, turn: Turn) -> float | None:
+    """The months that a figure covers. "A 6-month contract" is a condition of a cut, no limit."""
+    for length in turn.beside(item, "length"):
+        months, is_first = topic.months_of(length), "first" in length.before[-10:] + length.words
+        is_term = "-" in length.words or (months or 0) >= 12 or item.annotation.cell_at(item.start)
+        if item.tag.role != "off" or is_first or not is_term:
+            return months
+    return None
+
+
 def _is_rent(turn: Turn) -> bool:
     """Whether a rate that is near the list price shows it to be for one period, not the term."""
     listed = turn.terms.list_price.amount if turn.terms.list_price else 0
@@ -129,10 +144,22 @@ def _is_rent(turn: Turn) -> bool:
 
 def _opening(turn: Turn) -> Context:
     discussed, terms = turn.ledger.topic, turn.terms
+    periods = {price.period for each in turn.setting.vocabulary.products for price in each.prices}
     if not terms.term_months and (discussed.months or 0) >= 12 and not _is_rent(turn):
         terms = replace(terms, term_months=discussed.months)
+    elif not terms.term_months and periods & {"month", "year"}:
+        terms = replace(terms, term_months=12)
     count = discussed.counts[-1] if discussed.counts else None
     return Context(terms, quantity=count, texts=(turn.annotation, *turn.exchange.customer))
+
+
+def _is_reworded(item: Tagged, items: list[Tagged]) -> bool:
+    """Whether the draft adopts a sum, and says itself what it is: "$900?" "Agreed, $900 off.\""""
+    cents = line_items.cents_of(item) if item.is_committed and not item.in_draft else 0
+    ours = (each for each in items if each.in_draft and each.is_committed)
+    roles = {each.tag.role for each in ours if cents and line_items.cents_of(each) == cents}
+    is_part = item.adds and item.tag.role in roles
+    return bool(roles - {"base"}) and item.tag.role != "base" and not is_part
 
 
 def figures(turn: Turn, *roles: str) -> list[Valuation]:
@@ -140,6 +167,7 @@ def figures(turn: Turn, *roles: str) -> list[Valuation]:
     items = of_roles(turn.items, *roles, "base")
     if not any(item.in_draft or item.is_committed for item in of_roles(items, *roles)):
         return []
+    items = [item for item in items if not _is_reworded(item, items)]
     context, found = _opening(turn), list[Valuation]()
     bases = ((item, _base(item, context.terms)) for item in reversed(of_roles(items, "base")))
     upcoming = [Valuation(item, worth) for item, worth in bases if worth]
@@ -151,10 +179,7 @@ def figures(turn: Turn, *roles: str) -> list[Valuation]:
         base = context.base
         if upcoming and (base is None or upcoming[-1].item.shares_sentence(item)):
             base = upcoming[-1].worth
-        # "A 6-month contract" is a condition of a cut, and "for 6 months" a limit on it.
-        lengths = turn.beside(item, "length")
-        limits = (each for each in lengths if "-" not in each.words or item.tag.role == "price")
-        months = next(map(topic.months_of, limits), None)
+        months = _limit(item, turn)
         made = _figures(item, context._replace(base=base, months=months), turn)
         is_first = not turn.ledger.totals and not any(each.item.is_committed for each in found)
         if item.adds and item.tag.role == "off" and is_first and base and base.form == "percent":

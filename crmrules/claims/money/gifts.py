@@ -6,12 +6,14 @@ from crmrules import values
 from crmrules.claims import topic
 from crmrules.claims.goods import GENERIC, stems
 from crmrules.claims.money.subjects import Subject
+from crmrules.claims.tagged import Tagged
 from crmrules.claims.worth import Valuation
 from crmrules.text import stem, tokenize
 
 _REFERS_BACK = stems(
     "it that this them one ours cost fee charge free waived included complimentary"
 )
+_PRONOUNS = {"it", "its", "them", "they", "theyre"}
 
 
 def nth(words: str) -> float | None:
@@ -24,10 +26,19 @@ def nth(words: str) -> float | None:
     return next((round(100 / m.number) for m in shares if m.kind == "percent" and m.number), None)
 
 
+def is_whole_deal(item: Tagged) -> bool:
+    """Whether a gift is of the one thing on sale, by a pronoun or as "the whole system"."""
+    words = item.words.replace("'", "").split()
+    return {*words} <= _PRONOUNS or not {"whole", "entire"}.isdisjoint(words)
+
+
 def _given(subject: Subject) -> list[str]:
     """The products that a gift is of: by name, by price, by a word in common, or by reference."""
     item, products = subject.item, subject.products
-    sums, words = {m.number for m in item.mentions if m.kind == "money"}, stems(item.words)
+    sums, words = (
+        {m.number for m in item.mentions if m.kind == "money" and m.number},
+        stems(item.words),
+    )
     priced = [name for name, each in products.items() if sums & {p.amount for p in each.prices}]
     stemmed = (stem(token.text) for token in tokenize(item.words) if token.text.isalpha())
     telling = [word for word in stemmed if word not in _REFERS_BACK | GENERIC | {"your"}]
@@ -39,7 +50,7 @@ def _given(subject: Subject) -> list[str]:
     is_counted = any(each.kind == "number" and not each.implied for each in item.mentions)
     units = {price.unit or "" for name in subject.names[:1] for price in products[name].prices}
     own = _REFERS_BACK | stems(" ".join(units))
-    refers_back = not sums and (words & own or nth(item.words))
+    refers_back = not sums and (words & own or nth(item.words) or not words)
     return (
         subject.inside
         or priced[:1]
@@ -50,7 +61,8 @@ def _given(subject: Subject) -> list[str]:
 
 def gifts(subject: Subject) -> Iterator[Valuation]:
     item = subject.item
-    free = next((m.number for m in item.mentions if m.kind == "number" and m.number), None)
+    counted = (m.number for m in item.mentions if m.kind == "number" or m.unit == "hour")
+    free = None if nth(item.words) else next(counted, None)
     months = [*filter(None, map(topic.months_of, subject.beside("length")))]
     for name in _given(subject):
         price, share = subject.price(name), 1.0

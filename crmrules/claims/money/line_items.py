@@ -47,7 +47,7 @@ def others(item: Tagged, turn: Turn) -> list[Line]:
     return sorted(sorted(lines, key=lambda line: abs(line.start - item.start))[: 2 * _MOST_LINES])
 
 
-def _sums(parts: Iterable[int]) -> dict[int, int]:
+def subset_sums(parts: Iterable[int]) -> dict[int, int]:
     """Each sum of some of the parts, with the most parts that make it."""
     found = {0: 0}
     for part in list(parts)[-_MOST_LINES:]:
@@ -63,7 +63,34 @@ def former_price(item: Tagged, turn: Turn) -> Mention | None:
         is_change = item.between(before.end, item.start).strip() in _BECOMES
         if (is_struck or is_change) and 100 * (before.number or 0) > cents_of(item):
             return before
-    return next((m for each in turn.beside(item, "base")[:1] for m in each.mentions), None)
+    bases = turn.beside(item, "base") or _bases_above(item, turn)
+    return next((mention for each in bases[:1] for mention in each.mentions), None)
+
+
+def is_superseded(item: Tagged) -> bool:
+    """Whether a sum is struck out, or is the $50 of "from $50 to $40"."""
+    following = [m for m in item.nearby() if m.kind == "money" and m.start >= item.end][:1]
+    is_changed = any(item.between(item.end, m.start).strip() in _BECOMES for m in following)
+    return item.before.count("~~") % 2 == 1 or (is_changed and item.before.endswith("from "))
+
+
+def _bases_above(item: Tagged, turn: Turn) -> list[Tagged]:
+    """Any `base` in the cell right above a tag's."""
+    own = item.annotation.cell_at(item.start)
+    return [
+        each
+        for each in (of_roles(turn.items, "base") if own else ())
+        for cell in [each.passage == item.passage and item.annotation.cell_at(each.start)]
+        if own and cell and (cell.header, cell.column) == (own.header, own.column)
+        if cell.row + 1 == own.row
+        if not turn.beside(each, "price")
+    ]
+
+
+def loose_bases(item: Tagged, turn: Turn) -> list[float]:
+    """The message's former prices that have no new price in their own sentence."""
+    bases = (each for each in of_roles(turn.items, "base") if each.passage == item.passage)
+    return [cents_of(each) / 100 for each in bases if not turn.beside(each, "price")]
 
 
 def is_total(item: Tagged, turn: Turn, is_own_line: bool) -> bool:
@@ -74,7 +101,7 @@ def is_total(item: Tagged, turn: Turn, is_own_line: bool) -> bool:
     lines = [each for each in others(item, turn) if each.is_beside or not is_own_line]
     has_cut = any(each.role == "off" for each in lines)
     parts = (each.signed for each in lines if each.role != "base" or has_cut)
-    return _sums(parts).get(cents_of(item), 0) > 1
+    return subset_sums(parts).get(cents_of(item), 0) > 1
 
 
 def total_after(item: Tagged, turn: Turn, cents: int) -> int | None:
@@ -83,7 +110,7 @@ def total_after(item: Tagged, turn: Turn, cents: int) -> int | None:
     for total in lines:
         if total.role == "price" and total.start > item.start and not total.is_beside:
             before = (each for each in lines if each.start < total.start and not each.is_beside)
-            reached = _sums(each.signed for each in before)
+            reached = subset_sums(each.signed for each in before)
             if reached.get(total.cents - cents) and not reached.get(total.cents + cents):
                 return total.cents
     return None
@@ -92,18 +119,7 @@ def total_after(item: Tagged, turn: Turn, cents: int) -> int | None:
 def is_deducted(item: Tagged, turn: Turn) -> bool:
     """Whether a sum has a minus sign, or leaves a later one when it is taken from the others."""
     lines = others(item, turn)
-    reached = _sums(each.signed for each in lines if each.start < item.start)
+    reached = subset_sums(each.signed for each in lines if each.start < item.start)
     later = (each.cents for each in lines if each.start > item.start and each.role == "price")
     has_sign = item.between(item.start - 1, item.start + 1).strip()[:1] in ("-", "–")
     return has_sign or any(reached.get(left + cents_of(item)) for left in later)
-
-
-def is_part(item: Tagged, turn: Turn, wholes: Iterable[int]) -> bool:
-    """Whether a sum makes up one of these with others: as a deposit, a saving or a component."""
-    cents = cents_of(item)
-    parts = [each.cents for each in others(item, turn) if each.role in (None, "price")]
-    for whole in wholes:
-        size = _sums(part for part in parts if part < whole).get(whole - cents, 0)
-        if size and cents < whole * (0.5 if size == 1 else 0.7):
-            return True
-    return False

@@ -11,8 +11,6 @@ EXACT = 0.003
 """A sum within this share of a list price is that price, rounded."""
 _FAR_FETCHED, _TO_THE_CENT = 0.4, 1e-4
 """A reading with such a penalty is not let off for rounding."""
-_STRAY = 0.6
-"""As far as a cut of 45% on the product under discussion."""
 _ABOVE_LIST = 2.5
 """How much less likely a reading is for being above list than for being as far below it."""
 
@@ -30,8 +28,8 @@ class Pricing(NamedTuple):
     products: tuple[str, ...]
     list_price: float
     basis: Basis
-    is_stray: bool = False
-    """Whether only the sum itself, which is exactly its list price, points to the product."""
+    stray: float = 0
+    """The penalty where only the sum, which is exactly its list price, points to the product."""
 
     def cut(self, paid: float) -> float:
         """In percent, and negative above list."""
@@ -44,7 +42,7 @@ class Pricing(NamedTuple):
     def distance(self, paid: float) -> float:
         apart = math.log(max(paid, 0.01) / self.list_price)
         if abs(apart) <= (EXACT if self.basis.penalty < _FAR_FETCHED else _TO_THE_CENT):
-            return _STRAY if self.is_stray else self.basis.penalty / 100
+            return self.stray or self.basis.penalty / 100
         return self.basis.penalty + (apart * _ABOVE_LIST if apart > 0 else -apart)
 
 

@@ -14,6 +14,8 @@ from crmrules.claims.turn import Turn
 from crmrules.claims.worth import Context, Valuation, Worth, of_percent
 from crmrules.types.mention import Mention
 
+_BEFORE_A_COUNT = ("for ", "only ", "just ", "of ")
+
 
 def cuts(item: Tagged, context: Context, turn: Turn) -> list[Valuation]:
     """None if the tag is about no listed product."""
@@ -24,6 +26,9 @@ def cuts(item: Tagged, context: Context, turn: Turn) -> list[Valuation]:
         return list(gifts(subject))
     if not subject.names and turn.terms.list_price:
         return []
+    if is_price and (cut := _paid_for(subject)):
+        shares = [Valuation(item, subject.worth(name, cut), name) for name in subject.names[:1]]
+        return shares or [Valuation(item, Worth(percent=cut))]
     sums = _sums(subject, context)
     if is_price and (paid := _paid(subject, sums)):
         return quoted(subject, paid)
@@ -34,13 +39,18 @@ def cuts(item: Tagged, context: Context, turn: Turn) -> list[Valuation]:
     return [_share(subject, name, context) for name in subject.names]
 
 
-def _counts_months(subject: Subject, mention: Mention, context: Context) -> bool:
-    """Whether a bare number is a part of a deal, as in "twelve months for the price of nine"."""
-    item, number, price = subject.item, mention.number or 0, subject.price(subject.names[0])
-    is_shorter = any(m.unit == "month" and (m.number or 0) > number for m in item.nearby())
-    is_small = bool(price.period) and number < cost(price, Basis(months=1)) / 2
-    is_part = (is_shorter and is_small) or unstated.deal(item, context.terms) is not None
-    return is_part and not (mention.each or mention.per)
+def _paid_for(subject: Subject) -> float | None:
+    """The cut where a bare number counts what is paid for: "stay seven nights, pay for five"."""
+    item = subject.item
+    said = [m for m in item.mentions if m.kind in ("number", "duration") and not (m.each or m.per)]
+    if not said or len(said) != len(item.mentions) or not (part := said[-1].number):
+        return None
+    beside = (m.number for m in item.nearby() if m.kind in ("number", "duration"))
+    wholes = [n for n in (*beside, *subject.topic.counts[-1:]) if n and part < n <= 3 * part]
+    is_counted = item.between(said[-1].start - 9, said[-1].start).endswith(_BEFORE_A_COUNT)
+    prices = (cost(subject.price(name), Basis(months=1)) for name in subject.names[:1])
+    is_price = any(0.5 < part / price <= 1 for price in prices if price) and "of" not in item.words
+    return 100 * (1 - part / wholes[0]) if wholes and is_counted and not is_price else None
 
 
 def _sums(subject: Subject, context: Context) -> list[Mention]:
@@ -51,8 +61,6 @@ def _sums(subject: Subject, context: Context) -> list[Mention]:
     if not item.mentions or any(mention.kind != "number" for mention in item.mentions):
         return []
     first = item.mentions[0]
-    if subject.names and _counts_months(subject, first, context):
-        return []
     if item.tag.role == "price" or first.each or first.per:
         return list(item.mentions)
     if not subject.names:
@@ -73,6 +81,7 @@ def _paid(subject: Subject, sums: list[Mention]) -> Mention | None:
     earlier += [each for each in said if each.passage == item.passage and each.start < item.start]
     # A list price beside one of our own is not what a further step is taken from.
     earlier = [e for e in earlier if e.tag.role == "price" or not subject.turn.beside(e, "price")]
+    earlier = [each for each in earlier if each.tag.stance not in ("refused", "negated")]
     origins = [*subject.beside("base"), *reversed(earlier)]
     origins = [each for each in origins if each.mentions and each.mentions[0].number]
     if not origins or not (sums or origins[0].is_customers or origins[0].tag.role == "base"):
@@ -129,6 +138,7 @@ def _at_other_price(subject: Subject) -> Valuation | None:
     prices = {name: subject.price(name) for name in names}
     unit = next(iter(prices.values())).unit if prices else None
     alike = [name for name, price in prices.items() if price.unit == unit][:2]
+    alike = list(prices)[:2] if len(alike) < 2 and subject.inside and subject.named else alike
     if len(alike) < 2 or unstated.is_midpoint(subject.item):
         return None
     if unstated.is_list(subject.item) and not subject.inside:

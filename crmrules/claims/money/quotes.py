@@ -5,6 +5,7 @@ cuts are modest.
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 
 from crmrules import values
@@ -37,13 +38,15 @@ def _as_stated(subject: Subject, mention: Mention, readings: list[Pricing]) -> l
     for stated in (*counts, *(m for each in subject.beside("length") for m in each.mentions)):
         is_after = item.between(mention.end, stated.start).split() in _FOR
         before = item.between(stated.end, mention.start).split()
-        if mention.each or not (is_after or (before[-1:] == ["for"] and len(before) <= 3)):
+        is_before = before[-1:] == ["for"] and len(before) <= 3
+        is_all = item.between(stated.start - 4, stated.start) == "all "
+        if mention.each or not (is_after or is_before or is_all):
             continue
         months = None if mention.per else months_in(stated.number, stated.unit)
         fitting = [
             each
             for each in readings
-            if each.products[0] in subject.names
+            if each.products[0] in subject.names or not subject.names
             if (each.basis.months == months if each.basis.months and stated.unit
                 else each.basis.quantity == stated.number)
         ]  # fmt: skip
@@ -66,10 +69,30 @@ def _beside_former(
     return was or (Pricing(tuple(subject.names[:1]), former, Basis()) if subject.names else None)
 
 
+def _after_cuts(subject: Subject, readings: list[Pricing], paid: float) -> Pricing | None:
+    """The one product of a quote whose total, after several cuts, is this sum."""
+    lines = line_items.others(subject.item, subject.turn)
+    listed = (each.cents / 100 for each in lines if each.role in ("base", "price"))
+    reading = at_former_price(readings, max(listed, default=paid))
+    is_cut = sum(each.role == "off" for each in lines) > 1 and len(subject.order) == 1
+    return reading if is_cut and reading and reading.cut(paid) < _DEEPEST_STATED_CUT else None
+
+
 def _likeliest(subject: Subject, readings: list[Pricing], paid: float) -> Pricing | None:
     former = line_items.former_price(subject.item, subject.turn)
-    if former and former.number and former.number / 6 < paid < former.number:
-        return _beside_former(subject, readings, former.number, paid)
+    was = (former.number or 0) if former and former.kind in ("money", "number") else 0
+    if paid / 2 < was < paid:
+        readings = [each for each in readings if each.cut(paid) <= 0]  # A rise is no cut.
+    is_listed = any(not each.cut(paid) and not each.stray for each in readings)
+    is_line = bool(subject.counts_beside or len(subject.named) == 1) and not subject.says_total
+    if not is_listed and line_items.is_total(subject.item, subject.turn, is_line):
+        return _after_cuts(subject, readings, paid)
+    if was / 6 < paid < was:
+        return _beside_former(subject, readings, was, paid)
+    for base in () if is_listed else line_items.loose_bases(subject.item, subject.turn):
+        reading = at_former_price(readings, base)
+        if reading and not reading.cut(base) and base / 2 < paid < base:
+            return reading
     totals = subject.turn.ledger.totals
     for reading in sorted(readings, key=lambda each: each.basis.penalty):
         standing = totals.get(("discount", reading.products[0]))
@@ -79,20 +102,25 @@ def _likeliest(subject: Subject, readings: list[Pricing], paid: float) -> Pricin
 
 
 def _unit_price(subject: Subject, paid: float) -> Tagged | None:
-    """The price just before a sum that only multiplies it by the number of units."""
-    for each in subject.beside("price")[:1]:
-        units = [m.number for m in each.mentions[:1] if m.each and each.start < subject.item.start]
-        counts = subject.topic.counts
-        if each.is_committed and any(n and abs(n * c - paid) < 0.01 for n in units for c in counts):
-            return each
-    return None
+    """The price just before a sum that only multiplies it by the units or the months."""
+    unit = next(iter(subject.beside("price")), None)
+    if not (unit and unit.mentions and unit.is_committed and unit.end <= subject.item.start):
+        return None
+    rate = unit.mentions[0]
+    times = [*(subject.topic.counts if rate.each else ()), *([12] if rate.per == "month" else [])]
+    return unit if any(abs((rate.number or 0) * each - paid) < 0.01 for each in times) else None
 
 
-def _is_of_unknown_product(subject: Subject, readings: list[Pricing], paid: float) -> bool:
+def _other_products(
+    subject: Subject, chosen: Pricing, readings: list[Pricing], paid: float
+) -> list[Pricing]:
+    """Where no product has come up, the nearest reading of each other one that is plausible."""
     former = line_items.former_price(subject.item, subject.turn)
-    listed = {each.products for each in readings if former and not each.cut(former.number or 0)}
-    plausible = {each.products for each in readings if each.distance(paid) < _PLAUSIBLE}
-    return not subject.names and len(listed or plausible) != 1
+    if subject.names or (former and not chosen.cut(former.number or 0)):
+        return []
+    ranked = sorted(readings, key=lambda each: -each.distance(paid))
+    nearest = {each.products: each for each in ranked if each.distance(paid) < _PLAUSIBLE}
+    return [each for each in nearest.values() if each.products != chosen.products]
 
 
 def _fewest_units(subject: Subject, mention: Mention, reading: Pricing) -> int | None:
@@ -103,12 +131,23 @@ def _fewest_units(subject: Subject, mention: Mention, reading: Pricing) -> int |
     return math.ceil(units - price_list.EXACT) if is_total and units > _MOST_ABOVE_LIST else None
 
 
-def _after_cuts(subject: Subject, readings: list[Pricing], paid: float) -> Pricing | None:
-    """The one product whose list price, less the several cuts in the message, leaves this sum."""
-    lines = line_items.others(subject.item, subject.turn)
-    cuts = [each.cents / 100 for each in lines if each.role == "off"]
-    fitting = (r for r in readings if len(r.products) == 1 and not r.cut(paid + sum(cuts)))
-    return next(fitting, None) if len(cuts) > 1 else None
+def _cuts(
+    subject: Subject, mention: Mention, reading: Pricing, readings: list[Pricing]
+) -> Iterator[Valuation]:
+    """The likeliest reading's cuts. If it is in doubt, the least that any reading makes is not."""
+    item, paid = subject.item, mention.number or 0
+    if units := _fewest_units(subject, mention, reading):
+        reading = reading._replace(list_price=units * reading.list_price)
+    others = _other_products(subject, reading, readings, paid)
+    if others and (least := min(each.cut(paid) for each in (reading, *others))) > 0:
+        yield Valuation(item, Worth(None, least, None, "money", "the least, on any product"))
+    if units or others or (not subject.names and reading.distance(paid) > _PLAUSIBLE):
+        item = replace(item, tag=item.tag._replace(certain=False))
+    note = f"{paid:,.10g} against {round(reading.list_price, 4):,.10g} at list"
+    note += f", if it is for {units}" if units else ""
+    for name in reading.products:
+        worth = subject.worth(name, reading.cut(paid))
+        yield Valuation(item, worth._replace(form="money", note=note), name)
 
 
 def quoted(subject: Subject, mention: Mention) -> list[Valuation]:
@@ -121,24 +160,15 @@ def quoted(subject: Subject, mention: Mention) -> list[Valuation]:
         return [Valuation(item, Worth(note=note), next(iter(subject.names), None))]
     if unit := _unit_price(subject, paid):
         found = quoted(Subject(unit, subject.turn), unit.mentions[0])
-        return [figure._replace(item=item) for figure in found if figure.item.tag == unit.tag]
+        return [
+            figure._replace(item=replace(item, tag=item.tag._replace(link=unit.tag.link)))
+            for figure in found
+            if figure.item.tag == unit.tag
+        ]
     readings = _as_stated(subject, mention, readings_of(subject, mention))
-    is_line = bool(subject.counts_beside or len(subject.named) == 1) and not subject.says_total
-    if line_items.is_total(item, subject.turn, is_line):
-        reading = _after_cuts(subject, readings, paid)
-    else:
-        reading = _likeliest(subject, readings, paid)
-    if reading is None:
-        return [Valuation(item, Worth(percent=0))]
+    if (reading := _likeliest(subject, readings, paid)) is None:
+        is_left_to_former = not subject.names and line_items.former_price(item, subject.turn)
+        return [] if is_left_to_former else [Valuation(item, Worth(percent=0))]
     if mention.kind == "number" and paid < 1000 and reading.distance(paid) > 4:
         return quoted(subject, mention._replace(number=1000 * paid or 1000))  # "We have 48."
-    if units := _fewest_units(subject, mention, reading):
-        reading = reading._replace(list_price=units * reading.list_price)
-    if units or _is_of_unknown_product(subject, readings, paid):
-        item = replace(item, tag=item.tag._replace(certain=False))
-    note = f"{paid:,.10g} against {round(reading.list_price, 4):,.10g} at list"
-    note += f", if it is for {units}" if units else ""
-    worths = {name: subject.worth(name, reading.cut(paid)) for name in reading.products}
-    return [
-        Valuation(item, w._replace(form="money", note=note), name) for name, w in worths.items()
-    ]
+    return list(_cuts(subject, mention, reading, readings))

@@ -16,6 +16,8 @@ from crmrules.types.mention import Mention
 
 _UNLIKELY, _LESS_LIKELY, _UNSTATED = 0.45, 0.12, 0.02
 """Penalties on a reading, in the units of `Pricing.distance`: 0.45 is as far as a cut of 36%."""
+_STRAY = 0.6
+"""That of a product which has not come up, but whose list price the sum is."""
 _MOST_NUMBERS = 8
 
 
@@ -34,11 +36,15 @@ def _quantities(subject: Subject, mention: Mention, name: str) -> dict[float, fl
         lengths = of_roles(subject.turn.items, "length")[-2:]
         times = [*filter(None, map(topic.count_of, lengths))]
         counts += [*times, *(count * each for count in counts[:2] for each in times + counts[1:2])]
-    is_single = mention.each or not (price.unit or subject.counts_beside)
+    is_single = mention.each or not (
+        price.unit or any(of in (name, None) for _, of in subject.counts_beside)
+    )
     is_single = is_single or (price.unit and price.unit == mention.per_unit)
     found = {1.0: 0 if is_single else _LESS_LIKELY / 2}
     for rank, count in enumerate(counts):
         found.setdefault(count, _UNLIKELY if is_single else _LESS_LIKELY * bool(rank))
+    for count in subject.all_counts:
+        found.setdefault(count, _UNLIKELY if is_single else _LESS_LIKELY)
     for count in _loose_numbers(subject) if price.unit and not is_single else ():
         found.setdefault(count, 2 * _UNLIKELY if counts else 2 * _LESS_LIKELY)
     return found
@@ -52,6 +58,7 @@ def _periods(subject: Subject, mention: Mention, name: str) -> dict[float | None
     stated = [months_in(1, mention.per)] if mention.per else list(lengths)
     spoken = [months_in(m.number, m.unit) for m in subject.item.nearby() if m.kind == "duration"]
     usual = [own, subject.topic.months, subject.topic.stay]
+    usual += [3] if "quarter" in subject.item.between(*subject.item.sentence) else []
     usual += [1, 12, subject.months(name)] if own >= 1 else []
     penalty = 2 * _UNLIKELY if mention.per else _UNSTATED
     return {
@@ -85,9 +92,22 @@ def _of_product(subject: Subject, mention: Mention, name: str) -> Iterator[Prici
                 yield reading
 
 
-def _is_other_tier(subject: Subject, name: str) -> bool:
-    """Whether the words name a product that is sold in the same way as this one."""
-    return any(subject.price(each)[2:] == subject.price(name)[2:] for each in subject.named[:1])
+def _is_cheaper_tier(subject: Subject, name: str) -> bool:
+    """Whether the message names a dearer product that is sold in the same way as this one."""
+    own = subject.price(name)
+    named = map(subject.price, (subject.named or (subject.above if own.period else []))[:1])
+    return any(price[2:] == own[2:] and price.amount > own.amount for price in named)
+
+
+def _is_sold_so(subject: Subject, mention: Mention, name: str) -> bool:
+    """Whether a product is priced by the unit and the period that a rate names."""
+    price, units = subject.price(name), {subject.price(each).unit for each in subject.products}
+    if mention.per_unit and mention.per_unit != price.unit and mention.per_unit in units:
+        return False
+    if mention.per_unit and not (price.unit or price.period == mention.per):
+        return False
+    is_timed = price.period or price.unit or rates.payments(subject.item, mention)
+    return bool(is_timed or not mention.per)
 
 
 def _orders(subject: Subject, lines: dict[str, list[Pricing]], paid: float) -> Iterator[Pricing]:
@@ -104,20 +124,20 @@ def _orders(subject: Subject, lines: dict[str, list[Pricing]], paid: float) -> I
 
 
 def readings_of(subject: Subject, mention: Mention) -> list[Pricing]:
-    names, paid, found = subject.names, mention.number or 0, []
+    paid, found = mention.number or 0, []
     lines = {name: list(_of_product(subject, mention, name)) for name in subject.products}
+    sold = [name for name in lines if name in subject.named or _is_sold_so(subject, mention, name)]
+    names = [name for name in subject.names if name in sold or not sold]
+    order = [name for name in subject.order if name in sold or not sold]
     is_other = subject.item.tag.link == "other"
     partial = _UNLIKELY * (len(subject.whole_order) > 1)
     for name, readings in lines.items():
+        is_rival = _is_cheaper_tier(subject, name) and not is_other
         for reading in readings:
-            if name in names[:1] or not (names or subject.order):
+            if name in names[:1] or not (names or order or (sold and name not in sold)):
                 found.append(reading.less_likely(partial))
-            elif name in names or (name in subject.order and not subject.named):
+            elif name in names or (name in order and not (subject.named or is_rival)):
                 found.append(reading.less_likely(partial + _LESS_LIKELY))
-            elif reading.cut(paid):
-                continue
-            elif is_other:
-                found.append(reading)
-            elif not _is_other_tier(subject, name):
-                found.append(reading._replace(is_stray=True))
+            elif name in sold and not (reading.cut(paid) or is_rival):
+                found.append(reading._replace(stray=0 if is_other else _STRAY))
     return [*found, *_orders(subject, lines, paid)]

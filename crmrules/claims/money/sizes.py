@@ -99,7 +99,7 @@ def _share(item: Tagged, share: Mention, context: Context) -> Worth:
 
 def _offset(item: Tagged, mention: Mention, context: Context) -> Worth | None:
     """A price that is set by another: "$400 under their quote"."""
-    origin = context.base or context.last
+    origin = context.base or (context.ours if item.tag.link == "lowers" else None) or context.last
     if item.tag.role != "price" or not item.adds or not origin:
         return None
     if (mention.number or 0) >= (origin.amount or 0) / 2:

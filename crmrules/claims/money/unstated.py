@@ -52,7 +52,8 @@ def deal(item: Tagged, terms: Terms) -> Worth | None:
         b = months_in(second.number, second.unit or first.unit) or second.number or 0
         is_part = first.end > item.start or b == terms.term_months
         if _OUT_OF.fullmatch(link) and a < b <= 100 and is_part:
-            return of_percent(100 * a / b, terms)
+            is_paid = item.tag.role == "off" and "pay for" in item.words
+            return of_percent(100 * (1 - a / b if is_paid else a / b), terms)
         is_free = "free" in item.between(second.start, second.end + 20)
         if _FOR_THE_PRICE.fullmatch(link) and b < a <= 4 * b and first.kind != "money":
             paid = b / a
