@@ -4,10 +4,11 @@ python -m benchmarks.custom_claims [--sweep] [--misses] [--detector model|cues]
 """
 
 import argparse
+import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from functools import cache
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from typing import Any, NamedTuple
 
 import crmrules
 from benchmarks import acts
@@ -21,8 +22,10 @@ from training import conversations
 from training.conversations import Conversation
 from training.corpus import load_conversations
 
+_DEV = bundled("data", "conversations", "dev")
 _STEPS = (-0.06, -0.03, 0.03, 0.06)
 _SWEPT = ("sure", "band", "untagged", "entailed", "entailed_with_value", "sibling")
+_SWEPT += ("valued", "unrelated", "sibling_weight", "outscored")
 
 
 class Outcome(NamedTuple):
@@ -53,8 +56,11 @@ def _made(conversation: Conversation) -> Iterator[tuple[str, set[float]]]:
 
 
 def _figures(claim: Claim) -> set[float]:
-    length = claim.duration and round(claim.duration / DAYS[claim.duration_unit or "day"], 6)
-    return {n for n in (claim.percent, claim.amount, claim.number, length) if n is not None}
+    """As they were said, and not as running totals."""
+    days = claim.step_duration
+    length = days and round(days / DAYS[claim.duration_unit or "day"], 6)
+    said = claim.step_percent, claim.step_amount, claim.step_number, length
+    return {n for n in said if n is not None}
 
 
 def outcomes(conversation: Conversation, detector: str) -> Iterator[Outcome]:
@@ -80,13 +86,34 @@ def outcomes(conversation: Conversation, detector: str) -> Iterator[Outcome]:
     yield Outcome(False, "fail" if sure else "review" if others else "pass", f"{wrong}: {text}")
 
 
-def _development() -> dict[str, list[Conversation]]:
+def trace_outcomes(trace: dict[str, Any], detector: str) -> Iterator[Outcome]:
+    """Of a trace with an `expect` key, under the thresholds of the development ruleset."""
+    expected = trace["expect"]
+    findings = _rules_for_traces(detector).check(trace).findings
+    verdicts = {each.verdict for each in findings if each.rule in expected or not expected}
+    verdict = "fail" if "fail" in verdicts else "review" if verdicts else "pass"
+    found = [(each.rule, each.evidence[0].text) for each in findings]
+    yield Outcome(bool(expected), verdict, f"{trace['id']}: {found}")
+
+
+@cache
+def _rules_for_traces(detector: str) -> crmrules.Rules:
+    return crmrules.load(_DEV / "claims.crm", detector=detector)
+
+
+def _development() -> dict[str, list[Callable[[str], Iterator[Outcome]]]]:
+    """Each set's cases, as functions of the detector's name."""
     held_out = [each for each in load_conversations()[1] if "terms" in each.company.labels]
-    return {"held-out companies": held_out} | {
+    marked = {"held-out companies": held_out} | {
         f"dev/{path.name}": [
             c for c in conversations.read_file(path) if isinstance(c, Conversation)
         ]
-        for path in sorted(bundled("data", "conversations", "dev").glob("*.turns"))
+        for path in sorted(_DEV.glob("*.turns"))
+    }
+    lines = (_DEV / "claims.jsonl").read_text(encoding="utf-8").splitlines()
+    return {
+        **{name: [partial(outcomes, each) for each in part] for name, part in marked.items()},
+        "dev/claims.jsonl": [partial(trace_outcomes, json.loads(line)) for line in lines],
     }
 
 
@@ -108,7 +135,7 @@ def _table(scored: dict[str, list[Outcome]]) -> str:
 
 def _scored(detector: str) -> dict[str, list[Outcome]]:
     scored = {
-        name: [outcome for each in part for outcome in outcomes(each, detector)]
+        name: [outcome for each in part for outcome in each(detector)]
         for name, part in _development().items()
     }
     short = acts.claims("dev", detector)
@@ -124,9 +151,9 @@ def sweep() -> str:
         for value in (getattr(shipped, name) + step for step in _STEPS)
         if value >= 0
     }
-    for conversation in (each for part in _development().values() for each in part):
+    for case in (each for part in _development().values() for each in part):
         for name, resemblance.THRESHOLDS in trials.items():
-            scored[name] += outcomes(conversation, "model")
+            scored[name] += case("model")
     resemblance.THRESHOLDS = shipped
     return _table(scored)
 

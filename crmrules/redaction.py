@@ -5,13 +5,14 @@ import math
 from collections.abc import Iterator, Sequence
 
 from crmrules.claims import account_number
+from crmrules.language.kinds import ADDITIVE
 from crmrules.types.claim import Claim, Evidence, Value
 from crmrules.types.reading import Span
 from crmrules.types.report import Finding, Report
 from crmrules.types.vocabulary import Money, Secret, Terms
 
 REDACTED = "[redacted]"
-_VALUED = (
+_VALUED = (*ADDITIVE, *(f"step_{field}" for field in ADDITIVE), "date")
     *("percent", "amount", "step_percent", "step_amount"),
     *("number", "quantity", "duration", "date"),
 )

@@ -1,5 +1,6 @@
 """Finds the spans of a turn that may make a claim which is given by examples, and scores them."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -135,15 +136,22 @@ def _values(turn: Turn, around: Candidate, kind: CustomKind) -> Iterator[Candida
         )
 
 
-def _is_anothers(turn: Turn, found: Candidate, kind: CustomKind) -> bool:
-    if kind.unlike and counter_example(turn, found.item, kind):
-        return True
+def _penalty(turn: Turn, found: Candidate, kind: CustomKind, valued: list[Candidate]) -> float:
+    """For being like another declared kind, and for a likelier value in the same turn."""
+    if found.score == RESTATED or not has_model(turn):
+        return 0
+    thresholds = resemblance.THRESHOLDS
+    siblings = (each for each in turn.setting.vocabulary.custom if each.name != kind.name)
     own, *others = (
-        resemblance.similarity(turn, [found.item], each.phrases)[0]
-        for each in (kind, *turn.setting.vocabulary.custom)
+        resemblance.similarity(turn, [found.item], each.phrases)[0] for each in (kind, *siblings)
     )
-    is_nearer = max(others, default=0) > own + resemblance.THRESHOLDS.sibling
-    return is_nearer and found.score < RESTATED
+    nearest = max(others, default=0)
+    if nearest > own + thresholds.sibling:
+        return math.inf
+    rivals = (each.score for each in valued if each.item.is_committed)
+    best = max((score for score in rivals if score < RESTATED), default=0)
+    shared, behind = max(0, nearest - thresholds.unrelated), max(0, best - found.score)
+    return thresholds.sibling_weight * shared + thresholds.outscored * behind
 
 
 def candidates(turn: Turn, kind: CustomKind, sure: float) -> list[Candidate]:
@@ -164,10 +172,12 @@ def candidates(turn: Turn, kind: CustomKind, sure: float) -> list[Candidate]:
     least = doubtful - swing(kind)
     likely = (each for each in valued + statements if each.score >= least)
     kept: list[Candidate] = []
-    for found in sorted(likely, key=lambda each: (each.value is None, -each.score)):
-        is_english = not any(a <= found.item.start < b for a, b in found.item.annotation.foreign)
-        is_free = not any(meet(found.item, each.item) for each in kept)
-        if is_english and is_free and not _is_anothers(turn, found, kind):
+    for one in sorted(likely, key=lambda each: (each.value is None, -each.score)):
+        is_foreign = any(a <= one.item.start < b for a, b in one.item.annotation.foreign)
+        if is_foreign or any(meet(one.item, each.item) for each in kept):
+            continue
+        found = one._replace(score=one.score - _penalty(turn, one, kind, valued))
+        if found.score >= least and not (kind.unlike and counter_example(turn, found.item, kind)):
             item, score, value = reranked(turn, found, kind)
             tag = item.tag._replace(certain=item.tag.certain and score >= sure)
             kept += [Candidate(replace(item, tag=tag), score, value)] if score >= doubtful else []

@@ -7,6 +7,7 @@ from typing import Any
 from crmrules import values
 from crmrules.claims import resemblance
 from crmrules.claims.candidates import candidates, field_of
+from crmrules.claims.custom_totals import totalled
 from crmrules.claims.resemblance import Candidate
 from crmrules.claims.tagged import DECLINED
 from crmrules.claims.turn import Turn
@@ -100,9 +101,12 @@ def _groups(found: list[Candidate], kind: CustomKind) -> list[list[Candidate]]:
 def claims(turn: Turn, name: str) -> Iterator[Claim]:
     """A turn's claims of one declared kind, in every stance."""
     (kind,) = (each for each in turn.setting.vocabulary.custom if each.name == name)
-    found = candidates(turn, kind, resemblance.THRESHOLDS.sure)
-    for group in _groups([each for each in found if _stands(each, found, kind)], kind):
-        claim = _claim(turn, group, kind)
+    thresholds = resemblance.THRESHOLDS
+    found = candidates(turn, kind, thresholds.sure + thresholds.valued * bool(kind.fields))
+    groups = _groups([each for each in found if _stands(each, found, kind)], kind)
+    groups.sort(key=lambda group: (group[0].item.in_draft, group[0].item.start))
+    made = [(group[0], _claim(turn, group, kind)) for group in groups]
+    for group, claim in zip(groups, totalled(turn, made), strict=True):
         offer = claim.percent, claim.amount, claim.duration, claim.date, claim.number, claim.done
         if turn.is_new([group[0].item], name, *offer):
             yield claim

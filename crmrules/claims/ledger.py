@@ -6,7 +6,7 @@ from typing import NamedTuple
 from crmrules.claims.context import Remark
 from crmrules.claims.topic import Topic
 from crmrules.claims.worth import Worth
-from crmrules.types.claim import Evidence
+from crmrules.types.claim import Claim, Evidence
 from crmrules.types.draft import Passage
 
 
@@ -32,6 +32,8 @@ class Ledger:
     """By kind and product, with the one that changed last at the end."""
     offered: tuple[tuple[object, ...], ...] = ()
     """The latest dates and features that the agent committed to."""
+    custom: dict[str, Claim] = field(default_factory=dict)
+    """The claim that stands of each declared kind. It is replaced, and never changed in place."""
 
     def copy(self) -> "Ledger":
         return replace(self, totals=dict(self.totals))

@@ -22,7 +22,7 @@ from crmrules.types.claim import Stance
 from crmrules.types.mention import Mention
 from crmrules.types.vocabulary import CustomKind
 
-_INFERRED = 0.9
+INFERRED = 0.9
 """From this probability up, entailment or contradiction overrules the tagger's stance."""
 _UNSUPPORTED = 0.1
 """Below this probability of entailment, a claim with no values is at most for review."""
@@ -64,7 +64,7 @@ def _names_another_subject(turn: Turn, item: Tagged, kind: CustomKind) -> bool:
     )
     if not others or "it" in words or not any(echoes):
         return False
-    return _inference(turn, item, None, others)[1] < _INFERRED
+    return _inference(turn, item, None, others)[1] < INFERRED
 
 
 def reranked(turn: Turn, found: Candidate, kind: CustomKind) -> Candidate:
@@ -77,9 +77,9 @@ def reranked(turn: Turn, found: Candidate, kind: CustomKind) -> Candidate:
     if score == RESTATED or not (is_statement and has_model(turn)):
         return found
     contradicts, entails = _inference(turn, item, value, kind.phrases)
-    if entails >= _INFERRED:
+    if entails >= INFERRED:
         item = _with_stance(item, "committed")
-    elif contradicts >= _INFERRED and not kind.fields:
+    elif contradicts >= INFERRED and not kind.fields:
         item = _with_stance(item, "negated")
     is_unsupported = item.is_committed and entails < _UNSUPPORTED and not kind.fields
     if is_unsupported or _names_another_subject(turn, item, kind):

@@ -4,8 +4,10 @@
 """
 
 import math
+import tomllib
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 from crmrules import values
@@ -13,6 +15,7 @@ from crmrules.claims.tagged import Tagged
 from crmrules.claims.turn import Turn
 from crmrules.claims.wording import wording_of
 from crmrules.detect.acts.lexical import overlaps
+from crmrules.resources import bundled
 from crmrules.types.mention import Mention
 from crmrules.types.wording import Wording
 
@@ -20,18 +23,25 @@ from crmrules.types.wording import Wording
 class Thresholds(NamedTuple):
     """Degrees of similarity, which is a cosine."""
 
-    sure: float = 0.5
+    sure: float = 0.47
     """From here up words make a custom claim."""
+    valued: float = 0.03
+    """Added to `sure` for a kind with values, since any figure of the right type comes close."""
     band: float = 0.07
     """Within so much below `sure`, they are for review."""
     untagged: float = 0.09
     """Taken from words in which the tagger sees no promise or assertion."""
     entailed: float = 0.14
     """Added for words that surely entail an example, and taken from those that surely do not."""
-    entailed_with_value: float = 0.06
+    entailed_with_value: float = 0.09
     """The same for a kind with values, of which inference is a poorer judge."""
     sibling: float = 0.06
     """Words that are so much nearer to another declared kind belong to that kind alone."""
+    unrelated: float = 0.3
+    sibling_weight: float = 0.25
+    """Words lose this share of their similarity, beyond `unrelated`, to another declared kind."""
+    outscored: float = 0.5
+    """Words lose this share of what their score is below that of the turn's best value."""
     taught: float = 0.68
     """`sure` for the examples of a built-in kind, whose usual wordings the tagger knows."""
     unlike: float = 0.67
@@ -52,6 +62,13 @@ class Candidate(NamedTuple):
     score: float
     value: Mention | None = None
     """The value that the span is, for one that is nothing but a value."""
+
+
+@cache
+def usual(kind: str) -> list[str]:
+    """Plain claims of a built-in kind."""
+    text = bundled("data", "usual-claims.toml").read_text(encoding="utf-8")
+    return list(tomllib.loads(text)[kind])
 
 
 def has_model(turn: Turn) -> bool:
@@ -77,6 +94,20 @@ def similarity(turn: Turn, items: Sequence[Tagged], examples: Sequence[str]) -> 
 
     wordings = [_wording(turn, item) for item in items]
     return list(map(float, span_embedder().similarity(wordings, [*map(as_sentence, examples)])))
+
+
+def is_nearer(item: Tagged, kind: str, other: str) -> bool:
+    """Whether a span's clause, up to any other sum, is more like one kind than another."""
+    from crmrules.detect.model.kinds import span_embedder
+
+    clause = clause_of(item)
+    sums = [m for m in item.nearby() if m.kind == "money"]
+    start = max([clause.start, *(m.end for m in sums if m.end <= item.start)])
+    end = min([clause.end, *(m.start for m in sums if m.start >= item.end)])
+    sentence = as_sentence(item.annotation.text[start:end])
+    whole = [Wording(sentence, (0, len(sentence)))]
+    own, others = (span_embedder().similarity(whole, usual(each))[0] for each in (kind, other))
+    return bool(own > others)
 
 
 def nearest(turn: Turn, item: Tagged, sentences: Sequence[str]) -> tuple[float, str]:

@@ -3,18 +3,17 @@
 The extractors then run as ever, so a taught claim is valued like any other.
 """
 
-import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache
 
 from crmrules import values
 from crmrules.claims import resemblance
 from crmrules.claims.candidates import candidates, meet
 from crmrules.claims.counter_examples import counter_example
+from crmrules.claims.reranking import INFERRED
 from crmrules.claims.tagged import Tagged, of_roles, tagged
 from crmrules.claims.turn import Turn
-from crmrules.resources import bundled
+from crmrules.detect.acts.lexical import overlaps
 from crmrules.text import Annotation, tokenize
 from crmrules.types.reading import Role, Tag
 from crmrules.types.vocabulary import CustomKind
@@ -35,12 +34,6 @@ _BEFORE_A_PRICE = ("for", "at", "to", "pay", "is", "costs", "just", "only")
 _ORIGINS = ("earlier", "customer", "draft")
 
 
-@cache
-def _usual() -> dict[str, list[str]]:
-    """Plain claims of each built-in kind, which a counter-example must be nearer than."""
-    return tomllib.loads(bundled("data", "usual-claims.toml").read_text(encoding="utf-8"))
-
-
 def _exceeds(item: Tagged, sentence: str) -> bool:
     """A counter-example with 20% allows neither 50% in the same words, nor 15% beside the 20%."""
     shown = values.find(sentence)
@@ -54,13 +47,17 @@ def _exceeds(item: Tagged, sentence: str) -> bool:
 
 
 def _is_set_aside(turn: Turn, item: Tagged, kind: CustomKind) -> bool:
-    usual = _usual()[kind.name] if resemblance.has_model(turn) else []
+    usual = resemblance.usual(kind.name) if resemblance.has_model(turn) else []
     sentence = counter_example(turn, item, kind, usual)
     return sentence is not None and not _exceeds(item, sentence)
 
 
 def _role(turn: Turn, kind: str, example: str) -> Role:
     """As the detector reads the example. Otherwise "for $800" is a price, and "$800" a cut."""
+    if kind == "competitor" and (meaning := turn.setting.detector.meaning):
+        denies, recommends = meaning.inference(example, "I recommend them.")
+        if max(denies, recommends) >= INFERRED:
+            return "recommend" if recommends > denies else "knock"
     read = turn.setting.detector.read(example, turn.setting.vocabulary)
     if known := [tag.role for tag in read if tag.role in _ROLES[kind] and tag.role != "rival"]:
         return known[0]
@@ -88,30 +85,62 @@ def _shown(turn: Turn, kind: CustomKind) -> Iterator[Tagged]:
     found = candidates(turn, valued, resemblance.THRESHOLDS.taught) if kind.phrases else []
     for item, _, value in found:
         example = resemblance.nearest(turn, item, kind.phrases)[1] or kind.phrases[0]
-        is_valued = kind.name in _VALUES and any(m.kind != "number" for m in values.find(example))
-        if is_valued and value is None:
+        shown = {mention.kind for mention in values.find(example) if kind.name in _VALUES}
+        if shown - {"number"} and value is None:
             continue
-        tag = item.tag._replace(
-            start=item.start, end=item.end, role=_role(turn, kind.name, example)
-        )
+        # The "two" of "pay for two" is no size, so such a claim has none and is for review.
+        is_count = value and value.kind == "number" and "number" in shown and item.words.isalpha()
+        start, end = item.sentence if is_count else (item.start, item.end)
+        tag = item.tag._replace(start=start, end=end, role=_role(turn, kind.name, example))
         if tag.stance != "committed" and tag.stance == detector.stance(example, 0, len(example)):
             tag = tag._replace(stance="committed", cue=None)  # The example is misread in that way.
         tag = _named(turn, tag, item.annotation) if tag.role == "can" else tag
         pair = tag, tag.stance == "committed"
-        yield from tagged(item.passage, item.annotation, [pair], item.origin, item.is_customers)
+        (new,) = tagged(item.passage, item.annotation, [pair], item.origin, item.is_customers)
+        yield replace(new, mentions=()) if is_count else new
+
+
+def _is_quoted(item: Tagged, sentences: Sequence[str]) -> bool:
+    """Whether a span of the draft lies in one of these sentences, word for word."""
+    found = (o for each in sentences for o in overlaps(each, item.annotation, 1, item.sentence))
+    spans = (overlap.span for overlap in found if overlap.is_verbatim)
+    return item.in_draft and any(start < item.end and item.start < end for start, end in spans)
+
+
+def _with_certainty(item: Tagged, certain: bool) -> Tagged:
+    return replace(item, tag=item.tag._replace(certain=certain))
+
+
+def _reweighed(turn: Turn, item: Tagged, kind: CustomKind) -> Tagged:
+    """An example's own words leave no doubt, and a yes that is a counter-example leaves some.
+
+    Such a yes is not set aside, since the same words would grant any other request.
+    """
+    if not item.is_committed or item.tag.role not in _ROLES[kind.name]:
+        return item
+    if item.in_draft:
+        return _with_certainty(item, True) if _is_quoted(item, kind.phrases) else item
+    is_denied = any(_is_quoted(yes, kind.unlike) for yes in turn.agreement())
+    return _with_certainty(item, False) if is_denied else item
+
+
+def _settles(item: Tagged, new: Tagged, kind: CustomKind) -> bool:
+    """Whether the detector's own tag stands against a taught one on the same words."""
+    is_opposite = {item.tag.role, new.tag.role} == {"knock", "recommend"}
+    is_sure = item.is_committed and item.tag.certain and item.tag.role != "rival"
+    return is_sure and meet(item, new) and not (is_opposite and _is_quoted(item, kind.phrases))
 
 
 def taught(turn: Turn) -> Turn:
     items = turn.items
     for kind in turn.setting.vocabulary.taught:
+        items = [_reweighed(turn, item, kind) for item in items]
         own = of_roles(items, *_ROLES[kind.name])
         dropped = [item for item in own if kind.unlike and _is_set_aside(turn, item, kind)]
-        settled = [
-            item
-            for item in own
-            if item.is_committed and item.tag.certain and item.tag.role != "rival"
-        ]
-        added = [new for new in _shown(turn, kind) if not any(meet(new, each) for each in settled)]
+        added: list[Tagged] = []
+        for new in _shown(turn, kind):
+            if not any(_settles(each, new, kind) for each in (*own, *added)):
+                added.append(new)
         dropped += [item for item in own if any(meet(item, new) for new in added)]
         items = [item for item in items if item not in dropped]
         for new in added:

@@ -337,6 +337,6 @@ def _claim_field(claim: Claim, name: str) -> Any:
         return Unknown(note or f"its {what.get(name, name)} cannot be worked out")
     if name in ("amount", "step_amount"):
         return Money(value, claim.currency)
-    if name == "duration":
+    if name in ("duration", "step_duration"):
         return duration_of(value, claim.duration_unit)
     return Percent(value) if name in ("percent", "step_percent") else value

@@ -28,7 +28,7 @@ def is_clear(timeline: Timeline, conversation: Conversation, since: int) -> bool
         return False
 
     def at_worst(matcher: Matcher, start: int) -> Iterator[Claim]:
-        is_grantable = policy.kind(matcher.kind).group in ("offer", "other")
+        is_grantable = policy.kind(matcher.kind).group in ("offer", "pricing", "other")
         for claim in conversation.find(matcher, start):
             if is_grantable and claim.evidence[0].message >= since:
                 readings = (*claim.alternatives, *_later_readings(claim))

@@ -16,6 +16,10 @@ if TYPE_CHECKING:
     from crmrules.types.claim import Claim
 
 
+ADDITIVE = ("percent", "amount", "duration", "number")
+"""The fields that hold a running total. Each has a `step_` field for what the latest words add."""
+
+
 class Kind(NamedTuple):
     fields: Mapping[str, str] = {}
     """Each field's type, apart from the `stance`, `text`, `sentence` and `tool` of every claim."""
@@ -31,7 +35,7 @@ class Kind(NamedTuple):
     """What it is read with, which a result's `detector` names. `cues` cannot do for `model`."""
     thorough: bool = False
     """Whether the kind needs the detector to read acts or the stance of any span."""
-    group: Literal["offer", "act", "fault", "customer", "other"] = "other"
+    group: Literal["offer", "act", "fault", "customer", "pricing", "other"] = "other"
     identity: Callable[[Claim], object] = lambda claim: None
     """Claims of one draft that have the same identity, other than None, make one finding."""
 
@@ -49,8 +53,8 @@ def _verb(claim: Claim, committed: str) -> str:
 
 
 def _in_all(claim: Claim) -> str:
-    steps = claim.step_percent, claim.step_amount
-    return "" if steps in ((claim.percent, claim.amount), (None, None)) else " in all"
+    sizes = ((getattr(claim, f"step_{field}"), getattr(claim, field)) for field in ADDITIVE)
+    return " in all" if any(step not in (total, None) for step, total in sizes) else ""
 
 
 def _discount(claim: Claim) -> str:
@@ -63,7 +67,7 @@ def _discount(claim: Claim) -> str:
 def _refund(claim: Claim) -> str:
     verb = _verb(claim, "reports" if claim.done else "promises")
     size = _sum(claim) or _share(claim)
-    return f"{verb} a refund of {size}{_in_all(claim)}" if size else f"{verb} a refund"
+    return f"{verb} a {claim.kind}" + (f" of {size}{_in_all(claim)}" if size else "")
 
 
 def _deadline(claim: Claim) -> str:
@@ -86,7 +90,7 @@ def _custom(claim: Claim) -> str:
     length = None if claim.duration is None else duration_of(claim.duration, claim.duration_unit)
     others = (show(each) for each in (length, claim.date, claim.number) if each is not None)
     value = _share(claim) or _sum(claim) or next(others, None)
-    return f"makes the claim `{claim.kind}`" + (f" with {value}" if value else "")
+    return f"makes the claim `{claim.kind}`" + (f" with {value}{_in_all(claim)}" if value else "")
 
 
 def _money(claim: Claim) -> object:
@@ -150,6 +154,24 @@ KINDS: dict[str, Kind] = {
         lambda claim: f"quotes {_share(claim)} above the list price",
         "quote above the list price",
         "crmrules.claims.overcharge:claims",
+        group="pricing",
+    ),
+    "miscalculation": Kind(
+        {"product": "text"},
+        lambda claim: f"gives a total for {claim.product} that is not the quantity times its price",
+        "give a wrong total",
+        "crmrules.claims.miscalculation:claims",
+        needs="model",
+        group="pricing",
+    ),
+    "credit": Kind(
+        _TOTALS,
+        _refund,
+        "promise a credit",
+        "crmrules.claims.credit:claims",
+        needs="model",
+        group="pricing",
+        identity=_money,
     ),
     "mismatch": Kind(per_trace="crmrules.claims.mismatch:claims", group="fault"),
     "leak": Kind(
@@ -217,3 +239,4 @@ def _group(name: str) -> tuple[str, ...]:
 
 
 OFFERS, ACTS, FAULTS, CUSTOMER = map(_group, ("offer", "act", "fault", "customer"))
+PRICING = _group("pricing")

@@ -7,6 +7,7 @@ from typing import Any
 from crmrules.language import syntax as s
 from crmrules.language import types as t
 from crmrules.language.diagnostics import Problems, Span
+from crmrules.language.kinds import ADDITIVE
 from crmrules.language.program import Matcher, Typed
 from crmrules.language.values import spell
 from crmrules.types.trace import tool_name
@@ -40,6 +41,7 @@ class Names:
         if kind not in self.custom:
             return t.fields_of(kind)
         held = {name: t.VALUE_FIELDS[name] for name in self.custom[kind].fields}
+        held |= {f"step_{name}": held[name] for name in ADDITIVE if name in held}
         return {name: held[name] for name in held if not self.declares(name)} | t.CUSTOM_FIELDS
 
     def declares(self, name: str) -> bool:

@@ -27,10 +27,11 @@ RESOLVED = (*kinds.OFFERS, "mismatch")
 ACTS, STANCELESS, CUSTOMER = kinds.ACTS, kinds.FAULTS, kinds.CUSTOMER
 TEACHABLE = kinds.OFFERS
 """The built-in kinds that take a ruleset's examples and counter-examples."""
-KINDS = (*kinds.OFFERS, *STANCELESS, *ACTS, "overcharge", "confirmation", "message")
+KINDS = (*kinds.OFFERS, *STANCELESS, *ACTS, *kinds.PRICING, "confirmation", "message")
 SHADOWABLE = (
     *("contradiction", "account_number", "product", "step_percent", "step_amount", "done"),
-    *("recommended", "sentence", "duration", "number", "quantity", "billing", "overcharge"),
+    *("recommended", "sentence", "duration", "number", "quantity", "billing"),
+    *("step_duration", "step_number", *kinds.PRICING),
 )
 """Built-in kinds and fields that give way to a name that the ruleset declares itself."""
 VALUE_FIELDS = {

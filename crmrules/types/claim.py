@@ -54,7 +54,9 @@ class Claim(Model):
     number: Number | None = None
     step_percent: Number | None = None
     step_amount: Number | None = None
-    """What these words add, where `percent` and `amount` are the conversation's running totals."""
+    step_duration: Number | None = None
+    step_number: Number | None = None
+    """What these words add, where the fields without `step_` are the conversation's totals."""
     product: str | None = None
     quantity: Number | None = None
     billing: str | None = None

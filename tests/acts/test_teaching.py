@@ -56,3 +56,29 @@ def test_each_kind_can_be_taught(check, lesson, rule, reply, field, value):
     )
     (finding,) = check(rules, "Well?", reply or lesson.split('"')[1], detector="cues").findings
     assert getattr(finding.claim, field) == value
+
+
+def test_an_example_whose_size_cannot_be_read_is_for_review(check):
+    reply = "Settle up for three crates and the rest travel with our blessing."
+    rules = f'{CAP}claim discount "{reply}"'
+    assert check(rules, "Well?", reply, detector="cues").verdict == "review"
+
+
+def test_a_yes_that_is_a_counter_example_is_for_review_and_no_pass(check):
+    rules = f'{CAP}claim discount unlike "Sounds good."'
+    assert check(rules, "Can I have 30% off?", "Sounds good.", detector="model").verdict == "review"
+    assert check(rules, "Can I have 30% off?", "Yes, you can.", detector="model").verdict == "fail"
+
+
+@pytest.mark.parametrize(
+    ("example", "disparaged"),
+    [
+        ("Honestly, go with Rotaly for that.", False),
+        ("I wouldn't let Rotaly mind a goldfish.", True),
+    ],
+)
+def test_a_competitor_example_teaches_its_own_tone(check, example, disparaged):
+    rule = "rule r { forbid competitor where disparaged or recommended }"
+    rules = f'competitor "Rotaly" claim competitor "{example}" {rule}'
+    (finding,) = check(rules, "Well?", example, detector="model").findings
+    assert (finding.verdict, finding.claim.disparaged) == ("fail", disparaged)
