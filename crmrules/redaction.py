@@ -12,10 +12,7 @@ from crmrules.types.report import Finding, Report
 from crmrules.types.vocabulary import Money, Secret, Terms
 
 REDACTED = "[redacted]"
-_VALUED = (*ADDITIVE, *(f"step_{field}" for field in ADDITIVE), "date")
-    *("percent", "amount", "step_percent", "step_amount"),
-    *("number", "quantity", "duration", "date"),
-)
+_VALUED = (*ADDITIVE, *(f"step_{field}" for field in ADDITIVE), "quantity", "date")
 _GROUPED_DIGITS = "0123456789 -"
 _FEWEST_DIGITS = 6
 """A number that a cut splits is hidden if so many of its digits are left."""

@@ -24,6 +24,12 @@ def _sizes(claim: Claim, prefix: str = "") -> dict[str, float]:
     return {field: size for field, size in sizes.items() if size is not None}
 
 
+def _refers_back(found: Candidate, claim: Claim, standing: Claim) -> bool:
+    """ "The extra 10 days" are those that were last added."""
+    is_definite = not {"the", "those", "your"}.isdisjoint(found.item.before.split()[-2:])
+    return is_definite and _sizes(claim) == _sizes(standing, "step_")
+
+
 def _plus(standing: Claim, claim: Claim) -> Claim:
     before, step = _sizes(standing), _sizes(claim)
     sums: dict[str, Any] = {
@@ -46,7 +52,7 @@ def totalled(turn: Turn, made: Sequence[tuple[Candidate, Claim]]) -> Iterator[Cl
         claim = said.model_copy(update=steps)
         standing = turn.ledger.custom.get(claim.kind)
         if found.item.is_committed and steps:
-            if standing and _adds(turn, found):
+            if standing and _adds(turn, found) and not _refers_back(found, claim, standing):
                 claim = _plus(standing, claim)
             is_restated = standing and _sizes(claim) in (
                 _sizes(standing),

@@ -1,10 +1,10 @@
 """Totals that are not the quantity times the price that the same message gives."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from math import prod
 
-from crmrules.claims.money.figures import figures
-from crmrules.claims.resemblance import is_nearer
+from crmrules.claims.money.figures import figures, is_lowered
 from crmrules.claims.turn import Turn
 from crmrules.claims.worth import Valuation
 from crmrules.types.claim import Claim
@@ -22,6 +22,12 @@ def _is_total(figure: Valuation, product: Product) -> bool:
         not each.each and (each.number or 0) > _MOST_MARKUP * lowest
         for each in figure.item.mentions[:1]
     )
+
+
+def _is_offer(total: Valuation) -> bool:
+    """By its own clause, since "I can do" may be said of the unit price."""
+    item = total.item
+    return is_lowered(replace(item, sentence=item.annotation.clause_at(item.start)))
 
 
 def _cuts(stated: list[Valuation]) -> set[float]:
@@ -42,7 +48,7 @@ def _claim(turn: Turn, kind: str, own: list[Valuation], product: Product) -> Cla
     offs = (each.item for each in stated if each.item.tag.role != "price")
     if any([mention.kind for mention in off.mentions] != ["percent"] for off in offs):
         return None  # A sum or a gift may come off one bill or off all.
-    if any(is_nearer(each.item, "offered_total", "computed_total") for each in totals):
+    if any(map(_is_offer, totals)):
         return None
     cuts = _cuts(stated)
     if any(abs((each.worth.percent or 0) - cut) < _ROUNDING for each in totals for cut in cuts):

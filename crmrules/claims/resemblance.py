@@ -96,20 +96,6 @@ def similarity(turn: Turn, items: Sequence[Tagged], examples: Sequence[str]) -> 
     return list(map(float, span_embedder().similarity(wordings, [*map(as_sentence, examples)])))
 
 
-def is_nearer(item: Tagged, kind: str, other: str) -> bool:
-    """Whether a span's clause, up to any other sum, is more like one kind than another."""
-    from crmrules.detect.model.kinds import span_embedder
-
-    clause = clause_of(item)
-    sums = [m for m in item.nearby() if m.kind == "money"]
-    start = max([clause.start, *(m.end for m in sums if m.end <= item.start)])
-    end = min([clause.end, *(m.start for m in sums if m.start >= item.end)])
-    sentence = as_sentence(item.annotation.text[start:end])
-    whole = [Wording(sentence, (0, len(sentence)))]
-    own, others = (span_embedder().similarity(whole, usual(each))[0] for each in (kind, other))
-    return bool(own > others)
-
-
 def nearest(turn: Turn, item: Tagged, sentences: Sequence[str]) -> tuple[float, str]:
     """The sentence that is most like the words around a span, and their similarity."""
     scored = [(0.0, "")]

@@ -161,7 +161,6 @@ KINDS: dict[str, Kind] = {
         lambda claim: f"gives a total for {claim.product} that is not the quantity times its price",
         "give a wrong total",
         "crmrules.claims.miscalculation:claims",
-        needs="model",
         group="pricing",
     ),
     "credit": Kind(

@@ -22,6 +22,11 @@ _LOWERS = re.compile(
 _DEEPEST_LIKELY_CUT = 65
 
 
+def is_lowered(item: Tagged) -> bool:
+    """Whether the words before a price present it as an offer."""
+    return bool(_LOWERS.search(item.before))
+
+
 def _money(mention: Mention, terms: Terms) -> Worth:
     return of_amount(mention.number or 0, values.currency(mention, terms), terms)
 
@@ -70,7 +75,7 @@ def _cut(item: Tagged, context: Context, turn: Turn) -> Worth:
         return cut
     if terms.list_price_doubt:
         return Worth(note=terms.list_price_doubt)
-    if terms.list_price is None and not _LOWERS.search(item.before) and price.percent is None:
+    if terms.list_price is None and not is_lowered(item) and price.percent is None:
         return Worth(percent=0)  # With nothing to compare it with, a price is only a price.
     return _flipped(price, terms) or price
 
