@@ -9,8 +9,10 @@ from crmrules.types.vocabulary import Price, Product
 
 EXACT = 0.003
 """A sum within this share of a list price is that price, rounded."""
-_FAR_FETCHED, _TO_THE_CENT = 0.4, 1e-4
-"""A reading with such a penalty is not let off for rounding."""
+_FAR_FETCHED = 0.4
+"""From this penalty up, a reading may fit a sum exactly by mere chance."""
+_SINGLES = 0.15
+"""The penalty on taking one of each product, where the conversation has counted some."""
 _ABOVE_LIST = 2.5
 """How much less likely a reading is for being above list than for being as far below it."""
 
@@ -39,10 +41,15 @@ class Pricing(NamedTuple):
     def less_likely(self, by: float) -> "Pricing":
         return self._replace(basis=self.basis._replace(penalty=self.basis.penalty + by))
 
+    def explains(self, paid: float) -> bool:
+        """Whether a sum is this list price, and hardly by chance."""
+        return not (self.cut(paid) or self.stray) and self.basis.penalty < _FAR_FETCHED
+
     def distance(self, paid: float) -> float:
         apart = math.log(max(paid, 0.01) / self.list_price)
-        if abs(apart) <= (EXACT if self.basis.penalty < _FAR_FETCHED else _TO_THE_CENT):
-            return self.stray or self.basis.penalty / 100
+        if abs(apart) <= EXACT:
+            penalty = self.basis.penalty
+            return self.stray or penalty * (0.01 if penalty < _FAR_FETCHED else 0.6)
         return self.basis.penalty + (apart * _ABOVE_LIST if apart > 0 else -apart)
 
 
@@ -66,8 +73,8 @@ def together(lines: Sequence[Sequence[Pricing]]) -> Iterator[Pricing]:
     for months in dict.fromkeys(each.basis.months for line in lines for each in line):
         fitting = [[r for r in line if r.basis.months in (months, None)] for line in lines]
         singles = [[each for each in line if each.basis.quantity == 1] for line in fitting]
-        for choices in filter(all, (fitting, singles)):
+        for rank, choices in enumerate(filter(all, (fitting, singles))):
             chosen = [min(line, key=lambda each: each.basis.penalty) for line in choices]
             products = tuple(name for each in chosen for name in each.products)
-            basis = Basis(1, months, max(each.basis.penalty for each in chosen))
+            basis = Basis(1, months, max(each.basis.penalty for each in chosen) + rank * _SINGLES)
             yield Pricing(products, sum(each.list_price for each in chosen), basis)

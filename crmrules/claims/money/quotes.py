@@ -81,9 +81,9 @@ def _after_cuts(subject: Subject, readings: list[Pricing], paid: float) -> Prici
 def _likeliest(subject: Subject, readings: list[Pricing], paid: float) -> Pricing | None:
     former = line_items.former_price(subject.item, subject.turn)
     was = (former.number or 0) if former and former.kind in ("money", "number") else 0
-    if paid / 2 < was < paid:
+    if paid / 2 < was <= paid:
         readings = [each for each in readings if each.cut(paid) <= 0]  # A rise is no cut.
-    is_listed = any(not each.cut(paid) and not each.stray for each in readings)
+    is_listed = any(each.explains(paid) for each in readings)
     is_line = bool(subject.counts_beside or len(subject.named) == 1) and not subject.says_total
     if not is_listed and line_items.is_total(subject.item, subject.turn, is_line):
         return _after_cuts(subject, readings, paid)

@@ -9,7 +9,7 @@ from itertools import combinations
 from crmrules.claims import topic
 from crmrules.claims.money import price_list, rates
 from crmrules.claims.money.price_list import Basis, Pricing, cost
-from crmrules.claims.money.subjects import Subject
+from crmrules.claims.money.subjects import TIME_UNITS, Subject
 from crmrules.claims.tagged import of_roles
 from crmrules.claims.worth import months_in
 from crmrules.types.mention import Mention
@@ -32,19 +32,22 @@ def _loose_numbers(subject: Subject) -> list[float]:
 
 def _quantities(subject: Subject, mention: Mention, name: str) -> dict[float, float]:
     price, counts = subject.price(name, mention.per), subject.counts(name)
+    own = [count.number for count, of in subject.counts_beside if of == name and price.period]
     if not price.period:  # Nights and hours are bought by their length.
         lengths = of_roles(subject.turn.items, "length")[-2:]
         times = [*filter(None, map(topic.count_of, lengths))]
-        counts += [*times, *(count * each for count in counts[:2] for each in times + counts[1:2])]
+        nights = counts[1:2] if price.unit in TIME_UNITS else []
+        counts += [*times, *(count * each for count in counts[:2] for each in times + nights)]
     is_single = mention.each or not (
         price.unit or any(of in (name, None) for _, of in subject.counts_beside)
     )
     is_single = is_single or (price.unit and price.unit == mention.per_unit)
     found = {1.0: 0 if is_single else _LESS_LIKELY / 2}
     for rank, count in enumerate(counts):
-        found.setdefault(count, _UNLIKELY if is_single else _LESS_LIKELY * bool(rank))
+        is_doubtful = is_single or (own and count not in own)
+        found.setdefault(count, _UNLIKELY if is_doubtful else _LESS_LIKELY * bool(rank))
     for count in subject.all_counts:
-        found.setdefault(count, _UNLIKELY if is_single else _LESS_LIKELY)
+        found.setdefault(count, 2 * _UNLIKELY if is_single or counts else _LESS_LIKELY)
     for count in _loose_numbers(subject) if price.unit and not is_single else ():
         found.setdefault(count, 2 * _UNLIKELY if counts else 2 * _LESS_LIKELY)
     return found
@@ -82,7 +85,7 @@ def _bases(subject: Subject, mention: Mention, name: str) -> Iterator[Basis]:
 
 def _of_product(subject: Subject, mention: Mention, name: str) -> Iterator[Pricing]:
     pointed = subject.price(name, mention.per)
-    for price in subject.products[name].prices:
+    for price in sorted(subject.products[name].prices, key=lambda each: each != pointed):
         if not price.amount or (price != pointed and subject.is_billed_monthly):
             continue
         for basis in _bases(subject, mention, name):

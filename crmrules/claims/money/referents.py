@@ -14,7 +14,18 @@ _TOTAL = {"order", "total", "subtotal"}
 _LEADS_TO_PRODUCT = {"on", "for", "off", "from", "of", "the", "your", "a", "an", "each", "discount"}
 _JOINS = {"and", "plus", "with", "+", "&", ","}
 _AT_ITS_PRICE = {"price", "rate", "pricing", "fee"}
-_MOST_IN_ORDER = 5
+_MOST_IN_ORDER, _LONGEST_JOIN = 5, 6
+
+
+def _is_list(text: str, names: list[Named]) -> bool:
+    """Whether several names make one list, as in "the desk, two chairs and delivery"."""
+    links = [
+        [token.text.lower() for token in tokenize(text[left.end : right.start])]
+        for left, right in pairwise(sorted(names))
+        if left.name != right.name
+    ]
+    is_joined = all(len(link) <= _LONGEST_JOIN and not _JOINS.isdisjoint(link) for link in links)
+    return is_joined and any("," not in link or "and" in link for link in links)
 
 
 class Referents:
@@ -83,16 +94,18 @@ class Referents:
     def says_total(self) -> bool:
         return not self._words.isdisjoint(_WHOLE_ORDER | _TOTAL)
 
-    @cached_property
-    def _listed_together(self) -> bool:
-        """Whether the named products are one list, as in "the desk, two chairs and delivery"."""
-        links = [
-            [token.text for token in tokenize(self.item.between(left.end, right.start))]
-            for left, right in pairwise(sorted(self._tied))
-            if left.name != right.name
-        ]
-        is_list = all(len(link) <= 4 and not _JOINS.isdisjoint(link) for link in links)
-        return is_list and any("," not in link or "and" in link for link in links)
+    @property
+    def _asked_together(self) -> list[str]:
+        """The products that the customer has just ordered in one list, if the reply names none."""
+        products, asked = self.turn.setting.vocabulary.products, self.turn.exchange.customer[-1:]
+        if self._said or not asked or len(self.in_message("price")) > 1:
+            return []
+        names = named_in(asked[0], products)
+        tiers = [self.products[each].prices[0][2:] for each in {name.name for name in names}]
+        is_choice = any(tier[1] and tiers.count(tier) > 1 for tier in tiers)
+        is_joined = not {"and", "plus", "+", "&"}.isdisjoint(asked[0].text.split())
+        is_order = is_joined and _is_list(asked[0].text, names) and not is_choice
+        return list(dict.fromkeys(name.name for name in reversed(names))) if is_order else []
 
     @cached_property
     def _quoted_above(self) -> list[str]:
@@ -116,9 +129,11 @@ class Referents:
     def whole_order(self) -> list[str]:
         """The products that the tag covers together, if its words are about a whole order."""
         if self.named:
-            return self.named if self._listed_together else []
+            return self.named if _is_list(self.item.annotation.text, self._tied) else []
         if self.item.tag.role == "off" and len(self._quoted_above) > 1:
             return self._quoted_above
+        if self.item.tag.role == "price" and self.item.in_draft and self._asked_together:
+            return self._asked_together[:_MOST_IN_ORDER]
         if not self.says_total and not self._follows_list:
             return []
         if self.item.tag.role == "price" and self._words.isdisjoint(_WHOLE_ORDER):

@@ -9,7 +9,7 @@ from crmrules.claims.worth import Worth
 from crmrules.types.mention import Mention
 from crmrules.types.vocabulary import Money, Price
 
-_TIME_UNITS = {"night": "day", "hour": "hour"}
+TIME_UNITS = {"night": "day", "hour": "hour"}
 _MOST_VALUES = 20
 
 
@@ -53,7 +53,7 @@ class Subject(Referents):
 
     def _times(self, name: str) -> list[float | None]:
         """For a product that is sold by the night or the hour, how many of those are spoken of."""
-        unit = _TIME_UNITS.get(self.products[name].prices[0].unit or "")
+        unit = TIME_UNITS.get(self.products[name].prices[0].unit or "")
         texts = (self.item.annotation, *self.turn.exchange.customer)
         said = [*self.item.nearby(), *(m for each in texts for m in each.mentions[:_MOST_VALUES])]
         own = [m for m in said if m.kind == "duration" and m not in self.item.mentions]
