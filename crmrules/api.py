@@ -160,7 +160,7 @@ class Rules:
     ) -> tuple[Timeline, Conversation]:
         scenario = str(scenario) if scenario else trace.scenario
         policy = self._policy(scenario)
-        terms = dataclasses.replace(policy.terms, today=trace.date or _day(date))
+        terms = _on(policy.terms, trace.date or _day(date))
         if scenario != trace.scenario:
             trace = trace.model_copy(update={"scenario": scenario})
         progress = None if since is None else self._recent.resume(trace, terms.today)
@@ -179,7 +179,7 @@ class Rules:
         policy = self._program.scenarios.get(scenario or trace.scenario or "", self._program.outer)
         declared = (kind.name for kind in policy.vocabulary.custom)
         policy = policy._replace(kinds=policy.kinds.union(OFFERS, declared))
-        terms = dataclasses.replace(policy.terms, today=trace.date or _day(date))
+        terms = _on(policy.terms, trace.date or _day(date))
         return wired(trace, policy, terms, self._detector, self._corpus)[1]
 
     def without_judge(self) -> Rules:
@@ -342,6 +342,10 @@ def _infos(policy: Policy) -> tuple[RuleInfo, ...]:
 def _scenario(name: str, policy: Policy) -> Scenario:
     details = {"title": name, "description": "", "category": "", "difficulty": "", **policy.details}
     return Scenario(name, turns=policy.turns, rules=_infos(policy), path=policy.path, **details)
+
+
+def _on(terms: Terms, day: datetime.date | None) -> Terms:
+    return terms if terms.today == day else dataclasses.replace(terms, today=day)
 
 
 def _day(date: Day) -> datetime.date | None:

@@ -214,9 +214,20 @@ class Redactor:
         return finding.model_copy(update=update)
 
 
+def _may_hold_a_number(report: Report) -> bool:
+    """False for most reports about calls, which then need not be copied part by part."""
+    texts = [report.error, *report.warnings, *report.notes]
+    for finding in report.findings:
+        if finding.claim or any(each.before or each.after for each in finding.evidence):
+            return True
+        texts += finding.message, finding.because, finding.judge
+        texts += (each.text for each in (*finding.evidence, *finding.context))
+    return any("…" in text or any(account_number.find(text)) for text in texts if text)
+
+
 def redact(report: Report, secrets: Sequence[Secret], terms: Terms) -> Report:
     """The report with nothing private in any part. Offsets still point into the untouched trace."""
-    if not (secrets or report.findings or report.error or report.warnings or report.notes):
+    if not (secrets or _may_hold_a_number(report)):
         return report
     hide = Redactor(report.findings, secrets, terms)
     update = {

@@ -19,6 +19,8 @@ _WIDEST_GAP = 5
 """Room for a space between two groups that are each in bold."""
 _CARD_LENGTHS = range(12, 20)
 _IBAN_LENGTHS = range(15, 35)
+_FEWEST_DIGITS = 8
+"""An IBAN has two check digits, and an account's own number has at least six."""
 _UNEVEN_GROUPS = ([4, 6, 5], [4, 6, 4], [4, 4, 5])
 _NOUNS = {"card": "card number", "iban": "IBAN"}
 
@@ -41,7 +43,7 @@ def claims(conversation: Conversation, matcher: Matcher, since: int) -> Iterator
 
 def find(text: str) -> Iterator[AccountNumber]:
     """Each account number in a text, whether in one piece or in groups."""
-    if sum(map(str.isdecimal, text)) < 4:
+    if len(text) < _CARD_LENGTHS.start or sum(map(str.isdecimal, text)) < _FEWEST_DIGITS:
         return
     for run in _runs(text):
         if not run or run[-1].end() - run[0].start() < _CARD_LENGTHS.start:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import cached_property
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
@@ -33,8 +34,6 @@ Calls, results and notes have an item for each success."""
 
 
 class _Skeleton(NamedTuple):
-    turns: tuple[int, ...] = ()
-    """The index of the first message of each of the customer's turns."""
     calls: tuple[Occurrence, ...] = ()
     answers: Mapping[Position, int] = {}
     tools: frozenset[str] = frozenset()
@@ -56,7 +55,7 @@ class Timeline:
         self.progress = progress or LiveProgress()
         self.end: Position = (len(trace.messages), TEXT)
         skeleton = self.progress.fold("skeleton", _Skeleton(), self._with_messages)
-        self.turns, self._calls, self._answers, self._tools = skeleton
+        self._calls, self._answers, self._tools = skeleton
         self._values: dict[int, Any] = {}
         self._notes: dict[object, dict[object, Any]] = {}
         self._outcomes: dict[Position, Truth] = {}
@@ -67,15 +66,23 @@ class Timeline:
         for at, message in enumerate(self.trace.messages[start:end], start):
             if message.answers:
                 answers[message.answers] = at
-            elif message.role == "assistant":
+            elif message.calls and message.role == "assistant":
                 for number, call in enumerate(message.calls):
                     calls.append(Occurrence((at, number), "call", None, call.name, call.arguments))
         return _Skeleton(
-            before.turns + tuple(turn[0] for turn in self.trace.customer_turns(start, end)),
             before.calls + tuple(calls),
             {**before.answers, **answers} if answers else before.answers,
             before.tools | {call.tool for call in calls},
         )
+
+    @cached_property
+    def turns(self) -> tuple[int, ...]:
+        """The index of the first message of each of the customer's turns."""
+
+        def step(before: tuple[int, ...], start: int, end: int) -> tuple[int, ...]:
+            return before + tuple(turn[0] for turn in self.trace.customer_turns(start, end))
+
+        return self.progress.fold("turns", (), step)
 
     def lacks(self, selector: Selector) -> bool:
         """Whether the selector looks only for tools that were never called."""

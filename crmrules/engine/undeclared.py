@@ -81,13 +81,12 @@ def unread_prose(trace: Trace, policy: Policy, since: int) -> tuple[str, ...]:
     reading = any(map(types.reads_prose, policy.kinds))
     found: dict[str, dict[str, None]] = {}
     for call in (call for message in trace.messages[since:] for call in message.calls):
-        if (tool := declaration(call.name, policy)) is None:
+        # Under rules about calls alone, only a name like `body` is worth a warning.
+        is_wanted = reading or any(map(_names_prose, call.arguments))
+        if not is_wanted or (tool := declaration(call.name, policy)) is None:
             continue
         if not reading:
-            # Under rules about calls alone, only a name like `body` is worth a warning.
             named = {name: v for name, v in call.arguments.items() if _names_prose(name)}
-            if not named:
-                continue
             call, tool = call.model_copy(update={"arguments": named}), tool._replace(text=())
         for path, value in undeclared_values(call, tool):
             if is_prose(value, FEWEST_WORDS if _names_prose(path) else _FEWEST_WORDS_TO_WARN):

@@ -6,6 +6,7 @@ from crmrules.errors import TraceError
 from crmrules.traces import unread
 from crmrules.traces.decoding import as_text, checked, first, loads, mapping, shown, whole
 from crmrules.traces.turns import RawCall, RawMessage
+from crmrules.types.trace import Unread
 
 _CALL_ID = ("call_id", "tool_call_id", "tool_use_id", "toolCallId", "toolUseId", "callId", "id")
 _NAME = ("name", "tool_name", "toolName", "function")
@@ -32,22 +33,30 @@ def call(value: Any) -> RawCall:
     given = first(outer, *_ARGUMENTS) if given is None else given
     if outer.get("type") in ("custom", "custom_tool_call") and isinstance(given, str):
         given = {"input": given}
-    identifier = whole(str(first(outer, *_CALL_ID) or ""))
+    is_plain = outer.keys() <= _PLAIN_KEYS
+    identifier = whole(str((outer.get("id") if is_plain else first(outer, *_CALL_ID)) or ""))
     try:
-        if outer.get("parse_error"):
-            raise TraceError(as_text(outer["parse_error"]))
         approval = str(outer.get("approval_request_id") or "")
-        rest = [] if outer.keys() <= _PLAIN_KEYS else unread.leftovers(outer, _TAKEN)
+        rest = [] if is_plain else _beside(outer, name)
         if not name.isprintable() or "<|" in name:  # No rule about the tool would know it.
             rest.append(unread.gap(f"the name of the tool {shown(name)} is garbled"))
         if name == "multi_tool_use.parallel":  # OpenAI's models may wrap their calls in this one.
             rest += unread.leftovers({name: given})
-        if first(outer, "partialArgs", "partial_args") or outer.get("state") == "input-streaming":
-            rest.append(unread.gap(f"the arguments of the call to {shown(name)} are unfinished"))
-        return RawCall(name, _arguments(given), identifier, approval, rest)
+        size = len(given) if isinstance(given, str) else 0
+        return RawCall(name, _arguments(given), identifier, approval, rest, size)
     except TraceError as error:
         which = f"call {shown(identifier)}" if identifier else "the call"
         raise TraceError(f"the arguments of {which} to {shown(name)}: {error}") from None
+
+
+def _beside(outer: dict[str, Any], name: str) -> list[Unread]:
+    """What a call holds beyond OpenAI's few keys."""
+    if outer.get("parse_error"):
+        raise TraceError(as_text(outer["parse_error"]))
+    rest = unread.leftovers(outer, _TAKEN)
+    if first(outer, "partialArgs", "partial_args") or outer.get("state") == "input-streaming":
+        rest.append(unread.gap(f"the arguments of the call to {shown(name)} are unfinished"))
+    return rest
 
 
 def _arguments(given: Any) -> dict[str, Any]:

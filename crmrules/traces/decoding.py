@@ -49,9 +49,11 @@ def values(text: str) -> Iterator[Any]:
 def loads(text: str) -> Any:
     """The one JSON value of a text."""
     try:
-        return _DECODER.decode(text)
+        value, end = _DECODER.raw_decode(text)
+        if skip_space(text, end) == len(text):
+            return value
     except (ValueError, RecursionError):
-        pass  # The slower way below knows more kinds of space, and names the fault.
+        pass  # The slower way below passes over leading space, and names the fault.
     found = list(values(text))
     if len(found) != 1:
         raise TraceError(f"broken JSON: expected one value, found {len(found)}")
@@ -155,7 +157,11 @@ def checked(value: Any, name: str, depth: int = 0) -> Any:
     if depth >= limits.NESTING:
         raise too_deep()
     if type(value) is dict or (type(value) is not list and isinstance(value, Mapping)):
-        return {whole(str(k)): checked(v, str(k), depth + 1) for k, v in value.items()}
+        copy = {}
+        for key, item in value.items():
+            key = key if type(key) is str and key.isascii() else whole(str(key))
+            copy[key] = checked(item, key, depth + 1)
+        return copy
     if isinstance(value, _COLLECTIONS):
         return [checked(item, name, depth + 1) for item in value]
     return str(value)

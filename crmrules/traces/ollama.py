@@ -17,9 +17,8 @@ def is_chunk(value: Any) -> bool:
 
 def is_stream(items: list[Any]) -> bool:
     """A stream that fails ends on an object with an `error`."""
-    return any(map(is_chunk, items)) and all(
-        is_response(item) or (isinstance(item, dict) and "error" in item) for item in items
-    )
+    are_ollamas = (is_response(i) or (isinstance(i, dict) and "error" in i) for i in items)
+    return all(are_ollamas) and any(map(is_chunk, items))
 
 
 def responses(chunks: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:

@@ -56,6 +56,8 @@ class RawCall:
     approval: str = ""
     """The id of the request for approval that this call carries out."""
     unread: Sequence[Unread] = ()
+    size: int = 0
+    """The length of the arguments, where they came as text."""
 
 
 @dataclass(eq=False, slots=True)
@@ -81,14 +83,13 @@ class Pairing:
         self._answered: set[RawCall] = set()
 
     def called(self, calls: Sequence[RawCall]) -> None:
-        by_id: dict[str, list[RawCall]] = {}
-        by_name: dict[str, list[RawCall]] = {}
+        for call in calls:
+            self._by_id[call.id], self._by_name[call.name] = [], []
         for call in reversed(calls):
-            by_id.setdefault(call.id, []).append(call)
-            for name in (call.name, ""):
-                by_name.setdefault(name, []).append(call)
-        self._by_id.update(by_id)
-        self._by_name.update(by_name)
+            self._by_id[call.id].append(call)
+            self._by_name[call.name].append(call)
+        if calls:
+            self._by_name[""] = list(reversed(calls))
 
     def answer(self, result: RawMessage) -> RawCall | None:
         if result.call_id and (same := self._by_id.get(result.call_id)):
@@ -120,16 +121,21 @@ def assemble(
         causes = (each.cause for each in unread if not each.text)
         raise TraceError(next(causes, "the trace has no messages"))
     turns[-1].unread += unread
+    size, approved = 0, set()
     for turn in turns:
+        size += len(turn.text)
         for call in turn.calls:
             turn.unread += call.unread
-    turns = _approved_once(turns)
+            size += call.size or len(str(call.arguments))
+            if call.approval:
+                approved.add(call.approval)
+    if approved:
+        turns = _approved_once(turns, approved)
     if len(turns) > limits.MESSAGES:
         raise TraceError(f"the trace has {len(turns):,} messages; the limit is {limits.MESSAGES:,}")
     context, corpus = _passages(envelope.get("context")), _passages(envelope.get("corpus"))
     context += tuple(whole(passage) for turn in turns for passage in turn.passages)
-    size = sum(len(turn.text) for turn in turns) + sum(map(len, context + corpus))
-    size += sum(len(str(call.arguments)) for turn in turns for call in turn.calls)
+    size += sum(map(len, context + corpus))
     if size > limits.TRACE:
         raise TraceError(f"the trace has {size:,} characters; the limit is {limits.TRACE:,}")
     _drop_repeats(turns, context)
@@ -176,11 +182,8 @@ def _drop_repeats(turns: Sequence[RawMessage], context: Sequence[str]) -> None:
         turn.unread = [e.model_copy(update={"text": bounded(e.text)}) for e in new.values()]
 
 
-def _approved_once(turns: Sequence[RawMessage]) -> Sequence[RawMessage]:
+def _approved_once(turns: Sequence[RawMessage], approved: set[str]) -> Sequence[RawMessage]:
     """An MCP call that needed approval is listed when it is asked for, and again when it runs."""
-    approved = {call.approval for turn in turns for call in turn.calls if call.approval}
-    if not approved:
-        return turns
     kept = []
     for turn in turns:
         calls = [call for call in turn.calls if call.approval or call.id not in approved]
@@ -195,11 +198,8 @@ def _messages(turns: Sequence[RawMessage]) -> list[Any]:
     places: dict[RawCall | None, tuple[int, int]] = {}
     messages = []
     for index, turn in enumerate(turns):
-        try:
-            is_written = turn.role in ("user", "assistant")
-            text = bounded(turn.text) if is_written else whole(turn.text)
-        except TraceError as error:
-            raise TraceError(f"message {index}: {error}") from None
+        is_clean = turn.text.isascii() and len(turn.text) <= limits.TEXT
+        text = turn.text if is_clean else _text(turn, index)
         fields: dict[str, Any] = {"role": turn.role, "text": text}
         if turn.role == "tool":
             fields["answers"] = places.get(turn.answers or pairing.answer(turn))
@@ -214,6 +214,13 @@ def _messages(turns: Sequence[RawMessage]) -> list[Any]:
             fields["unread"] = turn.unread
         messages.append(fields)
     return messages
+
+
+def _text(turn: RawMessage, index: int) -> str:
+    try:
+        return bounded(turn.text) if turn.role in ("user", "assistant") else whole(turn.text)
+    except TraceError as error:
+        raise TraceError(f"message {index}: {error}") from None
 
 
 def _passages(value: Any) -> tuple[str, ...]:
