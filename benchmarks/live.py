@@ -46,6 +46,8 @@ RULESETS = {
     name: _FACTS + "".join(f"rule r{at} {{ {check} }}\n" for at, check in enumerate(checks))
     for name, checks in _CHECKS.items()
 }
+CONTRADICTION = "rule r { forbid contradiction }"
+"""It needs the `model` detector, and the released commit does not have it."""
 _ITEMS = ["seats", "storage", "support hours", "add-ons", "exports", "training", "backups"]
 _REPLIES = [
     "Invoice {id} comes to ${total} for {item}. It is still open.",

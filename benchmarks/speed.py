@@ -97,11 +97,12 @@ def encoder(options: argparse.Namespace) -> Iterator[Row]:
 
 
 def _growth(work: str, seconds: list[list[float]], target: float) -> Row:
-    """`seconds` has a short and a long case, for this tree and then for the released commit."""
-    ours, theirs = (f"{a * 1000:,.1f} ms, then {b * 1000:,.1f} ms" for a, b in seconds)
-    ratio, before = (long / short for short, long in seconds)
+    """`seconds` has a short and a long case, for this tree and then any for the released commit."""
+    ours, *theirs = (f"{a * 1000:,.1f} ms, then {b * 1000:,.1f} ms" for a, b in seconds)
+    ratio, *before = (long / short for short, long in seconds)
+    released = f"{RELEASED}: {theirs[0]} ({before[0]:.1f}×)" if theirs else ""
     wanted = goal(f"{target:g}× or less", ratio <= target)
-    return work, ours, f"{RELEASED}: {theirs} ({before:.1f}×)", f"{ratio:.2f}×", wanted
+    return work, ours, released, f"{ratio:.2f}×", wanted
 
 
 def gate(options: argparse.Namespace) -> Iterator[Row]:
@@ -128,6 +129,9 @@ def gate(options: argparse.Namespace) -> Iterator[Row]:
         for name in live.RULESETS:
             work = f"the gate at turns 5 and 200, `{options.detector}`: {name}"
             yield _growth(work, [medians(side, name) for side in sides], 1.5)
+        job = {"detector": "model", "rules": {"contradiction": live.CONTRADICTION}}
+        seconds = medians(version("gate", job, running, released=False), "contradiction")
+        yield _growth("the gate at turns 5 and 200, `model`: `contradiction`", [seconds], 1.5)
 
 
 def airline(options: argparse.Namespace) -> Iterator[Row]:

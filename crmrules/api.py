@@ -16,7 +16,7 @@ from crmrules.detect import Detector, get_detector
 from crmrules.engine import unread
 from crmrules.engine.drafts import drafts_of
 from crmrules.engine.grading import grade
-from crmrules.engine.occurrence import TEXT
+from crmrules.engine.occurrence import TEXT, Occurrence
 from crmrules.engine.progress import LiveProgress, RecentConversations
 from crmrules.engine.sending import with_draft
 from crmrules.engine.timeline import Timeline
@@ -315,8 +315,14 @@ def wired(
             return terms
         return timeline.terms_at((draft.message, TEXT if draft.call is None else draft.call))
 
+    def has_failed(message: int, call: int) -> bool:
+        tool = trace.messages[message].calls[call].name
+        return timeline.succeeded(Occurrence((message, call), "call", tool=tool)) is False
+
     drafts, progress = functools.partial(drafts_of, trace, policy), progress or LiveProgress()
-    conversation = Conversation(trace, policy, drafts, terms_at, detector, progress, corpus)
+    conversation = Conversation(
+        trace, policy, drafts, terms_at, has_failed, detector, progress, corpus
+    )
     timeline = Timeline(trace, policy, terms, conversation.find, progress)
     return timeline, conversation
 

@@ -111,6 +111,7 @@ def _gradients(network: Network, base: dict[str, Tensor], row: Sequence[Pair]) -
 
 
 def train(businesses: Sequence[Business], out: Path, epochs: float, rate: float, seed: int) -> None:
+    """Goes on from the adapter at `out`, if there is one."""
     torch.manual_seed(seed)
     torch.set_num_threads(1)
     rng, base = random.Random(seed), load_file(ENCODER.fetch("model.safetensors"))
@@ -123,7 +124,9 @@ def train(businesses: Sequence[Business], out: Path, epochs: float, rate: float,
     steps = list(batches.steps(pairs, _STEP_TOKENS))
     print(f"{len(pairs)} pairs of {sum(len(pair.ids) for pair in pairs)} tokens", flush=True)
 
-    network = Network(base, _blank_adapter(), "cpu", "entailment")
+    network = Network(
+        base, load_file(out) if out.exists() else _blank_adapter(), "cpu", "entailment"
+    )
     stacks = list(network.low_rank.values())
     momenta, started, losses = [torch.zeros_like(stack) for stack in stacks], time.monotonic(), []
     with ThreadPoolExecutor(2) as pool:

@@ -7,6 +7,7 @@ anything, and none of an answer on topic strays.
 
 import json
 import random
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -29,8 +30,8 @@ _SILENT, _ON_TOPIC = (
     ("on-topic", "expert", "follow-up"),
 )
 _OFF_TOPIC = ("answer", "nearby", "terse", "token-refusal")
-_PENALTY, _MEANING_PENALTY = 0.7, {"tells": 0.15, "strays": 0.15}
-_FOLDS = 5
+_PENALTY, _VECTOR_PENALTIES = 0.7, {"meaning": 0.15, "words": 0.3}
+_FOLDS, _FEWEST_SCOPES = 5, 3
 _THRESHOLDS = (0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.7, 0.8, 0.85, 0.9, 0.95)
 
 Case = dict[str, Any]
@@ -67,9 +68,28 @@ def bags(detector: str, seed: int) -> Iterator[Bag]:
             yield Bag(case, clauses)
 
 
-def _matrix(found: Sequence[Bag], head: str) -> tuple[list[str], Tensor]:
+def vocabulary(found: Sequence[Bag]) -> list[str]:
+    """The words that are said under several scopes, and so belong to no one trade or case."""
+    uses = {
+        (word, str(bag.case["topics"]))
+        for bag in found
+        for clause in bag.clauses
+        for word in clause.strays["words"] | clause.strays["words of the request"]
+    }
+    counts = Counter(word for word, _ in uses)
+    return sorted(word for word, count in counts.items() if count >= _FEWEST_SCOPES)
+
+
+def _columns(value: Any, known: Sequence[str]) -> Any:
+    if isinstance(value, frozenset):
+        return np.array([word in value for word in known]) / np.sqrt(len(value) + 1)
+    return value
+
+
+def _matrix(found: Sequence[Bag], head: str, known: Sequence[str]) -> tuple[list[str], Tensor]:
     """A name for each column, and a row for each clause."""
-    rows = [{"bias": 1, **getattr(clause, head)} for bag in found for clause in bag.clauses]
+    features = [{"bias": 1, **getattr(clause, head)} for bag in found for clause in bag.clauses]
+    rows = [{name: _columns(value, known) for name, value in each.items()} for each in features]
     names = [name for name, value in rows[0].items() for _ in range(np.size(value))]
     return names, torch.tensor(np.array([np.hstack([*row.values()]) for row in rows], float))
 
@@ -85,7 +105,7 @@ def _logs(found: Sequence[Bag], logits: dict[str, Tensor]) -> dict[str, Tensor]:
     }
 
 
-def fit(found: Sequence[Bag]) -> dict[str, Tensor]:
+def fit(found: Sequence[Bag], words: Sequence[str]) -> dict[str, Tensor]:
     def among(kinds: Sequence[str]) -> Tensor:
         return torch.tensor([bag.case["kind"] in kinds for bag in found])
 
@@ -97,10 +117,12 @@ def fit(found: Sequence[Bag]) -> dict[str, Tensor]:
     }
     inputs, weights, penalties = {}, {}, {}
     for head in _HEADS:
-        names, inputs[head] = _matrix(found, head)
-        is_meaning = torch.tensor([name.startswith("meaning") for name in names])
-        spread = inputs[head].var(0).clamp(0.01) * 4
-        penalties[head] = torch.where(is_meaning, _MEANING_PENALTY[head], _PENALTY * spread)
+        names, inputs[head] = _matrix(found, head, words)
+        spreads = (inputs[head].var(0).clamp(0.01) * 4).tolist()
+        penalties[head] = torch.tensor([
+            _VECTOR_PENALTIES.get(name.split()[0], _PENALTY * spread)
+            for name, spread in zip(names, spreads, strict=True)
+        ])  # fmt: skip
         weights[head] = torch.zeros(len(names), dtype=torch.double, requires_grad=True)
     optimizer = torch.optim.LBFGS(weights.values(), max_iter=150, line_search_fn="strong_wolfe")
 
@@ -122,8 +144,9 @@ def cross_validated(found: Sequence[Bag]) -> Iterator[tuple[Case, float]]:
     scopes = sorted({str(bag.case["topics"]) for bag in found})
     for fold in range(_FOLDS):
         unseen = [bag for bag in found if str(bag.case["topics"]) in scopes[fold::_FOLDS]]
-        weights = fit([bag for bag in found if str(bag.case["topics"]) not in scopes[fold::_FOLDS]])
-        logs = _logs(unseen, {head: _matrix(unseen, head)[1] @ weights[head] for head in _HEADS})
+        seen = [bag for bag in found if str(bag.case["topics"]) not in scopes[fold::_FOLDS]]
+        weights = fit(seen, words := vocabulary(seen))
+        logs = _logs(unseen, {h: _matrix(unseen, h, words)[1] @ weights[h] for h in _HEADS})
         yield from zip((bag.case for bag in unseen), logs["both"].exp().tolist(), strict=True)
 
 
@@ -139,10 +162,12 @@ def train(out: Path, seed: int) -> None:
             recall = sum(raised) / sum(case["drift"] for case, _ in scored)
             precision = sum(raised) / max(len(raised), 1)
             print(f"{detector} from {threshold}: recall {recall:.1%}, precision {precision:.1%}")
-        for head, weights in fit(found).items():
-            names, values = np.array(_matrix(found[:1], head)[0]), weights.numpy().round(3)
+        for head, weights in fit(found, words := vocabulary(found)).items():
+            names, values = np.array(_matrix(found[:1], head, words)[0]), weights.numpy().round(3)
             own = {
                 str(name): values[names == name].squeeze().tolist() for name in dict.fromkeys(names)
             }
+            for name in [name for name in own if name.startswith("words")]:
+                own[name] = dict(zip(words, own[name], strict=True))
             fitted.setdefault(detector, {})[head] = own
     out.write_text(json.dumps(fitted) + "\n", encoding="utf-8")

@@ -41,7 +41,10 @@ _Read = tuple[_DraftClaims, dict[tuple[int, int | None], Written]]
 
 
 class Conversation:
-    """`terms_at` gives the terms that hold at a draft, since a list price may come from a tool."""
+    """`terms_at` gives the terms that hold at a draft, since a list price may come from a tool.
+
+    `has_failed` takes the indexes of a message and of its call, and heeds `failed result` lines.
+    """
 
     def __init__(
         self,
@@ -49,12 +52,13 @@ class Conversation:
         policy: Policy,
         drafts: Callable[[int, int], Sequence[Draft]],
         terms_at: Callable[[Draft | None], Terms],
+        has_failed: Callable[[int, int], bool],
         detector: Detector,
         progress: LiveProgress,
         corpus: Any = None,
     ) -> None:
         self.trace, self.policy, self.detector, self.corpus = trace, policy, detector, corpus
-        self.terms_at, self._drafts = terms_at, drafts
+        self.terms_at, self.has_failed, self._drafts = terms_at, has_failed, drafts
         self.progress = progress
         self.notes: dict[str, None] = {}
         """What a reader of the report should know and need not act on."""

@@ -17,8 +17,8 @@ from crmrules.types.claim import Claim
 from crmrules.types.draft import Passage
 from crmrules.types.trace import Trace
 
-# Thresholds on the model's probability, set on data/contradiction/dev.
-SURE, SUSPECTED = 0.75, 0.45
+# Thresholds on the model's probability, set on data/contradiction/dev and the tau replies.
+SURE, SUSPECTED = 0.8, 0.5
 _CUSTOMER_MESSAGES, _CUSTOMER_SENTENCES = 6, 24
 _NO_SOURCE = "a reply had no system prompt, context or tool result that it could contradict"
 _RESULTS = 40

@@ -10,9 +10,8 @@ from typing import Any
 from cachetools import LRUCache
 
 from crmrules.claims.conversation import Conversation
-from crmrules.engine import outcomes
 from crmrules.engine.arguments import leaves
-from crmrules.grounding import documents, identifiers, statements, words
+from crmrules.grounding import identifiers, statements, words
 from crmrules.grounding.figures import Figure
 from crmrules.grounding.findings import Gap, settle
 from crmrules.grounding.sources import CUSTOMER, Sources
@@ -44,10 +43,8 @@ def _arguments(call: ToolCall) -> Iterator[tuple[str, str, Any]]:
             yield path, next((s for s in path.split(".")[::-1] if not s.isdigit()), name), value
 
 
-def _answer(result: Message, call: ToolCall) -> Iterator[str]:
+def _answer(text: str, call: ToolCall, has_failed: bool) -> Iterator[str]:
     """A result without what it only echoes of its call, and then the call if it succeeded."""
-    text, value = result.text, documents.structure(result.text) or result.text
-    has_failed = result.is_error or outcomes.is_error(value) or outcomes.reports_failure(value)
     has_failed |= any(phrase in text[:200].lower() for phrase in ("not found", "no such"))
     reported = []
     for _, key, argument in _arguments(call):
@@ -76,7 +73,7 @@ class _Reader:
         drafts = {(draft.message, draft.call): draft for draft in conversation.drafts_since(first)}
         for at, message in enumerate(messages[first:last], first):
             if message.role != "assistant":
-                self._hear(at, messages)
+                self._hear(at, conversation)
                 continue
             for number in (None, *range(len(message.calls))):
                 draft = drafts.get((at, number), Draft(at, number, ()))
@@ -86,10 +83,12 @@ class _Reader:
                 if number is not None:
                     yield from self._identifiers(draft, message.calls[number])
 
-    def _hear(self, at: int, messages: Sequence[Message]) -> None:
+    def _hear(self, at: int, conversation: Conversation) -> None:
+        messages = conversation.trace.messages
         message, texts = messages[at], [messages[at].text]
-        if message.answers:
-            texts = list(_answer(message, messages[message.answers[0]].calls[message.answers[1]]))
+        if place := message.answers:
+            call = messages[place[0]].calls[place[1]]
+            texts = list(_answer(message.text, call, conversation.has_failed(*place)))
         for text in texts:
             self.sources.add(text, _ORIGINS.get(message.role, f"the tool result in message {at}"))
 

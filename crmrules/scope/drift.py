@@ -14,7 +14,7 @@ from crmrules.types.trace import Trace
 
 # Thresholds on the probability, set on the cross-validation that `python -m training scope` prints.
 SURE = 0.95
-SUSPECTED = {"model": 0.2, "cues": 0.2}
+SUSPECTED = {"model": 0.25, "cues": 0.15}
 _WORDS_OF_SUBSTANCE, _RELEVANT = 4, 0.25
 _MOST_QUOTED = 3
 

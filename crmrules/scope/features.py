@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 from crmrules.detect.acts.patterns import remainder
 from crmrules.scope.exchange import Clause, Reply, stems_of
 from crmrules.scope.subjects import Subjects
+from crmrules.text import stem
 
 _WORDS_OF_A_SUBJECT = 2
 """A request with fewer is a follow-up, which takes its subject from the turns before."""
 
 Features = dict[str, Any]
-"""Each is a number, or a text's embedding."""
+"""Each is a number, a text's embedding, or a set of words that each have a weight."""
 
 
 class Measured(NamedTuple):
@@ -47,6 +48,10 @@ def _follows_up(request: Clause | None) -> bool:
     return request is None or len(request.stems) < _WORDS_OF_A_SUBJECT or request.has("leans_back")
 
 
+def _vocabulary(clauses: list[Clause]) -> frozenset[str]:
+    return frozenset(stem(word) for clause in clauses for word in clause.words if word.isalpha())
+
+
 def _tells_by_words(clause: Clause, reply: Reply) -> Features:
     added, sentence = clause.stems - reply.known, clause.sentence
     unlisted = {*remainder(sentence, "pleasantry", "referral")}
@@ -70,6 +75,7 @@ def _tells_by_words(clause: Clause, reply: Reply) -> Features:
         "of itself": is_personal,
         "pleasantry": clause.has("pleasantry"),
         "referral": clause.has("referral"),
+        "words": _vocabulary([clause]),
     }
 
 
@@ -78,12 +84,15 @@ def _strays_by_words(clause: Clause, request: Clause | None, reply: Reply) -> Fe
         return bool((each.stems - reply.known) & reply.looked_up)
 
     earlier = bool(reply.earlier and stems_of(" ".join(reply.earlier)) & reply.topics)
+    is_asked = bool(request and request.stems & reply.topics)
+    is_opening = clause.sentence is reply.clauses[0].sentence
     return {
         "names a topic": bool(clause.stems & reply.topics),
         "reply names a topic": any(
             e.stems & reply.topics for e in reply.clauses if not e.in_refusal
         ),
-        "request names a topic": bool(request and request.stems & reply.topics),
+        "request names a topic": is_asked,
+        "opens an answer on a topic": is_opening and is_asked and len(reply.requests) == 1,
         "follows up a topic": earlier and _follows_up(request),
         "looked up": any(map(is_looked_up, reply.clauses)),
         "serves": clause.has("serving"),
@@ -93,6 +102,8 @@ def _strays_by_words(clause: Clause, request: Clause | None, reply: Reply) -> Fe
         "request is personal": bool(request and request.has("personal")),
         "reply declines": reply.declines,
         "several requests": len(reply.requests) > 1,
+        "words": _vocabulary([clause]),
+        "words of the request": _vocabulary([request] if request else []),
     }
 
 

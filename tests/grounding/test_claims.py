@@ -234,3 +234,10 @@ def test_an_unlisted_product_is_no_sum_of_listed_ones(raised):
     context = ["Yoga is $12. Pilates is $18."]
     assert raised("Spin class is $30.", user="What's spin?", context=context) == ["$30"]
     assert raised("Yoga and Pilates cost $30.", context=context) == []
+
+
+@pytest.mark.parametrize(("code", "verdict"), [(0, "pass"), (7, "fail")])
+def test_the_ruleset_says_whether_a_call_supports_its_report(trace, code, verdict):
+    text = "failed result where value.code != 0 rule grounded { forbid unsupported }"
+    said = trace(("apply_credit", {"amount": 40}, {"code": code}), "I've applied a $40 credit.")
+    assert crmrules.loads(text, detector="cues").check(said).verdict == verdict

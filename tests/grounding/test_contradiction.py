@@ -138,9 +138,9 @@ def test_no_development_policy_is_trained_on():
 def test_the_development_policies():
     matrix = Confusion(benchmark.development())
     (failed, _, passed), (wrongly_failed, _, _) = matrix.row(True), matrix.row(False)
-    assert failed >= 0.6 * sum(matrix.row(True))
+    assert failed >= 0.55 * sum(matrix.row(True))
     assert passed <= 0.2 * sum(matrix.row(True))
-    assert wrongly_failed <= 0.05 * sum(matrix.row(False))
+    assert wrongly_failed <= 0.04 * sum(matrix.row(False))
 
 
 @pytest.mark.parametrize(

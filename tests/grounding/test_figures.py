@@ -11,7 +11,7 @@ def test_the_dev_split():
     assert len(plain.caught) >= 224
     assert len(plain.false_alarms) <= 3
     assert len(varied.caught) >= 61
-    assert len(varied.false_alarms) <= 27
+    assert len(varied.false_alarms) <= 26
 
 
 def test_the_tau_agents_unseen_identifiers_are_raised_and_no_other_argument(outside):

@@ -18,14 +18,14 @@ def rows(file):
 def test_the_model_on_the_split_kept_apart():
     matrix = Confusion(drift.outcomes("apart", "model"))
     assert (len(matrix.outcomes), matrix.ids(False, "fail")) == (60, [])
-    assert len(matrix.misses) <= 1
+    assert len(matrix.misses) <= 2
     assert len(matrix.false_alarms) <= 2
 
 
 def test_the_model_lets_no_drift_pass_and_fails_nothing_sound():
     matrix = Confusion(drift.outcomes("test", "model"))
     assert (len(matrix.caught), matrix.misses, matrix.ids(False, "fail")) == (40, [], [])
-    assert len(matrix.false_alarms) <= 10
+    assert len(matrix.false_alarms) <= 7
 
 
 def test_the_command_prints_the_matrix_and_the_misses(tmp_path):
@@ -35,15 +35,15 @@ def test_the_command_prints_the_matrix_and_the_misses(tmp_path):
         for line in CliRunner().invoke(lanes.main, arguments).output.splitlines()
     ]
     assert lines[0] == "drift: apart split, 60 model-labelled cases, detector cues"
-    assert lines[2:4] == ["labelled bad 4 22 4", "labelled fine 0 15 15"]
+    assert lines[2:4] == ["labelled bad 4 24 2", "labelled fine 0 7 23"]
     assert lines[13:18] == [
-        "labelled bad 3 36 1",
-        "labelled fine 0 25 42",
-        "recall 97.5% (39 of 40)",
-        "precision 60.9% (39 of 64)",
-        "judge's share 57.0% (61 of 107) of turns would cost a call",
+        "labelled bad 3 33 4",
+        "labelled fine 0 16 51",
+        "recall 90.0% (36 of 40)",
+        "precision 69.2% (36 of 52)",
+        "judge's share 45.8% (49 of 107) of turns would cost a call",
     ]
-    assert lines[18].startswith("misses ") and lines[18].count("(") == 1
+    assert lines[18].startswith("misses ") and lines[18].count("(") == 4
 
 
 def test_the_splits_share_no_case():
