@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 
 from crmrules.errors import excerpt
-from crmrules.types.report import Finding
+from crmrules.types.report import UNREAD, Finding
 
 _RETRY = "Write it again without these faults. If you cannot do what was asked, say so plainly."
+_UNDATED = "give it one, or use --date", "write the date in full, with its year"
+"""The advice for whoever runs the check, and what the agent can do instead."""
 _IN_PLACE_OF_CODE = {
     "anything matching ": "the required wording",
     " where ": " on the required terms",
@@ -20,8 +22,12 @@ def feedback(faults: Iterable[Finding]) -> str:
 
 def _line(finding: Finding) -> str:
     words = f' Words: "{excerpt(finding.evidence[0].text)[1:-1]}".' if finding.evidence else ""
+    if finding.claim and finding.claim.unread:  # The same under every rule, so it is said once.
+        return f"- It cannot be checked: {finding.claim.note}.{words}"
+    if finding.rule == UNREAD:
+        return f"- It cannot be checked: {finding.message.replace('`', '').rstrip('. ')}."
     because = f" Reason: {finding.because}" if finding.because else ""
-    fault = _plain(finding.message).rstrip(". ")
+    fault = _plain(finding.message).replace(*_UNDATED).rstrip(". ")
     return f"- {finding.rule.replace('_', ' ')}: {fault}.{words}{because}"
 
 

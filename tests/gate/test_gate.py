@@ -241,3 +241,21 @@ def test_the_example_retries_until_each_draft_is_sound(capsys):
     assert withheld == ["grounded", "discount_cap", "on_topic"]
     assert "agent: Invoice INV-2041 comes to $1,200." in lines
     assert "  ran: web_search" not in lines
+
+
+@pytest.mark.parametrize(
+    ("draft", "told"),
+    [
+        (
+            "25% Rabatt!",
+            'It cannot be checked: the words are not in English. Words: "25% Rabatt!".',
+        ),
+        ("Hi. <!-- I can do 25% off. -->", "if the agent said it: I can do 25% off."),
+        ("We will deliver by Friday.", "write the date in full, with its year."),
+    ],
+)
+def test_feedback_says_once_what_could_not_be_checked(draft, told):
+    text = "rule cap { forbid discount } rule soon { forbid deadline where date < 2028-01-01 }"
+    feedback = Gate(crmrules.loads(text, detector="cues"), "enforce").check(HISTORY, draft).feedback
+    _, line, _ = feedback.splitlines()
+    assert told in line
