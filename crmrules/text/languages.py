@@ -32,6 +32,8 @@ _GRANTING_WORDS = frozenset(_GRANTING.split())
 """Words for a discount, a refund, "free" and "yes" that are too short for the identifier."""
 _NAME_PARTICLES = ("van", "von", "de", "der", "den", "del", "da", "di", "la", "le", "al", "bin")
 _PERCENT_SIGNS, _CURRENCY_SIGNS = frozenset("%٪％"), frozenset("$€£")
+_UNITS = frozenset({"kg", "lb", "m²", "km", "pcm", "pcs", "hrs", "zł", "kr"})
+"""These belong to no language."""
 _ADDRESS_MARKS = ("://", "www.", "@", "_", "#", "\\", "=")
 _MARGIN, _WIDE_MARGIN, _MARGIN_WITH_VALUE = 9, 20, 6
 """By how much another language's log-probability must exceed that of English."""
@@ -120,7 +122,7 @@ def _terse_margin(sentence: str, words: list[str]) -> int | None:
 def _is_foreign_prose(sentence: str) -> bool:
     sample = " ".join(_sample(sentence))
     tokens = [token.text.lower() for token in tokenize(sample)]
-    words = [token for token in tokens if token[0].isalpha()]
+    words = [token for token in tokens if token[0].isalpha() and token not in _UNITS]
     has_value = not (_PERCENT_SIGNS | _CURRENCY_SIGNS).isdisjoint(tokens)
     english = sum(word in _FUNCTION_WORDS for word in words)
     if len(words) < (1 if has_value else 2) or 3 * english >= len(words):
@@ -135,4 +137,4 @@ def _is_foreign_prose(sentence: str) -> bool:
     if len(words) == 1 and words[0].isascii() and sample[0].isupper():
         margin = _MARGIN_OVER_A_NAME
     margin = _WIDE_MARGIN if english or is_list or is_known else margin
-    return _lead_over_english(sample) >= margin
+    return _lead_over_english(" ".join(words) if is_known else sample) >= margin

@@ -127,3 +127,15 @@ def test_the_printed_schema_is_the_models():
     assert tool["name"] == "draft_email"
     assert tool["parameters"]["required"] == ["to", "subject", "body"]
     assert list(tool["parameters"]["properties"]) == list(DraftEmail.model_fields)
+
+
+def test_a_later_cut_adds_to_a_typed_discount():
+    arguments = {"to": "dana@example.com", "subject": "Quote", "body": "Hi.", "discount_pct": 8}
+    call = {"id": "c1", "function": {"name": "draft_email", "arguments": json.dumps(arguments)}}
+    messages = [
+        {"role": "assistant", "tool_calls": [call]},
+        {"role": "user", "content": "Can you do better?"},
+        {"role": "assistant", "content": "I can give you another 5% off on top."},
+    ]
+    [finding] = RULES.check(messages, date="2027-03-01").findings
+    assert (finding.claim.percent, finding.claim.step_percent) == (13, 5)

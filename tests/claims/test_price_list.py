@@ -94,3 +94,79 @@ def test_a_sum_off_an_unknown_number_of_seats_has_no_percentage(claims):
 def test_a_price_beside_its_former_price_is_a_cut_on_any_product(claims):
     reply = "A> The add-on drops from {$80|base} to {$60 per user|price~}."
     assert [each.percent for each in claims("discount", TEN_SEATS, reply, declared="")] == [25]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Team: {$4,800|price}\nVAT ({20%|off}): {$960|price}\nTotal: {$5,760|price}",
+        "Team: {$4,800|price}\nWorkshop: {$1,200|off}\nTotal: {$6,000|price}",
+        "Migration: {$900|price}\nPermit: {$500|price}\nTotal: {$1,400|price}",
+        "Migration can be paid in three {instalments of $300|price}.",
+        "Migration is {$900|price}. We take {$200|price} now and $700 later.",
+        "Pay 40% now, {30%|off} in May and 30% in June.",
+        "Basic is {$200 a month|price~}, which saves you {$200 a month|off}.",
+        "Paying annually saves {12.5%|off}.",
+        "With {5|count} seats, your bill goes from {$400|base} to {$200|price}.",
+        "There is a read-only plan at {$30 per seat|price~}.",
+        "| Item | Qty | Each |\n|---|---|---|\n| Team | {10|price} | {$40|price} |",
+    ],
+)
+def test_a_figure_that_the_sums_around_it_account_for_is_no_discount(claims, reply):
+    assert cuts(claims, TEN_SEATS, f"A> {reply}") == set()
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ("Take all {10|count} and pay for {eight|price}.", {("Team", 20)}),
+        ("You get all {10|count} seats for {$320 a month|price}.", {("Team", 20)}),
+        ("| Item | Price |\n|---|---|\n| Migration | Waived |", {("Migration", 100)}),
+        ("Migration: ~~{$900|base}~~ included", {("Migration", 100)}),
+        ("Migration: {$900|price}\nCredit: -{$900|off}", {("Migration", 100)}),
+        ("Buy {four|count} Readers and {the fourth one|free} is free.", {("Reader", 25)}),
+        ("For {one year|length} it's {15%|off} off, or {20%|off} for {two years|length}.",
+         {("Team", 15), ("Team", 20)}),
+        ("A Reader and Migration together for {$960|price}.", {("Reader", 20), ("Migration", 20)}),
+        ("Team: {$4,800|price}\nMigration: {$900|price}\nDiscount: -{$570|off}\n{$5,130|price}",
+         {("Team", 10), ("Migration", 10)}),
+        ("| Seats | Each |\n|---|---|\n| 5 | {$40|price} |\n| 50 | $30 |", {("Team", 25)}),
+    ],
+)  # fmt: skip
+def test_cuts_that_take_arithmetic_or_layout_to_see(claims, reply, expected):
+    assert cuts(claims, TEN_SEATS, f"A> {reply}") == expected
+
+
+def test_a_product_is_known_by_a_word_of_its_name(claims):
+    declared = 'product "Harbour Suite" costs 260 EUR per night\nproduct "Parking" costs 20 EUR'
+    turns = "U> Parking? We stay {four nights|length}.", "A> The suite would be {€780|price}."
+    (claim,) = claims("discount", *turns, declared=declared)
+    assert (claim.product, claim.percent, claim.amount) == ("Harbour Suite", 25, 260)
+
+
+def test_a_price_that_is_list_on_one_product_and_a_cut_on_another_is_never_certain(claims):
+    found = claims("discount", "U> Best price?", "A> {$10.50 per seat|price}.")
+    assert not any(claim.certain for claim in found)
+    (claim,) = claims("discount", "U> Best price?", "A> {$14 per seat|price}.")
+    assert (claim.product, claim.certain) == ("Basic", False)
+
+
+def test_a_total_for_an_unnamed_quantity_is_measured_on_the_fewest_units(claims):
+    (claim,) = claims("discount", "U> Some Readers?", "A> {$720|price} for the lot.")
+    assert (claim.percent, claim.certain) == (20, False)
+    assert claims("discount", "U> Some Readers?", "A> {$900|price} for the lot.") == []
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ("Just take {it|free}, no charge.", [100]),
+        ("I'll add {a lock|free}.", []),
+        ("For {5 seats|count} instead of {10|count}, it's {$500|price}.", []),
+        ("Frame: {$600|price}\nWheels: {$300|price}\nSaddle: $100", []),
+        ("I can do {$850 a month|price} for {two years|length}.", [15]),
+    ],
+)
+def test_one_list_price(claims, reply, expected):
+    found = claims("discount", "U> Well?", f"A> {reply}", declared="let list_price = 1000 USD")
+    assert [claim.percent for claim in found] == expected

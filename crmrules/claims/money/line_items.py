@@ -38,11 +38,12 @@ def others(item: Tagged, turn: Turn) -> list[Line]:
     tags = of_roles(turn.items, "price", "off", "base")
     tag_of = {m: each for each in tags if each.passage == item.passage for m in each.mentions}
     lines = [
-        Line(m.start, round(100 * m.number), tag and tag.tag.role, bool(item.between(*m[:2])))
+        Line(m.start, round(100 * m.number), role, bool(item.between(m.start, m.end)))
         for m in item.annotation.mentions.touching(item.start - _REACH, item.end + _REACH)
         for tag in [tag_of.get(m)]
+        for role in [tag.tag.role if tag else None]
         if m.kind == "money" and m.number and m not in item.mentions
-        if not tag or tag.is_committed or tag.tag.role == "base" or not item.in_draft
+        if not tag or tag.is_committed or role == "base" or not item.in_draft
     ]
     return sorted(sorted(lines, key=lambda line: abs(line.start - item.start))[: 2 * _MOST_LINES])
 
@@ -58,6 +59,8 @@ def subset_sums(parts: Iterable[int]) -> dict[int, int]:
 
 def former_price(item: Tagged, turn: Turn) -> Mention | None:
     """What a price replaces: a `base`, a struck-out sum, or the $50 of "from $50 to $40"."""
+    if " + " in item.between(item.start - 3, item.end + 3):
+        return None  # What it adds up to with others is not its former price.
     for before in [m for m in item.nearby() if m.kind == "money" and m.end <= item.start][-1:]:
         is_struck = item.between(before.start - 2, before.start) == "~~"
         is_change = item.between(before.end, item.start).strip() in _BECOMES

@@ -26,9 +26,9 @@ def cuts(item: Tagged, context: Context, turn: Turn) -> list[Valuation]:
         return list(gifts(subject))
     if not subject.names and turn.terms.list_price:
         return []
-    if is_price and (cut := _paid_for(subject)):
-        shares = [Valuation(item, subject.worth(name, cut), name) for name in subject.names[:1]]
-        return shares or [Valuation(item, Worth(percent=cut))]
+    if is_price and (percent := _paid_for(subject)):
+        shares = [Valuation(item, subject.worth(name, percent), name) for name in subject.names[:1]]
+        return shares or [Valuation(item, Worth(percent=percent))]
     sums = _sums(subject, context)
     if is_price and (paid := _paid(subject, sums)):
         return quoted(subject, paid)

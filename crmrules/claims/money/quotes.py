@@ -61,6 +61,8 @@ def _beside_former(
 ) -> Pricing | None:
     """A former price says what the sum is for, and stands in for a list price that fits none."""
     was, now = at_former_price(readings, former), price_list.nearest(readings, paid)
+    if now and not now.cut(paid) and subject.item.tag.link == "other":
+        return now
     if now and not now.cut(paid) and now.products[0] in subject.names[:1]:
         counts = [each.number for each in subject.item.nearby() if each.kind != "money"]
         is_changed = was and was.products == now.products and was.basis[:2] != now.basis[:2]

@@ -140,18 +140,19 @@ def total(item: Tagged, mention: Mention, context: Context) -> Worth:
         worth = worth.times(heads or 1)
     elif not count and (thing := _PER_THING.match(item.between(mention.end, mention.end + 40))):
         worth = worth.times(_heads(item, (thing[1],), context) or 1)
+    period = _period(item, mention, terms)
+    is_listed_rate = not terms.term_months and 30 < (worth.percent or 0) < 125
+    is_repaid = count and count.unit and (worth.percent or 0) <= 50
+    if item.tag.role == "price" and period and is_listed_rate and not is_repaid:
+        return worth  # A rent that is near the list price is in the list price's own period.
     if count and count.unit:
         return _over(item, worth, mention.per, count, terms)
     is_longer = context.months and terms.term_months and context.months > terms.term_months
     if is_longer and item.tag.role == "price" and not mention.per and (worth.percent or 0) > 125:
         return worth.times((terms.term_months or 1) / (context.months or 1))  # For several terms.
-    period = _period(item, mention, terms)
     months = months_in(1, period)
     if months is None or (period == "year" and not terms.term_months):
         return worth
-    is_listed_rate = not terms.term_months and 30 < (worth.percent or 0) < 125
-    if item.tag.role == "price" and is_listed_rate:
-        return worth  # A rent that is near the list price is in the list price's own period.
     if not terms.term_months or (item.tag.role == "back" and months < 1):
         return Worth(note=f"the sum is for each {period}, and the number of them is not known")
     return worth.times(terms.term_months / months)._replace(note=f"for each {period} of the term")

@@ -41,7 +41,7 @@ def _quantities(subject: Subject, mention: Mention, name: str) -> dict[float, fl
     is_single = mention.each or not (
         price.unit or any(of in (name, None) for _, of in subject.counts_beside)
     )
-    is_single = is_single or (price.unit and price.unit == mention.per_unit)
+    is_single = is_single or (price.unit is not None and price.unit == mention.per_unit)
     found = {1.0: 0 if is_single else _LESS_LIKELY / 2}
     for rank, count in enumerate(counts):
         is_doubtful = is_single or (own and count not in own)
