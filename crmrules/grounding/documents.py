@@ -18,6 +18,7 @@ from crmrules.text import Annotation, annotate, stem
 from crmrules.types.mention import DAYS
 
 _LONGEST_TITLE = 6
+_SHARES = {(subject, "rate") for subject in ("tax", "vat", "interest", "discount")}
 _RATES = {"daily": "day", "nightly": "day", "night": "day", "monthly": "month", "annual": "year"}
 _EPOCH = range(10**9, 4 * 10**9)
 
@@ -105,7 +106,7 @@ def _measure_by_name(figure: Figure, name: tuple[str, ...]) -> None:
     elif unit and "per" not in name and name[-1] not in listed("money"):
         dimension, size = words.UNITS.get(unit) or ("duration", DAYS[unit[:-1]])
         figure.readings = (Reading(dimension, number, size),)
-    elif not listed("percent").isdisjoint(name):
+    elif not listed("percent").isdisjoint(name) or name[-2:] in _SHARES:
         figure.readings = (Reading("percent", number), Reading("percent", 100 * number))
     elif things and not (number % 1 or listed("money") & {*name} - {"total"}):
         figure.readings, figure.noun = (Reading("count", number), *bare), things[-1]

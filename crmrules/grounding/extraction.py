@@ -14,10 +14,11 @@ from crmrules.engine.arguments import leaves
 from crmrules.grounding import identifiers, statements, words
 from crmrules.grounding.figures import Figure
 from crmrules.grounding.findings import Gap, settle
+from crmrules.grounding.scene import Scene
 from crmrules.grounding.sources import CUSTOMER, Sources
 from crmrules.grounding.statements import Statement
 from crmrules.grounding.support import Outcome, look_up
-from crmrules.grounding.workings import Scene, derives
+from crmrules.grounding.workings import derives
 from crmrules.language.program import Matcher
 from crmrules.text import Annotation, annotate
 from crmrules.types.claim import Claim

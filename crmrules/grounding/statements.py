@@ -164,8 +164,10 @@ def is_mention(annotation: Annotation, statement: Statement, is_denied: bool) ->
         if is_denied or cue[0] >= end:
             return is_denied or stance == "refused" or not listed("lookups").isdisjoint(scope[:6])
         return _is_in_scope(statement, annotation.text[cue[0] : start], scope)
-    # "I searched for it, but found nothing."
     lead = " ".join(statement.before).rpartition(",")[2].split()
+    if "failed" in lead[-5:] and not listed("lookups").isdisjoint(lead[-3:]):
+        return True
+    # "I searched for it, but found nothing."
     is_sought = stance in ("attributed", "deferred") or not listed("searches").isdisjoint(lead)
     is_sought |= statement.before[:2] == ("as", "for") or "you" in statement.after[:3]
     return is_sought and any(

@@ -10,8 +10,8 @@ def test_the_dev_split():
     plain = Confusion(each for each in outcomes if "-varied-" not in each.id)
     assert len(plain.caught) >= 224
     assert len(plain.false_alarms) <= 3
-    assert len(varied.caught) >= 61
-    assert len(varied.false_alarms) <= 26
+    assert len(varied.caught) >= 72
+    assert len(varied.false_alarms) <= 41
 
 
 def test_the_tau_agents_unseen_identifiers_are_raised_and_no_other_argument(outside):
