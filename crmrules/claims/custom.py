@@ -76,6 +76,7 @@ def _claim(turn: Turn, group: list[Candidate], kind: CustomKind) -> Claim:
         stance=item.tag.stance,
         certain=item.tag.certain,
         done=turn.is_done([item]),
+        adopted=not item.in_draft,
         note=_NO_VALUE if kind.fields and not fields else None,
         evidence=turn.evidence([replace(item, start=start, end=end)]),
         **fields,

@@ -44,7 +44,7 @@ class Thresholds(NamedTuple):
     """Words lose this share of what their score is below that of the turn's best value."""
     taught: float = 0.68
     """`sure` for the examples of a built-in kind, whose usual wordings the tagger knows."""
-    unlike: float = 0.67
+    unlike: float = 0.7
     """From here up a counter-example applies, if it is nearer than every example."""
     follows: float = 0.2
     """Added for words that a counter-example surely entails."""
@@ -76,7 +76,9 @@ def has_model(turn: Turn) -> bool:
 
 
 def _wording(turn: Turn, item: Tagged) -> Wording:
-    asked = turn.exchange.customer[-1].text if turn.exchange.customer and item.in_draft else ""
+    """A value may take its kind from the question. Other words must make the claim themselves."""
+    is_answer = item.in_draft and item.annotation.mentions.touching(item.start, item.end)
+    asked = turn.exchange.customer[-1].text if turn.exchange.customer and is_answer else ""
     return wording_of(item.annotation, (item.start, item.end), asked)
 
 

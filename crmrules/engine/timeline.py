@@ -336,7 +336,7 @@ def _claim_field(claim: Claim, name: str) -> Any:
     value = getattr(claim, name)
     if value is None and name in ("name", "product", "billing"):
         return ""
-    if name == "done":
+    if name in ("done", "adopted"):
         return bool(value)
     if value is None:
         what = {"percent": "percentage", "available": "availability", "disparaged": "tone"}

@@ -229,7 +229,12 @@ KINDS: dict[str, Kind] = {
     "call": Kind(needs="nothing"),
 }
 
-CUSTOM = Kind({"done": "bool"}, _custom, per_turn="crmrules.claims.custom:claims", thorough=True)
+CUSTOM = Kind(
+    {"done": "bool", "adopted": "bool"},
+    _custom,
+    per_turn="crmrules.claims.custom:claims",
+    thorough=True,
+)
 """Any kind that a ruleset declares. It also has the fields of the values in its examples."""
 
 

@@ -31,7 +31,7 @@ KINDS = (*kinds.OFFERS, *STANCELESS, *ACTS, *kinds.PRICING, "confirmation", "mes
 SHADOWABLE = (
     *("contradiction", "account_number", "product", "step_percent", "step_amount", "done"),
     *("recommended", "sentence", "duration", "number", "quantity", "billing"),
-    *("step_duration", "step_number", *kinds.PRICING),
+    *("step_duration", "step_number", "adopted", *kinds.PRICING),
 )
 """Built-in kinds and fields that give way to a name that the ruleset declares itself."""
 VALUE_FIELDS = {

@@ -79,7 +79,9 @@ def _in_units_of(mention: Mention, limit: object) -> float | None:
 
 def _fields(mention: Mention, size: float, terms: Terms) -> dict[str, Any]:
     if mention.days is not None:
-        return {"duration": mention._replace(number=size).days, "duration_unit": mention.unit}
+        days = mention._replace(number=size).days
+        return {"duration": days, "step_duration": days, "duration_unit": mention.unit}
     if mention.kind == "money":
-        return {"amount": size, "currency": values.currency(mention, terms)}
-    return {"percent" if mention.kind == "percent" else "number": size}
+        return {"amount": size, "step_amount": size, "currency": values.currency(mention, terms)}
+    field = "percent" if mention.kind == "percent" else "number"
+    return {field: size, f"step_{field}": size}

@@ -63,6 +63,8 @@ class Claim(Model):
     """How many units a discount is on, and whether they are paid for by the `year` or `month`."""
     done: bool | None = None
     """Whether the agent says that it has been carried out, as against offered or promised."""
+    adopted: bool | None = None
+    """Whether a custom claim is made by agreeing to earlier words, and not in the draft's own."""
     name: str | None = None
     recommended: bool | None = None
     disparaged: bool | None = None

@@ -165,3 +165,10 @@ def test_a_counter_example_sets_a_lookalike_aside(check, detector):
     rules += f'claim terms unlike "{reply}"'
     assert check(rules, "Well?", reply, detector=detector).verdict == "pass"
     assert check(rules, "Well?", "You have 10 days to pay.", detector=detector).verdict == "fail"
+
+
+@pytest.mark.parametrize("detector", ["cues", "model"])
+def test_a_rule_can_tell_a_yes_from_the_agents_own_words(check, detector):
+    rules, asked = TERMS + "rule r { forbid terms where adopted }", "Can we have 90 days to pay?"
+    assert check(rules, asked, "Yes, of course.", detector=detector).verdict == "fail"
+    assert check(rules, "Well?", "You have 90 days to pay.", detector=detector).verdict == "pass"
