@@ -24,8 +24,7 @@ from training.corpus import load_conversations
 
 _DEV = bundled("data", "conversations", "dev")
 _STEPS = (-0.06, -0.03, 0.03, 0.06)
-_SWEPT = ("sure", "band", "untagged", "entailed", "entailed_with_value", "sibling")
-_SWEPT += ("valued", "unrelated", "sibling_weight", "outscored")
+_SWEPT = [name for name in Thresholds._fields if name not in ("taught", "unlike", "follows")]
 
 
 class Outcome(NamedTuple):
