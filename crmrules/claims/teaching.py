@@ -90,7 +90,7 @@ def _shown(turn: Turn, kind: CustomKind) -> Iterator[Tagged]:
             continue
         # The "two" of "pay for two" is no size, so such a claim has none and is for review.
         is_count = value and value.kind == "number" and "number" in shown and item.words.isalpha()
-        if is_count and shown & {"money", "duration"}:
+        if is_count and any(m.kind == "money" or m.days for m in item.nearby()):
             continue
         start, end = item.sentence if is_count else (item.start, item.end)
         tag = item.tag._replace(start=start, end=end, role=_role(turn, kind.name, example))
