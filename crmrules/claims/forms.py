@@ -1,13 +1,14 @@
 """The claims in an email tool's typed fields, which agents fill in with all sorts of spellings."""
 
+from __future__ import annotations
+
 import json
 import math
 import re
 from collections.abc import Collection, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from crmrules import values
-from crmrules.claims.conversation import Conversation
 from crmrules.claims.feature import feature_claim
 from crmrules.claims.ledger import Ledger, Standing
 from crmrules.claims.worth import Worth
@@ -17,6 +18,9 @@ from crmrules.text.names import names_of
 from crmrules.types.claim import Claim, Evidence
 from crmrules.types.draft import Draft, Passage
 from crmrules.types.vocabulary import Terms, Vocabulary
+
+if TYPE_CHECKING:
+    from crmrules.claims.conversation import Conversation
 
 _KIND_OF_FIELD = {
     "discount_pct": "discount",
