@@ -125,7 +125,7 @@ def _is_foreign_prose(sentence: str) -> bool:
     words = [token for token in tokens if token[0].isalpha() and token not in _UNITS]
     has_value = not (_PERCENT_SIGNS | _CURRENCY_SIGNS).isdisjoint(tokens)
     english = sum(word in _FUNCTION_WORDS for word in words)
-    if len(words) < (1 if has_value else 2) or 3 * english >= len(words):
+    if len(set(words)) < (1 if has_value else 2) or 3 * english >= len(words):
         return False
     if not has_value and _is_name_or_greeting(sentence, sample, words):
         return False

@@ -14,7 +14,7 @@ CAUSE = "HTML markup holds words that a plain-text channel shows"
 @functools.lru_cache(maxsize=64)
 def in_text(text: str) -> tuple[Unread, ...]:
     """The words in comments, attributes, the head, scripts and styles, as one text."""
-    if "<" not in text:
+    if "<" not in text or ">" not in text:
         return ()
     pieces = (piece.strip() for piece in (*_comments(text), *_in_elements(text)))
     words = "\n\n".join(dict.fromkeys(p for p in pieces if any(map(str.isalnum, p))))
