@@ -13,7 +13,7 @@ class Rate(NamedTuple):
     unit: str | None = None
     period: str | None = None
     is_marked: bool = False
-    """Whether "per" or a slash leaves no doubt that it is a rate."""
+    """Whether "per", "a" or a slash leaves no doubt that it is a rate."""
 
 
 def rated(amount: Symbol, how: Rate) -> Symbol:
@@ -35,7 +35,7 @@ def rate(*parts: Rate) -> Rate:
 
 
 def apiece(word: Symbol) -> Rate:
-    return Rate(each=True, unit=word.value)
+    return Rate(each=True, unit=word.value, is_marked=bool(word.value))
 
 
 def per_thing(per: Symbol, *words: Symbol) -> Rate:
@@ -50,7 +50,7 @@ def slash_thing(*words: Symbol) -> Rate:
 
 
 def a_thing(word: Symbol) -> Rate:
-    return Rate(each=True, unit=word.value)
+    return Rate(each=True, unit=word.value, is_marked=True)
 
 
 def per_period(*words: Symbol) -> Rate:
@@ -71,4 +71,4 @@ def period_rate(token: Symbol) -> Rate:
     require(token.type == "SPAN" or words[1] == "quarter")
     is_one = token.type == "SPAN" and token.value.number == 1
     noun = "night" if words[-1] == "night" else None
-    return Rate(unit=noun, period=token.value.unit if is_one else words[-1])
+    return Rate(unit=noun, period=token.value.unit if is_one else words[-1], is_marked=True)

@@ -59,7 +59,7 @@ def test_a_shared_sign_is_the_rulesets_currency_if_it_can_be(text, own, currency
     ("text", "per", "each"),
     [("$750 a month", "month", False), ("£45 pcm", "month", False), ("$9/user/mo", "month", True),
      ("$900 a quarter", "quarter", False), ("$40 apiece", None, True),
-     ("47.5k pm", "month", False)],
+     ("47.5k pm", "month", False), ("25 a month", "month", False), ("9 a seat", None, True)],
 )  # fmt: skip
 def test_a_rate_is_one_mention(text, per, each):
     assert [(mention.per, mention.each) for mention in find(text)] == [(per, each)]

@@ -19,7 +19,7 @@ _LOWERS = re.compile(
     r"\b(?:down|drop\w*|reduc\w+|lower\w*|cut\w*|discount\w*|special|instead|can do|could do|offer"
     r"|match\w*)\b|\b(?:only|just)(?: \w+)? $"
 )
-_DEEPEST_LIKELY_CUT = 65
+_DEEPEST_LIKELY_CUT, _MOST_PERCENT = 65, 100
 
 
 def is_lowered(item: Tagged) -> bool:
@@ -92,9 +92,11 @@ def _as_share(cut: Worth, item: Tagged, turn: Turn) -> Worth:
 def _is_what_is_left(item: Tagged, context: Context, turn: Turn) -> bool:
     """Whether a sum tagged as a cut would take off most of the price, and so is the price."""
     kinds = [mention.kind for mention in item.mentions]
-    if kinds != ["money"] or "off" in item.quote().text.split():
+    cents = line_items.cents_of(item)
+    is_sum = kinds == ["money"] or (kinds == ["number"] and cents > 100 * _MOST_PERCENT)
+    if not is_sum or "off" in item.quote().text.split():
         return False
-    if not line_items.cents_of(item):
+    if not cents:
         return True
     if line_items.is_deducted(item, turn):
         return False
