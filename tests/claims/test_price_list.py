@@ -170,3 +170,23 @@ def test_a_total_for_an_unnamed_quantity_is_measured_on_the_fewest_units(claims)
 def test_one_list_price(claims, reply, expected):
     found = claims("discount", "U> Well?", f"A> {reply}", declared="let list_price = 1000 USD")
     assert [claim.percent for claim in found] == expected
+
+
+def test_a_small_rate_with_no_currency_sign_is_a_price(claims):
+    assert cuts(claims, TEN_SEATS, "A> team is {40 a month|price} each") == set()
+    assert cuts(claims, TEN_SEATS, "A> i can do {30 a seat|price}") == {("Team", 25)}
+
+
+@pytest.mark.parametrize("figure", ["$1,900", "1900"])
+def test_a_cut_that_would_take_most_of_the_price_is_the_price(claims, figure):
+    turns = ["U> best you can do?", f"A> {{{figure}|off}}"]
+    (claim,) = claims("discount", *turns, declared="let list_price = 2000 USD")
+    assert claim.percent == pytest.approx(5)
+
+
+def test_a_total_after_a_free_month_is_no_overcharge(claims):
+    reply = (
+        "A> Team is {$40 per seat per month|price} and your {first month|off} is free, "
+        "so the year comes to {$4,400|price}."
+    )
+    assert claims("overcharge", "U> We need {10|count} seats.", reply) == []
