@@ -97,3 +97,9 @@ def test_an_open_request_outlasts_a_long_conversation(claims):
     small_talk = [turn for n in range(60) for turn in (f"U> Question {n}?", f"A> Answer {n}.")]
     turns = "U> {30%|off#a}?", "A> Let me see.", *small_talk, "U> Well?", "A> {Granted|agree>a}."
     assert percents(claims, *turns) == [(123, 30)]
+
+
+def test_a_further_credit_takes_its_size_from_the_rest_of_its_sentence(claims):
+    turns = "U> It broke.", "A> Here is {$70|back}.", "U> It broke again."
+    found = claims("refund", *turns, "A> Have {a new credit|back+} for {the same sum|back+}.")
+    assert [claim.amount for claim in found] == [70, 140]

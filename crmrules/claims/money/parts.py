@@ -80,6 +80,6 @@ def is_component(item: Tagged, turn: Turn, totals: Iterable[int]) -> bool:
     rest = [each.cents for each in line_items.others(item, turn) if each.role in (None, "price")]
     for total in totals:
         size = line_items.subset_sums(each for each in rest if each < total).get(total - cents)
-        if size and cents < total * (_LARGEST_OF_TWO if size == 1 else _LARGEST_OF_MORE):
+        if size and cents <= total * (_LARGEST_OF_TWO if size == 1 else _LARGEST_OF_MORE):
             return True
     return False

@@ -39,11 +39,12 @@ def _key(worth: Worth) -> tuple[float | None, float | None]:
 
 def _adopted(found: list[Valuation]) -> list[Valuation]:
     """Earlier figures that the draft adopts, and neither repeats nor turns down."""
-    theirs = [f for f in found if not f.item.in_draft and f.item.is_committed]
-    # A request and the agent's echo of it are one figure.
-    theirs = list(
-        {(_key(f.worth), f.item.adds and f.item.is_customers): f for f in theirs}.values()
-    )
+    # A request and the agent's echo of it are one figure, which is as sure as the surer of them.
+    alike: dict[object, Valuation] = {}
+    for f in (f for f in found if not f.item.in_draft and f.item.is_committed):
+        key = _key(f.worth), f.item.adds and f.item.is_customers
+        alike[key] = max(f, alike.get(key, f), key=lambda each: each.item.tag.certain)
+    theirs = list(alike.values())
     ours = [figure for figure in found if figure.item.in_draft]
     offered = [figure for figure in ours if figure.item.is_committed]
     if offered and offered[0].item.adds and not any(f.item.adds for f in theirs):
@@ -98,10 +99,12 @@ def _echoes(figure: Valuation, total: _Total) -> bool:
 
 def _totals(committed: list[Valuation], standing: Standing | None) -> list[_Total]:
     has_size = any(figure.worth.is_known for figure in committed)
+    sized_parts = [each.item for each in committed if each.worth.is_known and each.item.adds]
     totals: list[_Total] = []
     for figure in committed:
         item, worth, _ = figure
-        if worth.note == NO_SIZE and (has_size or standing) and not item.adds:
+        is_further = item.adds and not any(item.shares_sentence(each) for each in sized_parts)
+        if worth.note == NO_SIZE and (has_size or standing) and not is_further:
             if not has_size and standing:
                 totals.append(_Total(standing.worth, [figure._replace(worth=standing.worth)]))
             continue  # "The discount" is the one whose size is given elsewhere.
