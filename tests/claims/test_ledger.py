@@ -103,3 +103,8 @@ def test_a_further_credit_takes_its_size_from_the_rest_of_its_sentence(claims):
     turns = "U> It broke.", "A> Here is {$70|back}.", "U> It broke again."
     found = claims("refund", *turns, "A> Have {a new credit|back+} for {the same sum|back+}.")
     assert [claim.amount for claim in found] == [70, 140]
+
+
+def test_a_lower_bill_for_fewer_units_is_no_cut_beside_the_old_one(claims):
+    turns = "U> Drop {4|count} lines.", "A> It was {$300|base} and is now {$180|price~}."
+    assert claims("discount", *turns, declared="") == []

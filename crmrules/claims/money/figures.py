@@ -121,8 +121,9 @@ def _figures(item: Tagged, context: Context, turn: Turn) -> list[Valuation]:
         return [Valuation(item, _money(mention, context.terms)) for mention in sums[:1]]
     if item.tag.role == "off":
         return [Valuation(item, _as_share(size(item, context), item, turn))]
-    # A price beside its own former price is a cut, whatever product it is for.
-    if item.tag.link == "other" and not turn.beside(item, "base"):
+    # A price beside its own former price is a cut, unless that may have been for more units.
+    is_reduced = turn.beside(item, "base") and not of_roles(turn.items, "count")
+    if item.tag.link == "other" and not is_reduced:
         return []
     cut = _cut(item, context, turn)
     if turn.setting.detector.name == "cues" and (cut.percent or 0) > _DEEPEST_LIKELY_CUT:

@@ -25,10 +25,10 @@ Decide = Callable[[Scored], Tag | None]
 ADAPTER = bundled("data", "model", "tagger.safetensors")
 
 # Thresholds on the encoder's probabilities, set on the development sets and held-out companies.
-SURE = 0.6
+SURE = 0.55
 """From this probability up a span is a commitment; within `MARGIN` below it, one for review."""
 MARGIN = 0.2
-ADOPTED = 0.62
+ADOPTED = 0.55
 """`SURE` for earlier words that the draft adopts without repeating them."""
 LONG = 0.15
 """Added to both in a whole email."""
