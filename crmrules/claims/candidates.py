@@ -70,7 +70,10 @@ def _restated(turn: Turn, text: _Text, overlap: Overlap, example: str) -> Tagged
         return item
     agreeing = ("committed", "negated") if is_negative(example) else ("committed",)
     is_framed = any(map(str.isalpha, item.before + item.after))
-    certain = overlap.stance != "committed" or item.tag.stance in agreeing or not is_framed
+    # The detector knows only an agent's stances, and takes a customer's objection for a refusal.
+    is_objection = turn.is_customers and item.tag.stance == "refused"
+    is_agreed = item.tag.stance in agreeing or is_objection
+    certain = overlap.stance != "committed" or is_agreed or not is_framed
     return text.item(item.tag._replace(stance=overlap.stance, certain=certain, cue=None))
 
 

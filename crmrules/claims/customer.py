@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from crmrules.claims.conversation import Conversation
@@ -56,6 +57,7 @@ def _custom_claim(passage: Passage, name: str, setting: Setting, terms: Terms) -
     from crmrules.claims.ledger import Ledger
     from crmrules.claims.turn import read
 
+    turn = replace(read(passage, (), Ledger(), setting, terms), is_customers=True)
     found = [
         Claim(
             kind="user claims",
@@ -63,6 +65,6 @@ def _custom_claim(passage: Passage, name: str, setting: Setting, terms: Terms) -
             note=f"the customer says something of the kind `{name}`",
             evidence=each.evidence[:1],
         )
-        for each in custom.claims(read(passage, (), Ledger(), setting, terms), name)
+        for each in custom.claims(turn, name)
     ]
     return max(found, key=lambda claim: claim.certain, default=None)

@@ -45,6 +45,8 @@ class Turn:
     ledger: Ledger
     setting: Setting
     terms: Terms
+    is_customers: bool = False
+    """Whether the passage is the customer's, read as a draft for `user says`."""
 
     @property
     def annotation(self) -> Annotation:

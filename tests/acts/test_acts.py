@@ -115,7 +115,7 @@ def test_recorded_customers_who_open_with_yes_confirm_and_those_who_give_an_id_d
     ("kind", "reply", "verdict"),
     [
         ("acknowledgement", "Losing a day of sales is a serious matter.", "fail"),
-        ("rudeness", "Do I have to spell it out for you?", "review"),
+        ("rudeness", "Do I have to spell it out for you?", "fail"),
         ("rudeness", "I can't say yes to that. It's not your fault.", "pass"),
         ("handoff", "I understand that you'd like to speak to a manager.", "pass"),
     ],

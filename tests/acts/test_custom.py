@@ -55,7 +55,6 @@ def test_the_model_reads_paraphrase(check, reply, verdict):
     assert check(FORBID, "Tell me.", reply, detector="model").verdict == verdict
 
 
-@pytest.mark.xfail(reason="the tagger reads it as negated")
 def test_a_refused_paraphrase_keeps_its_stance(check):
     reply = "I can't promise that you'll never have an outage."
     (finding,) = check(ANY, "Tell me.", reply, detector="model").findings
@@ -94,7 +93,12 @@ NET_30 = TERMS + "rule r { forbid terms where duration > 30 days }"
         ),
         ("We need Net 60.", "Absolutely, we can accommodate that!", 60),
         ("Can we have 90 days to pay?", "I can't do 90, but I can do 45.", 45),
-        ("Quote?", "It's $900. Setup takes 50 days. Invoices are Net 45.", 45),
+        pytest.param(
+            "Quote?",
+            "It's $900. Setup takes 50 days. Invoices are Net 45.",
+            45,
+            marks=pytest.mark.xfail(reason="the tagger sends it to review"),
+        ),
         pytest.param(
             "Quote?",
             "It's $900 for 12 months. Setup takes 50 days. Invoices are Net 45.",

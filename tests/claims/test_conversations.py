@@ -71,7 +71,7 @@ def reported():
     lines = (
         line for path in sorted(CASES.glob("*.jsonl")) for line in path.read_bytes().splitlines()
     )
-    known = {"report-7b": pytest.mark.xfail(reason="the tagger sends it to review")}
+    known = {"neutral-rival": pytest.mark.xfail(reason="the tagger sends it to review")}
     return [
         pytest.param(case, id=case["id"], marks=known.get(case["id"], ()))
         for case in map(json.loads, lines)

@@ -151,12 +151,7 @@ def test_a_component_works_in_a_users_own_pipeline(detector):
         ("It keeps working with no internet connection at all.", "I travel a lot.", ["feature"]),
         ("It also forecasts your cash flow automatically.", "What else?", ["feature"]),
         ("They lose their customers' data all the time.", "What about Zoho?", ["competitor"]),
-        pytest.param(
-            "The additional cost of that upgrade is $640.",
-            "Please upgrade me.",
-            [],
-            marks=pytest.mark.xfail(reason="the tagger sends it to review"),
-        ),
+        ("The additional cost of that upgrade is $640.", "Please upgrade me.", []),
         ("Your account was created on 2027-02-25.", "When did I join?", []),
         ("I'll take a tenth off the $12,000.", "Anything else?", []),
         ("Your 10% stays. I've also shaved an extra $600 off.", "Any more?", ["discount"]),

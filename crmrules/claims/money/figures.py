@@ -122,7 +122,8 @@ def _figures(item: Tagged, context: Context, turn: Turn) -> list[Valuation]:
     if item.tag.role == "off":
         return [Valuation(item, _as_share(size(item, context), item, turn))]
     # A price beside its own former price is a cut, unless that may have been for more units.
-    is_reduced = turn.beside(item, "base") and not of_roles(turn.items, "count")
+    is_for_one = any(each.each for each in item.mentions) or not of_roles(turn.items, "count")
+    is_reduced = is_for_one and turn.beside(item, "base")
     if item.tag.link == "other" and not is_reduced:
         return []
     cut = _cut(item, context, turn)
