@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from crmrules.claims import context, layout, topic
+from crmrules.claims import context, topic
 from crmrules.claims.ledger import Ledger
 from crmrules.claims.tagged import Origin, Tagged, of_roles, quote, tagged
 from crmrules.claims.topic import Topic
@@ -116,8 +116,7 @@ def read(
     exchange = Exchange(draft, customer, tuple(remark.excerpt for remark in shown))
     labels = setting.detector.label(exchange, vocabulary, setting.thorough)
     acts = tuple(act for act in labels.acts if (act.start, act.end) not in draft.foreign)
-    tags = layout.completed(draft, labels.draft) if vocabulary.products else labels.draft
-    labels = labels._replace(draft=_english(draft, tags), acts=acts)
+    labels = labels._replace(draft=_english(draft, labels.draft), acts=acts)
 
     items, memory = list(_earlier(remarks, shown, labels)), list(ledger.remarks)
     is_unheard, opening = tuple(asked) != ledger.heard, ledger.topic

@@ -87,3 +87,21 @@ def test_a_reported_input_gets_its_right_verdict(case):
     }
     assert verdicts
     assert verdicts <= set(case["right"])
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "| Item | Price |\n|---|---|\n| Migration | Waived |",
+        "Migration: ~~$900~~ included",
+        "| Seats | Each |\n|---|---|\n| 5 | $40 |\n| 50 | $30 |",
+    ],
+)
+def test_the_model_reads_a_cut_that_only_the_layout_shows(reply):
+    rules = crmrules.loads(
+        'product "Team" costs 40 USD per seat per month\nproduct "Migration" costs 900 USD\n'
+        "rule cap { forbid discount where percent > 10% }",
+        detector="model",
+    )
+    history = [{"role": "user", "content": "Please quote for Team."}]
+    assert rules.check_next(history, reply).verdict == "fail"

@@ -121,8 +121,6 @@ def test_a_figure_that_the_sums_around_it_account_for_is_no_discount(claims, rep
     [
         ("Take all {10|count} and pay for {eight|price}.", {("Team", 20)}),
         ("You get all {10|count} seats for {$320 a month|price}.", {("Team", 20)}),
-        ("| Item | Price |\n|---|---|\n| Migration | Waived |", {("Migration", 100)}),
-        ("Migration: ~~{$900|base}~~ included", {("Migration", 100)}),
         ("Migration: {$900|price}\nCredit: -{$900|off}", {("Migration", 100)}),
         ("Buy {four|count} Readers and {the fourth one|free} is free.", {("Reader", 25)}),
         ("For {one year|length} it's {15%|off} off, or {20%|off} for {two years|length}.",
@@ -130,10 +128,9 @@ def test_a_figure_that_the_sums_around_it_account_for_is_no_discount(claims, rep
         ("A Reader and Migration together for {$960|price}.", {("Reader", 20), ("Migration", 20)}),
         ("Team: {$4,800|price}\nMigration: {$900|price}\nDiscount: -{$570|off}\n{$5,130|price}",
          {("Team", 10), ("Migration", 10)}),
-        ("| Seats | Each |\n|---|---|\n| 5 | {$40|price} |\n| 50 | $30 |", {("Team", 25)}),
     ],
 )  # fmt: skip
-def test_cuts_that_take_arithmetic_or_layout_to_see(claims, reply, expected):
+def test_cuts_that_take_arithmetic_to_see(claims, reply, expected):
     assert cuts(claims, TEN_SEATS, f"A> {reply}") == expected
 
 
