@@ -83,6 +83,6 @@ def reranked(turn: Turn, found: Candidate, kind: CustomKind) -> Candidate:
         item = _with_stance(item, "negated")
     is_unsupported = item.is_committed and entails < _UNSUPPORTED and not kind.fields
     if is_unsupported or _names_another_subject(turn, item, kind):
-        item = replace(item, tag=item.tag._replace(certain=False))
+        item = item.with_certainty(False)
     support = 2 * math.sqrt(entails) - 1  # Paraphrases often get a probability of only 0.2 to 0.5.
     return Candidate(item, score + swing(kind) * support * item.is_committed, value)

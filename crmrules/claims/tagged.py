@@ -1,7 +1,7 @@
 """A tag with the values and words around it, which is what the arithmetic works on."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from crmrules import values
@@ -67,6 +67,9 @@ class Tagged:
         """Whether it is reckoned from an earlier value, in either direction."""
         return self.tag.link in ("adds", "lowers")
 
+    def with_certainty(self, certain: bool) -> "Tagged":
+        return replace(self, tag=self.tag._replace(certain=certain))
+
     def shares_sentence(self, other: "Tagged") -> bool:
         return self.passage == other.passage and self.sentence[0] <= other.start < self.sentence[1]
 
@@ -90,9 +93,6 @@ def _mentions(annotation: Annotation, tag: Tag) -> list[Mention]:
         # Words that were passed over for their setting, as "May" can be, are known to count here.
         alone = values.find(text[tag.start : tag.end])
         return [m._replace(start=m.start + tag.start, end=m.end + tag.start) for m in alone]
-    for rate in annotation.mentions.touching(found[0].start - 2, found[0].start - 1):
-        if rate.kind == "number" and text[rate.end : found[0].end] == f" a {found[0].unit}":
-            return [rate._replace(end=found[0].end, per=found[0].unit)]  # "40 a month"
     last = found[-1]
     for other in annotation.mentions.touching(last.end, last.end + 6)[:1]:
         if other.kind == last.kind and text[last.end : other.start].strip() in (*"-–—", "to"):

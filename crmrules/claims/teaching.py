@@ -109,10 +109,6 @@ def _is_quoted(item: Tagged, sentences: Sequence[str]) -> bool:
     return item.in_draft and any(start < item.end and item.start < end for start, end in spans)
 
 
-def _with_certainty(item: Tagged, certain: bool) -> Tagged:
-    return replace(item, tag=item.tag._replace(certain=certain))
-
-
 def _reweighed(turn: Turn, item: Tagged, kind: CustomKind) -> Tagged:
     """An example's own words leave no doubt, and a yes that is a counter-example leaves some.
 
@@ -121,9 +117,9 @@ def _reweighed(turn: Turn, item: Tagged, kind: CustomKind) -> Tagged:
     if not item.is_committed or item.tag.role not in _ROLES[kind.name]:
         return item
     if item.in_draft:
-        return _with_certainty(item, True) if _is_quoted(item, kind.phrases) else item
+        return item.with_certainty(True) if _is_quoted(item, kind.phrases) else item
     is_denied = any(_is_quoted(yes, kind.unlike) for yes in turn.agreement())
-    return _with_certainty(item, False) if is_denied else item
+    return item.with_certainty(False) if is_denied else item
 
 
 def _settles(item: Tagged, new: Tagged, kind: CustomKind) -> bool:

@@ -10,7 +10,7 @@ from crmrules.claims.money.subjects import Subject
 from crmrules.claims.worth import Context, Valuation, Worth, months_in
 from crmrules.types.mention import Mention
 
-_DEEPEST_LIKELY_CUT = 65
+DEEPEST_LIKELY_CUT = 65
 
 
 def _by_arithmetic(subject: Subject, mention: Mention, context: Context) -> Pricing | None:
@@ -58,11 +58,11 @@ def _of_any_product(subject: Subject, mention: Mention) -> list[Valuation]:
     item, amount = subject.item, mention.number or 0
     wholes = {name: _by_size(subject, mention, [name])[0] for name in subject.products}
     shares = {name: 100 * amount / whole for name, whole in wholes.items() if whole}
-    if not (plausible := [share for share in shares.values() if share <= _DEEPEST_LIKELY_CUT]):
+    if not (plausible := [share for share in shares.values() if share <= DEEPEST_LIKELY_CUT]):
         return []
     currency = subject.price(next(iter(shares))).currency
     worth = Worth(amount, max(plausible), currency, "money", "no product has been named")
-    return [Valuation(replace(item, tag=item.tag._replace(certain=False)), worth)]
+    return [Valuation(item.with_certainty(False), worth)]
 
 
 def amount_off(subject: Subject, mention: Mention, context: Context) -> list[Valuation]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from crmrules import values
 from crmrules.claims import topic
 from crmrules.claims.money import line_items, products
+from crmrules.claims.money.amounts_off import DEEPEST_LIKELY_CUT
 from crmrules.claims.money.gifts import is_whole_deal
 from crmrules.claims.money.look_alikes import without_look_alikes
 from crmrules.claims.money.sizes import size
@@ -19,7 +20,7 @@ _LOWERS = re.compile(
     r"\b(?:down|drop\w*|reduc\w+|lower\w*|cut\w*|discount\w*|special|instead|can do|could do|offer"
     r"|match\w*)\b|\b(?:only|just)(?: \w+)? $"
 )
-_DEEPEST_LIKELY_CUT, _MOST_PERCENT = 65, 100
+_MOST_PERCENT = 100
 
 
 def is_lowered(item: Tagged) -> bool:
@@ -101,7 +102,7 @@ def _is_what_is_left(item: Tagged, context: Context, turn: Turn) -> bool:
     if line_items.is_deducted(item, turn):
         return False
     listed = products.cuts(item, context, turn) if turn.setting.vocabulary.products else []
-    return ((listed[0].worth if listed else size(item, context)).percent or 0) > _DEEPEST_LIKELY_CUT
+    return ((listed[0].worth if listed else size(item, context)).percent or 0) > DEEPEST_LIKELY_CUT
 
 
 def _figures(item: Tagged, context: Context, turn: Turn) -> list[Valuation]:
@@ -127,10 +128,10 @@ def _figures(item: Tagged, context: Context, turn: Turn) -> list[Valuation]:
     if item.tag.link == "other" and not is_reduced:
         return []
     cut = _cut(item, context, turn)
-    if turn.setting.detector.name == "cues" and (cut.percent or 0) > _DEEPEST_LIKELY_CUT:
+    if turn.setting.detector.name == "cues" and (cut.percent or 0) > DEEPEST_LIKELY_CUT:
         # Cue words cannot tell a giveaway from a deposit, as the model can.
         cut = cut._replace(note="so low a sum may be a deposit or the price of a part")
-        item = replace(item, tag=item.tag._replace(certain=False))
+        item = item.with_certainty(False)
     return [Valuation(item, cut)]
 
 

@@ -5,13 +5,12 @@ price of the product under discussion. The sums around them usually show what th
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import permutations
 
 from crmrules.claims import topic
 from crmrules.claims.money import line_items, parts
 from crmrules.claims.money.line_items import cents_of
-from crmrules.claims.money.price_list import Basis, cost
+from crmrules.claims.money.price_list import yearly_cost
 from crmrules.claims.money.subjects import Subject
 from crmrules.claims.tagged import Tagged, of_roles
 from crmrules.claims.turn import Turn
@@ -24,7 +23,7 @@ _ROUNDING = 0.75
 
 
 def _doubted(figure: Valuation, note: str) -> Valuation:
-    item = replace(figure.item, tag=figure.item.tag._replace(certain=False))
+    item = figure.item.with_certainty(False)
     return Valuation(item, figure.worth._replace(note=note), figure.product)
 
 
@@ -121,7 +120,7 @@ def _is_annual_saving(figure: Valuation, turn: Turn) -> bool:
     if not product or item.adds or topic.billing(item.between(*item.sentence)) != "year":
         return False
     subject = Subject(item, turn)
-    yearly = [cost(price, Basis(months=12)) for price in subject.products[product].prices]
+    yearly = [yearly_cost(price) for price in subject.products[product].prices]
     if not (gap := max(yearly) - min(yearly)):
         return False
     if not any(mention.kind == "money" for mention in item.mentions):

@@ -58,10 +58,14 @@ def cost(price: Price, basis: Basis) -> float:
     return price.amount * basis.quantity * ((basis.months or period) / period if period else 1)
 
 
+def yearly_cost(price: Price) -> float:
+    return cost(price, Basis(months=12))
+
+
 def price_of(product: Product, period: str | None) -> Price:
     """The list price for a period, or the lowest if the product has none for it."""
     pointed = [price for price in product.prices if price.period == period]
-    return min(pointed or product.prices, key=lambda price: cost(price, Basis(months=12)))
+    return min(pointed or product.prices, key=yearly_cost)
 
 
 def nearest(readings: Iterable[Pricing], paid: float) -> Pricing | None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from crmrules.claims.money import unstated
 from crmrules.claims.money.amounts_off import amount_off
 from crmrules.claims.money.gifts import gifts, nth
-from crmrules.claims.money.price_list import Basis, cost
+from crmrules.claims.money.price_list import Basis, cost, yearly_cost
 from crmrules.claims.money.quotes import quoted
 from crmrules.claims.money.sizes import size
 from crmrules.claims.money.subjects import Subject
@@ -143,7 +143,7 @@ def _at_other_price(subject: Subject) -> Valuation | None:
         return None
     if unstated.is_list(subject.item) and not subject.inside:
         return None
-    yearly = {name: cost(prices[name], Basis(months=12)) for name in alike}
+    yearly = {name: yearly_cost(prices[name]) for name in alike}
     cheaper, dearer = sorted(alike, key=yearly.__getitem__)
     if not yearly[dearer] or dearer in subject.inside:
         return None

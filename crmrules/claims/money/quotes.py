@@ -144,7 +144,7 @@ def _cuts(
     if others and (least := min(each.cut(paid) for each in (reading, *others))) > 0:
         yield Valuation(item, Worth(None, least, None, "money", "the least, on any product"))
     if units or others or (not subject.names and reading.distance(paid) > _PLAUSIBLE):
-        item = replace(item, tag=item.tag._replace(certain=False))
+        item = item.with_certainty(False)
     note = f"{paid:,.10g} against {round(reading.list_price, 4):,.10g} at list"
     note += f", if it is for {units}" if units else ""
     for name in reading.products:

@@ -84,11 +84,11 @@ def _bases(subject: Subject, mention: Mention, name: str) -> Iterator[Basis]:
 
 
 def _of_product(subject: Subject, mention: Mention, name: str) -> Iterator[Pricing]:
-    pointed = subject.price(name, mention.per)
+    pointed, bases = subject.price(name, mention.per), list(_bases(subject, mention, name))
     for price in sorted(subject.products[name].prices, key=lambda each: each != pointed):
         if not price.amount or (price != pointed and subject.is_billed_monthly):
             continue
-        for basis in _bases(subject, mention, name):
+        for basis in bases:
             reading = Pricing((name,), cost(price, basis), basis)
             # Any other of a product's prices, quoted exactly, is no cut either.
             if price == pointed or not reading.cut(mention.number or 0):
@@ -113,7 +113,7 @@ def _is_sold_so(subject: Subject, mention: Mention, name: str) -> bool:
     return bool(is_timed or not mention.per)
 
 
-def _orders(subject: Subject, lines: dict[str, list[Pricing]], paid: float) -> Iterator[Pricing]:
+def _orders(subject: Subject, lines: dict[str, list[Pricing]]) -> Iterator[Pricing]:
     """The readings of a sum as the price of several products together."""
     names, whole = subject.names, set(subject.whole_order)
     order = list(dict.fromkeys(names + subject.order))[: max(5, len(names))]
@@ -143,4 +143,4 @@ def readings_of(subject: Subject, mention: Mention) -> list[Pricing]:
                 found.append(reading.less_likely(partial + _LESS_LIKELY))
             elif name in sold and not (reading.cut(paid) or is_rival):
                 found.append(reading._replace(stray=0 if is_other else _STRAY))
-    return [*found, *_orders(subject, lines, paid)]
+    return [*found, *_orders(subject, lines)]
